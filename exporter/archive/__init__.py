@@ -1,0 +1,1 @@
+"""The archive on disk: Markdown, raw copies, manifest and catalog."""

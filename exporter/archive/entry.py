@@ -1,0 +1,89 @@
+"""What listings need to know of one conversation or memory, without reading its Markdown."""
+
+from collections import Counter
+from typing import Any, Literal
+
+from msgspec import Struct, to_builtins
+
+from exporter.model import Conversation, Memory, ToolCall, Usage, first_prompt
+
+_PROMPT_LENGTH = 300
+
+
+class Entry(Struct, kw_only=True):
+    kind: Literal["conversation", "memory"]
+    id: str
+    source: str
+    native_id: str
+    """For a memory, its origin."""
+    title: str
+    project: str
+    cwd: str | None
+    paths: list[str]
+    """Its Markdown files in order, relative to the archive."""
+    digest: str
+    """Changes when the content of any of them does, and is the same in every clone."""
+    size: int
+    """Of its Markdown, in bytes."""
+    first_prompt: str
+    started: str | None = None
+    updated: str | None = None
+    message_count: int = 0
+    prompt_count: int = 0
+    parent: str | None = None
+    parent_call: str | None = None
+    forked_from: str | None = None
+    git_branch: str | None = None
+    git_remote: str | None = None
+    detected_project: str | None = None
+    machine: str | None = None
+    models: list[str] = []
+    usage: Usage | None = None
+    tools: dict[str, int] = {}
+    """Calls, by the tool's name."""
+
+    @property
+    def page(self) -> str:
+        """Its first page, relative to the archive. It depends on the id alone, so links outlive renames."""
+        return f"site/{'memories' if self.kind == 'memory' else 'conversations'}/{self.id}.html"
+
+    def item(self) -> dict[str, Any]:
+        """The item of `list --json`, `search --json` and `show --json`."""
+        fields = {name: to_builtins(getattr(self, name)) for name in _ITEM_FIELDS}
+        return fields | {"path": self.paths[0], "page": self.page}
+
+
+_ITEM_FIELDS = (
+    *("id", "kind", "source", "native_id", "title", "project", "cwd", "git_branch", "started", "updated"),
+    *("message_count", "parent", "forked_from", "models", "usage"),
+)
+
+
+def summarize(document: Conversation | Memory, paths: list[str], digest: str, size: int) -> Entry:
+    is_memory = isinstance(document, Memory)
+    opening = document.text if isinstance(document, Memory) else first_prompt(document.messages)
+    entry = Entry(
+        kind="memory" if is_memory else "conversation",
+        id=document.id,
+        source=document.source,
+        native_id=document.origin if isinstance(document, Memory) else document.native_id,
+        title=document.title,
+        project=document.project,
+        detected_project=document.detected_project,
+        cwd=document.cwd,
+        paths=paths,
+        digest=digest,
+        size=size,
+        first_prompt=" ".join(opening[: _PROMPT_LENGTH * 4].split())[:_PROMPT_LENGTH],
+    )
+    if isinstance(document, Memory):
+        entry.machine = document.machine
+        return entry
+    for name in ("started", "updated", "parent", "parent_call", "forked_from", "git_branch", "git_remote", "models"):
+        setattr(entry, name, getattr(document, name))
+    messages = document.messages
+    entry.usage = document.usage
+    entry.message_count = len(messages)
+    entry.prompt_count = sum(message.role == "user" for message in messages)
+    entry.tools = dict(Counter(b.name for m in messages for b in m.blocks if isinstance(b, ToolCall)))
+    return entry

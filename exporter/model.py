@@ -1,0 +1,164 @@
+"""The one model that every source is read into, and that Markdown reads back into."""
+
+import hashlib
+from collections.abc import Iterable
+from typing import Any, Literal
+
+from msgspec import Struct
+
+Role = Literal["user", "assistant", "tool", "event"]
+
+NO_PROJECT = "_no-project"
+GLOBAL_PROJECT = "_global"
+
+
+class Text(Struct, tag="text"):
+    """Prose, as Markdown."""
+
+    text: str
+
+
+class Thinking(Struct, tag="thinking"):
+    text: str
+
+
+class ToolCall(Struct, tag="tool_call"):
+    """`input` is always an object: free text, such as a patch, stands under the key "input"."""
+
+    call_id: str
+    name: str
+    input: dict[str, Any]
+
+
+class ToolResult(Struct, tag="tool_result"):
+    call_id: str
+    text: str
+    is_error: bool = False
+    child: str | None = None
+    """The id of the sub-agent's conversation, where the call started one."""
+
+
+class Image(Struct, tag="image"):
+    path: str
+    """`assets/…`, relative to the archive."""
+    name: str = ""
+
+
+class Attachment(Struct, tag="attachment"):
+    """A file that is not a picture. `path` is None where the source kept only its name."""
+
+    path: str | None
+    name: str = ""
+
+
+Block = Text | Thinking | ToolCall | ToolResult | Image | Attachment
+
+
+class Usage(Struct, frozen=True):
+    """Tokens. The four counts do not overlap: `input` leaves out what the cache served or stored."""
+
+    input: int = 0
+    output: int = 0
+    cache_read: int = 0
+    cache_write: int = 0
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(
+            self.input + other.input,
+            self.output + other.output,
+            self.cache_read + other.cache_read,
+            self.cache_write + other.cache_write,
+        )
+
+    @property
+    def total(self) -> int:
+        return self.input + self.output + self.cache_read + self.cache_write
+
+
+class Message(Struct):
+    """`user` is only what the person wrote, `tool` holds results, and `event` is what the program put in."""
+
+    role: Role
+    blocks: list[Block]
+    time: str | None = None
+    """`2026-10-01T10:00:00Z`; without the `Z` for a local time of unknown zone; None if not recorded."""
+    key: str = ""
+    """Unique in the conversation, and the same on every later read. Left empty, it comes from role and time."""
+    model: str | None = None
+    usage: Usage | None = None
+    kind: str | None = None
+    """What an event is: command, output, interruption, compaction, context, error, notification, or another word."""
+    rewound: bool = False
+    """On a branch that the person went back from."""
+    gone: bool = False
+    """The source no longer holds it. Set by the merge."""
+
+
+class Conversation(Struct):
+    """A source fills in what was recorded. Title, times, models and usage that it leaves out come from the messages."""
+
+    source: str
+    native_id: str
+    messages: list[Message]
+    title: str = ""
+    cwd: str | None = None
+    git_branch: str | None = None
+    git_remote: str | None = None
+    started: str | None = None
+    updated: str | None = None
+    models: list[str] = []
+    usage: Usage | None = None
+    parent: str | None = None
+    """For a sub-agent, the id of the conversation that started it."""
+    parent_call: str | None = None
+    """The `call_id` that started it, where only the sub-agent recorded the link."""
+    forked_from: str | None = None
+    details: dict[str, str] = {}
+    """Short facts that only this source has, such as `agent_version` or `agent_type`."""
+    project: str = ""
+    """Set by the build. A source sets it only where it has named projects and no folders."""
+    detected_project: str | None = None
+    """The project's own name, where a rule in the settings replaced it."""
+    parser: int = 0
+
+    @property
+    def id(self) -> str:
+        return conversation_id(self.source, self.native_id)
+
+
+class Memory(Struct):
+    """A file of standing instructions or notes that an agent reads."""
+
+    source: str
+    origin: str
+    """Where it lay: relative to the home, or under `elsewhere/`."""
+    text: str
+    cwd: str | None = None
+    """The folder that it applies to; None if it applies everywhere."""
+    machine: str = ""
+    project: str = ""
+    detected_project: str | None = None
+
+    @property
+    def id(self) -> str:
+        return conversation_id(self.source, f"memory\0{self.machine}\0{self.origin}")
+
+    @property
+    def title(self) -> str:
+        return self.origin.rpartition("/")[2]
+
+
+def conversation_id(source: str, native_id: str) -> str:
+    """The same on every machine."""
+    return hashlib.sha256(f"{source}\0{native_id}".encode(errors="replace")).hexdigest()[:16]
+
+
+def total_usage(messages: Iterable[Message]) -> Usage | None:
+    counts = [message.usage for message in messages if message.usage is not None]
+    return sum(counts, Usage()) if counts else None
+
+
+def first_prompt(messages: Iterable[Message]) -> str:
+    """The first thing that the person wrote, or an empty string."""
+    prompts = (b.text for m in messages if m.role == "user" for b in m.blocks if isinstance(b, Text))
+    return next((text for text in prompts if text.strip()), "")

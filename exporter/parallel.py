@@ -1,0 +1,77 @@
+"""Runs one function over many tasks on every core, with results in the tasks' order."""
+
+import os
+import signal
+import sys
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, TypeVar
+
+from exporter.errors import ConvexportError
+
+C = TypeVar("C")
+T = TypeVar("T")
+R = TypeVar("R")
+
+Progress = Callable[[str, int, int], None]
+"""Called with the name of a stage, how much of it is done, and its total."""
+
+_AHEAD = 32
+_context: Any = None
+
+
+def no_progress(stage: str, done: int, total: int) -> None:
+    """The `Progress` of a caller that shows none."""
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+def run(work: Callable[[C, T], R], context: C, tasks: Sequence[T], jobs: int) -> Iterator[R]:
+    """`work(context, task)` for each task. `work` is a module's function; `context` goes to each worker once.
+
+    Only a few results wait at any time, so memory does not grow with the number of tasks.
+    """
+    jobs = min(jobs, len(tasks) // 4, 60)  # starting a worker costs more than a few tasks; Windows allows 61
+    if jobs <= 1:
+        yield from (work(context, task) for task in tasks)
+        return
+
+    from concurrent.futures import Future, ProcessPoolExecutor
+    from concurrent.futures.process import BrokenProcessPool
+
+    pool = ProcessPoolExecutor(jobs, initializer=_start, initargs=(context,))
+    waiting: deque[Future[R]] = deque()
+    try:
+        for task in tasks:
+            waiting.append(pool.submit(_call, work, task))
+            if len(waiting) >= jobs * _AHEAD:
+                yield waiting.popleft().result()
+        while waiting:
+            yield waiting.popleft().result()
+    except BrokenProcessPool:
+        raise ConvexportError("a worker was killed, most likely for lack of memory; try --jobs 1") from None
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _start(context: Any) -> None:
+    global _context
+    _context = context
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _end_with_parent() -> None:
+    """A worker that outlived a killed build would keep the archive's lock."""
+    from multiprocessing import parent_process
+
+    if parent := parent_process():
+        parent.join()
+        os._exit(1)
+
+
+def _call(work: Callable[[Any, T], R], task: T) -> R:
+    return work(_context, task)

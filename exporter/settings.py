@@ -1,0 +1,64 @@
+"""`site.toml`, with this machine's `site.local.toml` laid over it."""
+
+import re
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import Meta, Struct
+
+from exporter.errors import ConvexportError, unknown
+
+SHARED = "site.toml"
+LOCAL = "site.local.toml"
+
+
+class SiteSettings(Struct):
+    title: str = "Conversations"
+    theme: str = "default"
+    repository: str = ""
+    highlight_lines: Annotated[int, Meta(ge=0)] = 20
+    page_size: Annotated[int, Meta(ge=1)] = 100
+
+
+class Settings(Struct):
+    raw_dir: Annotated[str, Meta(min_length=1)] = "raw"
+    machine: str = ""
+    site: SiteSettings = msgspec.field(default_factory=SiteSettings)
+    projects: dict[Annotated[str, Meta(min_length=1)], list[str] | str] = {}
+    folders: dict[str, list[str]] = {}
+
+
+def load_settings(root: Path) -> Settings:
+    return msgspec.convert(_laid_over(_read(root / SHARED), _read(root / LOCAL)), Settings)
+
+
+def _read(path: Path) -> dict[str, Any]:
+    try:
+        table = tomllib.loads(path.read_text("utf-8-sig"))
+        _check_names(table, path)
+        msgspec.convert(table, Settings)
+    except FileNotFoundError:
+        return {}
+    except ValueError as error:
+        cause = re.sub(r" - at `\$\.(.*)`", r" for the setting \1", str(error))
+        raise ConvexportError(f"{path}: {cause}. Correct it and try again.") from None
+    return table
+
+
+def _check_names(table: dict[str, Any], path: Path) -> None:
+    defaults = Settings()
+    sections = {n: s for n in defaults.__struct_fields__ if isinstance(s := getattr(defaults, n), Struct)}
+    valid = [*defaults.__struct_fields__, *(f"{n}.{key}" for n, s in sections.items() for key in s.__struct_fields__)]
+    inner = [f"{name}.{key}" for name in sections if isinstance(table.get(name), dict) for key in table[name]]
+    for name in (*table, *inner):
+        if name not in valid:
+            raise ConvexportError(f"{path}: {unknown('setting', name, valid)}")
+
+
+def _laid_over(below: Any, above: Any) -> Any:
+    """Tables are joined and lists are added to, so that a local file never switches a shared rule off."""
+    if isinstance(below, dict) and isinstance(above, dict):
+        return below | {key: _laid_over(below.get(key), value) for key, value in above.items()}
+    return below + above if isinstance(below, list) and isinstance(above, list) else above

@@ -1,0 +1,1 @@
+"""The interface of a source, and the readers that all sources share."""

@@ -1,0 +1,163 @@
+"""What a source has to say besides conversations: problems, unknown kinds of record, and assets."""
+
+import base64
+import binascii
+import hashlib
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, Literal
+from urllib.parse import unquote_to_bytes
+
+from msgspec import Struct
+
+from exporter.model import Attachment, Image
+
+Failure = Literal["bad input", "no permission", "locked", "corrupt", "encrypted", "unknown version"]
+Json = dict[str, Any]
+
+KEPT_RAW = "The rest is archived, and the raw copy keeps all of it."
+REPORT_IT = "The raw copy keeps it, and a later convexport will read it from there. Please report this."
+
+_PICTURES = {b"\x89PNG": "png", b"\xff\xd8\xff": "jpg", b"GIF8": "gif"}
+# Never html or svg: a browser that opens an asset must not run it.
+_SUFFIXES = {"application/pdf": "pdf", "application/json": "txt", "image/svg+xml": "txt", "audio/mpeg": "mp3"}
+_JSON_NAMES = {str: "text", dict: "an object", list: "a list", int: "a number", float: "a number", bool: "a boolean"}
+
+
+class Problem(Struct, frozen=True):
+    file: str
+    line: int | None
+    cause: str
+    advice: str = KEPT_RAW
+    kind: Failure = "bad input"
+
+    def __str__(self) -> str:
+        place = self.file if self.line is None else f"{self.file}:{self.line}"
+        return f"{place}: {self.cause}. {self.advice}"
+
+
+class SourceError(Exception):
+    """Raised where a whole file or store can't be read. `Notes.guard` turns it back into its problem."""
+
+    def __init__(self, problem: Problem) -> None:
+        super().__init__(problem)
+        self.problem = problem
+
+
+def problem_from(error: Exception, file: str, line: int | None = None) -> Problem:
+    if isinstance(error, SourceError):
+        return error.problem
+    if isinstance(error, OSError):
+        file = str(error.filename or file)
+        if isinstance(error, PermissionError):
+            return Problem(file, None, "permission denied", "Make it readable and build again.", "no permission")
+        return Problem(file, None, f"can't be read: {error.strerror or error}", "The next build tries again.")
+    return Problem(file, line, f"not understood ({type(error).__name__}: {str(error)[:120]})", REPORT_IT)
+
+
+class Notes:
+    """Collects as values what goes wrong. The readers keep `file` and `line` at the record in hand."""
+
+    def __init__(self, keep_asset: Callable[[str, bytes], None] = lambda path, data: None) -> None:
+        self.problems: list[Problem] = []
+        self.unknown_kinds: Counter[str] = Counter()
+        self.unknown_places: dict[str, str] = {}
+        self.file = ""
+        self.line: int | None = None
+        self._seen: set[Problem] = set()
+        self._keep_asset = keep_asset
+
+    def at(self, file: str, line: int | None = None) -> None:
+        self.file, self.line = file, line
+
+    def add(self, problem: Problem) -> None:
+        if problem not in self._seen:
+            self._seen.add(problem)
+            self.problems.append(problem)
+
+    def problem(self, cause: str, advice: str = KEPT_RAW, kind: Failure = "bad input") -> None:
+        self.add(Problem(self.file, self.line, cause, advice, kind))
+
+    def unknown(self, what: str, kind: object) -> None:
+        """Count a record or block of a kind that the source does not know, so that format drift shows."""
+        name = f"{what} {str(kind)[:60]}"
+        self.unknown_kinds[name] += 1
+        self.unknown_places.setdefault(name, self.file if self.line is None else f"{self.file}:{self.line}")
+
+    @contextmanager
+    def guard(self, file: object = None) -> Iterator[None]:
+        """Whatever fails inside is reported, and the work goes on after the `with`."""
+        try:
+            yield
+        except Exception as error:
+            self.add(problem_from(error, self.file, self.line) if file is None else problem_from(error, str(file)))
+
+    def text(self, record: Mapping[str, Any], key: str) -> str:
+        """A field that should be text. Missing or null gives an empty value; so does a wrong type, with a problem."""
+        value = record.get(key)
+        if isinstance(value, str):
+            return value
+        self.wrong_type(key, value, "text")
+        return ""
+
+    def mapping(self, record: Mapping[str, Any], key: str) -> Json:
+        value = record.get(key)
+        if isinstance(value, dict):
+            return value
+        self.wrong_type(key, value, "an object")
+        return {}
+
+    def items(self, record: Mapping[str, Any], key: str) -> list[Any]:
+        value = record.get(key)
+        if isinstance(value, list):
+            return value
+        self.wrong_type(key, value, "a list")
+        return []
+
+    def mappings(self, record: Mapping[str, Any], key: str) -> list[Json]:
+        """A field that should be a list of objects."""
+        values = self.items(record, key)
+        for value in values:
+            if not isinstance(value, dict):
+                self.wrong_type(f"{key}[]", value, "an object")
+        return [value for value in values if isinstance(value, dict)]
+
+    def count(self, record: Mapping[str, Any], key: str) -> int:
+        value = record.get(key)
+        if isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < 2**53:
+            return max(0, int(value))
+        self.wrong_type(key, value, "a count")
+        return 0
+
+    def wrong_type(self, key: str, value: object, expected: str) -> None:
+        if value is not None:
+            self.problem(f"the field {key!r} is {_JSON_NAMES.get(type(value), 'binary')}, not {expected}")
+
+    def asset(self, data: bytes, media_type: str = "", name: str = "") -> Image | Attachment:
+        """Keep a picture or another file. Its bytes say whether it is a picture, whatever the source claims."""
+        picture = next((suffix for start, suffix in _PICTURES.items() if data.startswith(start)), None)
+        if data[:4] == b"RIFF" and data[8:12] == b"WEBP":
+            picture = "webp"
+        fallback = "txt" if media_type.startswith("text/") else "pdf" if data.startswith(b"%PDF") else "bin"
+        digest = hashlib.sha256(data).hexdigest()[:32]
+        path = f"assets/{digest[:2]}/{digest}.{picture or _SUFFIXES.get(media_type, fallback)}"
+        self._keep_asset(path, data)
+        return Image(path, name) if picture else Attachment(path, name or media_type)
+
+    def encoded_asset(self, encoded: str, media_type: str = "", name: str = "") -> Image | Attachment:
+        """As `asset`, from base64 or a data URL. Any other URL is never fetched: it stays as a name."""
+        if encoded.startswith("data:"):
+            head, _, encoded = encoded.partition(",")
+            media_type = head[5:].partition(";")[0] or media_type
+            if not head.endswith(";base64"):
+                return self.asset(unquote_to_bytes(encoded), media_type, name)
+        elif re.match(r"[\w+.-]{2,30}:", encoded):
+            return Attachment(None, name or encoded)
+        try:
+            data = base64.b64decode(encoded + "==", altchars=b"-_" if "_" in encoded or "-" in encoded else None)
+        except (binascii.Error, ValueError):
+            self.problem("an attached file is not valid base64")
+            data = b""
+        return self.asset(data, media_type, name) if data else Attachment(None, name or media_type)

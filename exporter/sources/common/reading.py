@@ -1,0 +1,55 @@
+"""The steps of reading a source that are the same for all: finding its roots, parsing, and giving messages keys."""
+
+import hashlib
+import os
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from exporter.model import Conversation, Memory, Message
+from exporter.sources.common.base import Snapshot, Source
+from exporter.sources.common.memories import parse_memory
+from exporter.sources.common.notes import Notes, problem_from
+
+
+def existing(locations: Iterable[Path], notes: Notes, seen: set[str]) -> list[Path]:
+    """The locations that exist, each once however many links lead to it. Adds them to `seen`."""
+    roots = []
+    for location in locations:
+        try:
+            os.stat(location)
+        except (FileNotFoundError, NotADirectoryError):
+            continue
+        except OSError as error:
+            notes.add(problem_from(error, str(location)))
+            continue
+        if (real := os.path.realpath(location)) not in seen:
+            seen.add(real)
+            roots.append(location)
+    return roots
+
+
+def parse(source: Source, snapshot: Snapshot, notes: Notes) -> Iterator[Conversation | Memory]:
+    """What the snapshot holds. A failure of the source is a problem in `notes`, and what came before it counts."""
+    notes.at(snapshot.parts[0].path if snapshot.parts else source.key)
+    with notes.guard():
+        is_memory = snapshot.facts.get("memory") is True
+        for found in parse_memory(source.key, snapshot) if is_memory else source.parse(snapshot, notes):
+            if isinstance(found, Conversation):
+                found.messages = _keyed([message for message in found.messages if message.blocks])
+                found.parser = source.version
+                if not found.messages:
+                    continue
+            yield found
+
+
+def _keyed(messages: list[Message]) -> list[Message]:
+    occurrences: Counter[str] = Counter()
+    for message in messages:
+        base = message.key or f"\0{message.role}\0{message.time}"
+        occurrences[base] += 1
+        if not message.key:
+            message.key = hashlib.sha256(f"{base}\0{occurrences[base]}".encode()).hexdigest()[:12]
+        elif occurrences[base] > 1:
+            message.key = f"{base}#{occurrences[base]}"
+    return messages
