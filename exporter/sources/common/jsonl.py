@@ -160,7 +160,7 @@ class _Unpacker(io.RawIOBase):
                 if piece:
                     yield piece
                 if frame.eof:
-                    frame, data = None, frame.unused_data
+                    data, frame = frame.unused_data, None
         if frame:
             raise zstandard.ZstdError("it ends too early")
 
