@@ -1,0 +1,24 @@
+"""Fixture homes, whose databases are kept as readable SQL."""
+
+import shutil
+import sqlite3
+from contextlib import closing
+
+from tests.support import FIXTURES
+
+
+def fixture_home(key, tmp_path):
+    """A copy of `fixtures/<key>` at `tmp_path/home`, with every `x.db.sql` turned into the database `x.db`."""
+    home = tmp_path / "home"
+    shutil.copytree(FIXTURES / key, home, dirs_exist_ok=True)
+    for script in sorted(home.rglob("*.sql")):
+        with closing(sqlite3.connect(script.with_suffix(""))) as connection:
+            connection.executescript("PRAGMA synchronous = OFF;" + script.read_text("utf-8"))
+        script.unlink()
+    return home
+
+
+def execute(database, statement, *parameters):
+    """Change a database as its agent would."""
+    with closing(sqlite3.connect(database)) as connection, connection:
+        return connection.execute(statement, parameters).fetchall()
