@@ -1,11 +1,13 @@
 """Finds the sources: the modules of this package, and other packages' entry points."""
 
 import pkgutil
+from collections.abc import Sequence
 from functools import cache
 from importlib import import_module
 from importlib.metadata import entry_points
 from pathlib import Path
 
+from exporter.errors import UsageError, unknown
 from exporter.sources.common.base import Source
 from exporter.sources.common.notes import Problem
 
@@ -43,3 +45,12 @@ def all_sources() -> dict[str, Source]:
 
 def load_problems() -> list[Problem]:
     return _load()[1]
+
+
+def named(keys: Sequence[str]) -> list[Source]:
+    """The sources with these keys; all of them if there is none."""
+    sources = all_sources()
+    for key in keys:
+        if key not in sources:
+            raise UsageError(unknown("source", key, sources) + ". `convexport sources` shows them all.")
+    return [source for key, source in sources.items() if not keys or key in keys]

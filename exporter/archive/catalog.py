@@ -1,0 +1,159 @@
+"""Every conversation and memory in the Markdown, kept in the cache by the files' sizes and times."""
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from msgspec import Struct
+
+from exporter import parallel
+from exporter.archive.cache import read_cache, write_cache
+from exporter.archive.entry import Entry
+from exporter.archive.names import PART
+from exporter.archive.store import Archive
+from exporter.errors import ConvexportError, unknown
+
+
+class Damage(Struct, tag=True):
+    """A file of ours that does not read back. Its conversation is left alone until it is mended."""
+
+    path: str
+    cause: str
+    id: str | None
+
+
+class _Record(Struct, array_like=True):
+    stamp: list[int]
+    entry: Entry | None = None
+    damage: Damage | None = None
+
+
+class Catalog:
+    def __init__(self, archive: Archive, jobs: int = 1) -> None:
+        self.archive = archive
+        self._file = archive.cache / "catalog"
+        cached = read_cache(self._file, dict[str, _Record])
+        self._records: dict[str, _Record] = {}
+        stale = []
+        for paths, stamp in _documents(archive.root):
+            record = cached.get(paths[0])
+            if record and record.stamp == stamp:
+                self._records[paths[0]] = record
+            else:
+                stale.append((paths, stamp))
+        for (paths, _), record in zip(stale, parallel.run(_read, archive, stale, jobs), strict=True):
+            self._records[paths[0]] = record
+        self._unsaved = bool(stale) or len(cached) != len(self._records)
+        self.by_id: dict[str, Entry] = {}
+        self.duplicates: list[Entry] = []
+        """Further files with an id that `by_id` has: two machines wrote it to different paths."""
+        for _, record in sorted(self._records.items()):
+            if record.entry and self.by_id.setdefault(record.entry.id, record.entry) is not record.entry:
+                self.duplicates.append(record.entry)
+        self.save()
+
+    @property
+    def entries(self) -> list[Entry]:
+        """Conversations and memories, newest first."""
+        return sorted(self.by_id.values(), key=lambda e: (e.updated or e.started or "", e.id), reverse=True)
+
+    @property
+    def damaged(self) -> list[Damage]:
+        return [record.damage for _, record in sorted(self._records.items()) if record.damage]
+
+    def find(self, name: str) -> Entry:
+        """By id or native id, which may be shortened while it is unique."""
+        if name in self.by_id:
+            return self.by_id[name]
+        entries = list(self.by_id.values()) if name else []
+        matches = (
+            [entry for entry in entries if entry.native_id == name]
+            or [entry for entry in entries if entry.id.startswith(name)]
+            or [entry for entry in entries if entry.kind == "conversation" and entry.native_id.startswith(name)]
+        )
+        if not matches:
+            raise ConvexportError(unknown("id", name, self.by_id) + ". `convexport list` shows them all.")
+        if len(matches) > 1:
+            ids = ", ".join(sorted(entry.id for entry in matches)[:5]) + ", …" * (len(matches) > 5)
+            raise ConvexportError(f"{name!r} fits {len(matches)} ids ({ids}). Give more of it.")
+        return matches[0]
+
+    def select(self, source: str | None = None, project: str | None = None) -> list[Entry]:
+        """`entries`, of one source or project if given."""
+        project = project and self.project_named(project)
+        if source and not any(entry.source == source for entry in self.by_id.values()):
+            from exporter.sources.registry import named
+
+            named([source])
+        return [e for e in self.entries if (not source or e.source == source) and (not project or e.project == project)]
+
+    def project_named(self, name: str) -> str:
+        """The project of that name, or the only one whose name ends in it: `shop` for `acme/shop`."""
+        projects = {entry.project for entry in self.by_id.values()}
+        matches = [name] if name in projects else [p for p in projects if f"/{p}".lower().endswith(f"/{name}".lower())]
+        if len(matches) > 1:
+            raise ConvexportError(f"{name!r} fits the projects {', '.join(map(repr, sorted(matches)))}. Name one.")
+        if not matches:
+            raise ConvexportError(unknown("project", name, projects))
+        return matches[0]
+
+    def put(self, entry: Entry) -> None:
+        """Note files that have just been written."""
+        self.drop(entry.id)
+        stamp = [number for path in entry.paths for number in _stamp(os.stat(self.archive.root / path))]
+        self._records[entry.paths[0]] = _Record(stamp, entry)
+        self.by_id[entry.id] = entry
+
+    def drop(self, id: str) -> None:
+        self._unsaved = True
+        if entry := self.by_id.pop(id, None):
+            self._records.pop(entry.paths[0], None)
+
+    def save(self) -> None:
+        if self._unsaved:
+            write_cache(self._file, self._records)
+            self._unsaved = False
+
+
+def _stamp(found: os.stat_result) -> tuple[int, int]:
+    return found.st_size, found.st_mtime_ns
+
+
+def _documents(root: Path) -> Iterator[tuple[list[str], list[int]]]:
+    """The paths of each document's files in order, with their stamps."""
+    folders = ["conversations", "memories"]
+    while folders:
+        folder = folders.pop()
+        groups: dict[str, list[tuple[int, str, tuple[int, int]]]] = {}
+        try:
+            found = list(os.scandir(os.path.join(root, folder)))
+        except FileNotFoundError:
+            continue
+        for entry in found:  # never through a link: the archive may be a clone of someone else's
+            if entry.is_dir(follow_symlinks=False):
+                folders.append(f"{folder}/{entry.name}")
+            elif entry.name.endswith(".md") and entry.is_file(follow_symlinks=False):
+                part = PART.fullmatch(entry.name) if ".part-" in entry.name else None
+                stem, number = (part[1], int(part[2])) if part else (entry.name[:-3], 1)
+                groups.setdefault(stem, []).append((number, f"{folder}/{entry.name}", _stamp(entry.stat())))
+        for group in groups.values():
+            group.sort()
+            yield [path for _, path, _ in group], [number for _, _, stamp in group for number in stamp]
+
+
+def _read(archive: Archive, task: tuple[list[str], list[int]]) -> _Record:
+    from exporter.archive.loading import DamagedFileError
+
+    paths, stamp = task
+    try:
+        return _Record(stamp, archive.stored(paths).entry())
+    except DamagedFileError as error:
+        try:
+            with open(archive.root / paths[0], "rb") as file:
+                head = file.read(1 << 16)
+        except OSError:
+            head = b""
+        found = re.search(rb"^id: '?([0-9a-f]{16})", head, re.MULTILINE)
+        ours = found or b"<!-- cx:" in head or re.search(r"-[0-9a-f]{8,16}(\.part-\d+)?\.md$", paths[0])
+        return _Record(stamp, damage=Damage(error.path, error.cause, found and found[1].decode()) if ours else None)

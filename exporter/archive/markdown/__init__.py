@@ -1,0 +1,1 @@
+"""The Markdown format: pleasant to read, and read back without loss. `docs/archive-format.md` describes it."""

@@ -1,0 +1,65 @@
+"""Decides which prose may stand as it is, and which must be fenced so that it can't affect what follows."""
+
+import re
+
+import cmarkgfm
+
+_SENTINEL = "convexport-sentinel"
+_RISKY = ("<", "```", "~~~", "]:", "![")
+_FENCE = re.compile(r" {0,3}(`{3,}|~{3,})(.*)")
+_FOOTNOTE = re.compile(r"\[\^[^\]\s]+\]:")
+
+
+def is_safe(text: str) -> bool:
+    """No raw HTML, no picture to fetch, no definition that other messages would see, and no block left open."""
+    if not any(risk in text for risk in _RISKY):
+        return True
+    # Neither can then spell a "]:" that the source does not have.
+    text = text.replace("&", "x").replace("]\\:", "]\\;")
+    html: str = cmarkgfm.markdown_to_html(f"{text}\n\n{_SENTINEL}")
+    return (
+        html.endswith(f"<p>{_SENTINEL}</p>\n")
+        and "<!-- raw HTML omitted -->" not in html
+        and "<img" not in html
+        and html.count("]:") == text.count("]:")  # a definition leaves no trace in the output
+        and not _FOOTNOTE.search(text)
+        and not ("|" in text and "<" in text and "<!-- raw HTML omitted -->" in _with_tables(text))
+    )
+
+
+def stretches(text: str) -> list[tuple[str, bool]]:
+    """The text cut at blank lines into stretches that are safe or not, so that one tag doesn't fence a whole reply."""
+    if is_safe(text):
+        return [(text, True)]
+    groups: list[tuple[list[str], bool]] = []
+    for paragraph in _paragraphs(text):
+        safe = is_safe(paragraph)
+        if groups and groups[-1][1] == safe:
+            groups[-1][0].append(paragraph)
+        else:
+            groups.append(([paragraph], safe))
+    joined = (("\n\n".join(paragraphs), safe) for paragraphs, safe in groups)
+    return [(stretch, safe and is_safe(stretch)) for stretch, safe in joined]
+
+
+def _with_tables(text: str) -> str:
+    """GitHub splits table cells before it looks for code spans, which can lay bare a tag inside one."""
+    html: str = cmarkgfm.markdown_to_html_with_extensions(text, extensions=["table"])
+    return html
+
+
+def _paragraphs(text: str) -> list[str]:
+    """Cuts at each blank line that is outside a fence and before an unindented line."""
+    found: list[list[str]] = []
+    open_fence = ""
+    for piece in text.split("\n\n"):
+        if found and (open_fence or not piece[:1].strip()):
+            found[-1].append(piece)
+        else:
+            found.append([piece])
+        for match in filter(None, map(_FENCE.fullmatch, piece.split("\n"))):
+            if not open_fence:
+                open_fence = match[1]
+            elif match[1].startswith(open_fence) and not match[2].strip():
+                open_fence = ""
+    return ["\n\n".join(pieces) for pieces in found]

@@ -1,0 +1,84 @@
+"""Markdown back into messages. A scanner for markers, not a Markdown parser; what a person added becomes text."""
+
+from typing import cast, get_args
+
+from exporter.archive.markdown import syntax
+from exporter.archive.markdown.calls import read_call
+from exporter.archive.markdown.syntax import Attributes
+from exporter.model import Attachment, Block, Image, Message, Role, Text, Thinking, ToolResult, Usage
+
+_ROLES = get_args(Role)
+
+
+def read_messages(body: str) -> list[Message]:
+    """Blocks that stand before any message, as in a memory file, form one with an empty key."""
+    messages: list[Message] = []
+    for piece in body.split("\n" + syntax.MARKER)[1:]:
+        line, _, content = piece.partition("\n")
+        kind, *words = line.rstrip().removesuffix("-->").rstrip().split(" ")
+        attributes, content = syntax.parse_attributes(words), content.removesuffix("\n")
+        if kind in _ROLES:
+            messages.append(_message(cast(Role, kind), attributes))
+            added = content.partition("\n")[2] if content.startswith("## ") else content
+        else:
+            if not messages:
+                messages.append(Message("event", []))
+            added = _add_block(messages[-1].blocks, kind, attributes, content)
+        if added.strip():
+            messages[-1].blocks.append(Text(added.strip("\n")))
+    return messages
+
+
+def _message(role: Role, attributes: Attributes) -> Message:
+    tokens = attributes.get("tokens", "").split(",")
+    return Message(
+        role,
+        [],
+        time=attributes.get("time"),
+        key=attributes.get("key", ""),
+        model=attributes.get("model"),
+        usage=Usage(*map(int, tokens)) if len(tokens) == 4 and all(map(str.isdecimal, tokens)) else None,
+        kind=attributes.get("kind"),
+        rewound="rewound" in attributes,
+        gone="gone" in attributes,
+    )
+
+
+def _add_block(blocks: list[Block], kind: str, attributes: Attributes, content: str) -> str:
+    """Returns what is left of `content`: all of it where an edit broke the block."""
+    name, rest = attributes.get("name", ""), content.partition("\n")[2]
+    try:
+        if kind == "call":
+            call, rest = read_call(attributes, content)
+            blocks.append(call)
+        elif kind == "result":
+            text, rest = _text(attributes if "inline" in attributes else {"folded": "", "fenced": ""}, content)
+            blocks.append(ToolResult(attributes.get("id", ""), text, "error" in attributes, attributes.get("child")))
+        elif kind == "image":
+            blocks.append(Image(attributes["path"], name))
+        elif kind == "attachment":
+            blocks.append(Attachment(attributes.get("path"), name))
+        elif kind != "next":
+            text, rest = _text(attributes, content)
+            if kind == "more" and blocks and isinstance(blocks[-1], Text):
+                blocks[-1].text += "\n\n" + text
+            else:
+                blocks.append(Thinking(text) if kind == "thinking" else Text(text))
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        return content
+    return rest
+
+
+def _text(attributes: Attributes, content: str) -> tuple[str, str]:
+    """The block's text, and what follows it."""
+    if "inline" in attributes:
+        line, _, rest = content.partition("\n")
+        return syntax.read_span(line) if "`" in line else "", rest
+    folded = "folded" in attributes
+    start = content.index("\n\n") + 2 if folded else 0
+    if "fenced" in attributes:
+        _, text, end = syntax.read_fence(content, start)
+    else:
+        end = content.rindex(syntax.FOLD_END, start) if folded else len(content)
+        text = syntax.reveal(content[start:end])
+    return text, content[end:].removeprefix(syntax.FOLD_END)

@@ -1,0 +1,106 @@
+"""The small reversible pieces of the format: markers, fences, code spans and control characters."""
+
+import html
+import re
+from urllib.parse import quote, unquote
+
+MARKER = "<!-- cx:"
+FOLD_END = "\n\n</details>"
+INLINE_LENGTH = 160
+
+Attributes = dict[str, str]
+
+# Control characters stand as their Unicode pictures. U+2426 says that the next character means itself.
+_QUOTE = "\u2426"
+_HIDDEN = {chr(c): chr(0x2400 + c) for c in range(32) if chr(c) not in "\t\n"} | {"\x7f": "\u2421"}
+_SHOWN = {picture: character for character, picture in _HIDDEN.items()}
+_TO_HIDE = re.compile("[" + re.escape("".join([*_HIDDEN, *_SHOWN, _QUOTE])) + "]")
+_TO_REVEAL = re.compile(f"{_QUOTE}.|[{''.join(_SHOWN)}]")
+_UNSAFE_IN_VALUE = re.compile(r"[^\w.:/#@+,~=()\[\]-]+")
+_BACKTICKS = re.compile("`{3,}")
+_PUNCTUATION = re.compile(r"[\\`*\[\]<>&#~$|]|(?<![^\W_])_|_(?![^\W_])")
+
+
+def hide(text: str) -> str:
+    """Text with no control character, and no line that could be taken for a marker."""
+    text = _TO_HIDE.sub(lambda found: _HIDDEN.get(found[0]) or _QUOTE + found[0], text)
+    if MARKER in text:
+        text = ("\n" + text).replace("\n" + MARKER, "\n" + _QUOTE + MARKER)[1:]
+    return text
+
+
+def reveal(text: str) -> str:
+    return text if text.isascii() else _TO_REVEAL.sub(lambda found: _SHOWN.get(found[0]) or found[0][1], text)
+
+
+def encode_value(value: str) -> str:
+    return _UNSAFE_IN_VALUE.sub(lambda found: quote(found[0], safe="", errors="replace"), value)
+
+
+def attributes(**values: str | bool | None) -> str:
+    """` name=value` for text, ` name` for True, and nothing for None and False."""
+    return "".join(
+        f" {name}" if value is True else f" {name}={encode_value(value)}"
+        for name, value in values.items()
+        if value is not None and value is not False
+    )
+
+
+def parse_attributes(words: list[str]) -> Attributes:
+    return {name: unquote(value) for name, _, value in (word.partition("=") for word in words)}
+
+
+def marker(kind: str, /, **values: str | bool | None) -> str:
+    return f"{MARKER}{kind}{attributes(**values)} -->"
+
+
+def fence(text: str, info: str = "text") -> str:
+    """A code block that nothing in `text` can close. Text whose lines all end in CRLF is flagged, not littered."""
+    if "\r\n" in text and text.count("\r\n") == text.count("\n"):
+        text, info = text.replace("\r\n", "\n"), f"{info} eol=crlf"
+    ticks = "`" * (max(map(len, _BACKTICKS.findall(text))) + 1 if "```" in text else 3)
+    return f"{ticks}{info}\n{hide(text)}\n{ticks}"
+
+
+def read_fence(source: str, start: int = 0) -> tuple[list[str], str, int]:
+    """The words of the info string, the text, and the end of the fence that opens at `start`."""
+    line_end = source.index("\n", start)
+    opening = source[start:line_end]
+    ticks = opening[: len(opening) - len(opening.lstrip("`"))]
+    if len(ticks) < 3:
+        raise ValueError("not a fence")
+    close = source.index("\n" + ticks, line_end)
+    info = opening[len(ticks) :].split(" ")
+    text = reveal(source[line_end + 1 : close])
+    return info, text.replace("\n", "\r\n") if info[-1] == "eol=crlf" else text, close + 1 + len(ticks)
+
+
+def fits_inline(text: str) -> bool:
+    return 0 < len(text) <= INLINE_LENGTH and "`" not in text and text == text.strip() and text.isprintable()
+
+
+def span(text: str) -> str:
+    """A code span, for text that `fits_inline`."""
+    return f"`{hide(text)}`"
+
+
+def read_span(line: str) -> str:
+    return reveal(line[line.index("`") + 1 : line.rindex("`")])
+
+
+def fold(summary: str, content: str) -> str:
+    return f"<details><summary>{html.escape(one_line(summary), quote=False)}</summary>\n\n{content}{FOLD_END}"
+
+
+def one_line(text: str) -> str:
+    return hide(" ".join(text.split()))
+
+
+def label(text: str) -> str:
+    """Untrusted text as decoration. It is never read back."""
+    return _PUNCTUATION.sub(r"\\\g<0>", one_line(text))
+
+
+def line_count(text: str) -> str:
+    count = text.count("\n") + (not text.endswith("\n"))
+    return f"{count} line" + "s" * (count != 1)

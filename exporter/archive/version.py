@@ -1,0 +1,25 @@
+"""The version of the archive's format. A change that an older release would misread raises it, with a migration."""
+
+import tomllib
+from pathlib import Path
+
+from exporter import __version__
+from exporter.errors import ConvexportError
+
+FORMAT = 1
+MARK = ".convexport"
+
+
+def check_format(root: Path) -> None:
+    try:
+        found = tomllib.loads((root / MARK).read_text("utf-8-sig")).get("format")
+    except ValueError:
+        found = None
+    if not isinstance(found, int) or found < 1:
+        raise ConvexportError(f"{root / MARK} is damaged. Restore it from git, or make it read: format = {FORMAT}")
+    if found > FORMAT:
+        raise ConvexportError(f"{root}: {too_new(found)}. Nothing was changed. Upgrade convexport to open it.")
+
+
+def too_new(found: int) -> str:
+    return f"it has format {found}, which is newer than the format {FORMAT} that convexport {__version__} knows"
