@@ -43,9 +43,7 @@ def read_home(source, home, variables=None, imports=()):
     for path in imports:
         read.items += source.discover_import(Path(path), scan)
     for item in read.items:
-        snapshot = source.snapshot(item)
-        snapshot.parts.sort(key=lambda part: part.path)
-        for found in reading.parse(source, snapshot, notes):
+        for found in reading.read_item(source, item, notes):
             (read.conversations if isinstance(found, Conversation) else read.memories).append(found)
     return read
 

@@ -98,6 +98,12 @@ class Catalog:
             raise ConvexportError(unknown("project", name, projects))
         return matches[0]
 
+    def with_sub_agents(self, ids: set[str]) -> set[str]:
+        found = set(ids)
+        while more := {entry.id for entry in self.by_id.values() if entry.parent in found} - found:
+            found |= more
+        return found
+
     def put(self, entry: Entry) -> None:
         """Note files that have just been written."""
         self.drop(entry.id)

@@ -82,9 +82,17 @@ def load(root: Path, paths: Iterable[str], staged: dict[str, str] | None = None)
     return Stored(document, parts, str(fields.get("last_message", "")))
 
 
+def read_body(file: Path) -> str:
+    return split(_as_written(file.read_bytes()).decode(errors="replace"))[1]
+
+
+def _as_written(data: bytes) -> bytes:
+    """The writer leaves no byte order mark and no carriage return, so any here came from git or an editor."""
+    return data.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n")
+
+
 def _read_part(path: str, data: bytes) -> tuple[Header, list[Message], StoredPart]:
-    # The writer never leaves a carriage return, so any here came from git or an editor.
-    data = data.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n")
+    data = _as_written(data)
     front, body = split(data.decode(errors="replace"))
     header = read_header(front)
     if isinstance(header.get("format"), int) and header["format"] > FORMAT:

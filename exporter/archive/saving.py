@@ -21,6 +21,7 @@ PART_SIZE = 900_000
 def save(root: Path, document: Conversation | Memory, path: str, before: Stored | None, staged: Staged) -> Stored:
     """Write the whole document at `path`. A message stays in the part that it is in."""
     old = before.parts if before else []
+    bodies: Iterator[tuple[bytes, list[str], bool]]
     if isinstance(document, Memory):
         bodies = iter([(encode(f"{write_title(document.title)}\n{write_prose(document.text)}\n"), [], True)])
         end = ""

@@ -5,12 +5,12 @@ import hashlib
 import re
 from typing import Any
 
-import frontmatter
 import yaml
+from frontmatter.default_handlers import YAMLHandler
 
 Header = dict[str, Any]
 
-_HANDLER = frontmatter.YAMLHandler()
+_HANDLER = YAMLHandler()
 _END = re.compile(r"^---[ \t]*$\n?", re.MULTILINE)
 
 

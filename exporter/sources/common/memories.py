@@ -37,4 +37,4 @@ def parse_memory(source: str, snapshot: Snapshot) -> Iterator[Memory]:
     for part in snapshot.parts:
         text = decode_text(part.read()).replace("\r\n", "\n")
         if text.strip():
-            yield Memory(source, part.path, text, snapshot.facts.get("cwd"))
+            yield Memory(source, part.path, text, snapshot.facts.get("cwd"), snapshot.facts.get("machine", ""))

@@ -5,11 +5,14 @@ import os
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
-from exporter.model import Conversation, Memory, Message
-from exporter.sources.common.base import Snapshot, Source
+from exporter.model import Conversation, Memory, Message, ToolCall
+from exporter.sources.common.base import Item, Snapshot, Source
 from exporter.sources.common.memories import parse_memory
-from exporter.sources.common.notes import Notes, problem_from
+from exporter.sources.common.notes import Notes, Problem, problem_from
+
+MAX_NESTING = 64
 
 
 def existing(locations: Iterable[Path], notes: Notes, seen: set[str]) -> list[Path]:
@@ -29,6 +32,18 @@ def existing(locations: Iterable[Path], notes: Notes, seen: set[str]) -> list[Pa
     return roots
 
 
+def snapshot(source: Source, item: Item) -> Snapshot:
+    return Source.snapshot(source, item) if item.memory else source.snapshot(item)
+
+
+def read_item(source: Source, item: Item, notes: Notes) -> Iterator[Conversation | Memory]:
+    """Straight from the source, without a raw copy."""
+    with notes.guard(item.files[0].path if item.files else item.key):
+        taken = snapshot(source, item)
+        taken.parts.sort(key=lambda part: part.path)
+        yield from parse(source, taken, notes)
+
+
 def parse(source: Source, snapshot: Snapshot, notes: Notes) -> Iterator[Conversation | Memory]:
     """What the snapshot holds. A failure of the source is a problem in `notes`, and what came before it counts."""
     notes.at(snapshot.parts[0].path if snapshot.parts else source.key)
@@ -40,6 +55,8 @@ def parse(source: Source, snapshot: Snapshot, notes: Notes) -> Iterator[Conversa
                 found.parser = source.version
                 if not found.messages:
                     continue
+                for call in (b for m in found.messages for b in m.blocks if isinstance(b, ToolCall)):
+                    call.input = _shallow(call.input, MAX_NESTING, notes)
             yield found
 
 
@@ -53,3 +70,14 @@ def _keyed(messages: list[Message]) -> list[Message]:
         elif occurrences[base] > 1:
             message.key = f"{base}#{occurrences[base]}"
     return messages
+
+
+def _shallow(value: Any, room: int, notes: Notes) -> Any:
+    if not isinstance(value, dict | list):
+        return value
+    if not room:
+        notes.add(Problem(notes.file, None, f"a tool's input is nested deeper than the limit of {MAX_NESTING}"))
+        return "[nested too deeply: see the raw copy]"
+    if isinstance(value, list):
+        return [_shallow(inner, room - 1, notes) for inner in value]
+    return {key: _shallow(inner, room - 1, notes) for key, inner in value.items()}

@@ -1,0 +1,75 @@
+"""The manifest: one small TOML file for each item of each machine, so that no two writers ever meet."""
+
+import os
+import tomllib
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+from msgspec import Meta, Struct
+
+from exporter.archive.markdown.header import short_hash
+from exporter.archive.names import folder_name
+
+Sha256 = Annotated[str, Meta(pattern=r"\A[0-9a-f]{64}\Z")]
+
+
+class Copy(Struct, frozen=True):
+    path: str
+    """Where it came from: relative to the home, or under `elsewhere/`."""
+    sha256: Sha256
+    size: Annotated[int, Meta(ge=0)]
+
+
+class Manifest(Struct, omit_defaults=True):
+    source: str
+    parser: int = 0
+    """The version of the source that read all of the latest copies; 0 until one has."""
+    problems: int = 0
+    conversations: list[str] = []
+    """The ids of the conversations and memories that came from it."""
+    facts: Copy | None = None
+    """A raw copy of what the source learnt elsewhere, such as a title. It is nobody's file, so it has no path."""
+    copies: list[Copy] = []
+    """Of the copies of one path, the latest stands last."""
+
+    def latest(self) -> list[Copy]:
+        return sorted({copy.path: copy for copy in self.copies}.values(), key=lambda copy: copy.path)
+
+    def everything(self) -> list[Copy]:
+        return [*self.copies, *([self.facts] if self.facts else [])]
+
+
+def item_name(machine: str, source: str, key: str) -> str:
+    """`<machine>/<source>/<hash>`, which names both the manifest and the raw copies of an item."""
+    return f"{folder_name(machine)}/{folder_name(source)}/{short_hash(key.encode(errors='replace'))}"
+
+
+def manifest_path(name: str) -> str:
+    return f"manifest/{name}.toml"
+
+
+def read_manifest(root: Path, name: str) -> Manifest | None:
+    """Raises ValueError if it is damaged."""
+    try:
+        return msgspec.convert(tomllib.loads((root / manifest_path(name)).read_text("utf-8-sig")), Manifest)
+    except FileNotFoundError:
+        return None
+
+
+def encode_manifest(manifest: Manifest) -> bytes:
+    import tomli_w
+
+    return tomli_w.dumps(msgspec.to_builtins(manifest)).encode(errors="replace")
+
+
+def item_names(root: Path) -> list[str]:
+    """Of every machine."""
+    top = os.path.join(root, "manifest", "")
+    return sorted(
+        f"{folder.removeprefix(top).replace(os.sep, '/')}/{name[:-5]}"
+        for folder, _, names in os.walk(top)
+        if folder.removeprefix(top).count(os.sep) == 1
+        for name in names
+        if name.endswith(".toml")
+    )

@@ -1,0 +1,170 @@
+"""Joins a new reading of a conversation with what is archived, so that nothing is lost and nothing stands twice."""
+
+from collections import defaultdict
+
+from msgspec import Struct, json
+from msgspec.structs import replace
+
+from exporter.archive.markdown.header import short_hash
+from exporter.model import (
+    Block,
+    Conversation,
+    Message,
+    Text,
+    Thinking,
+    ToolCall,
+    ToolResult,
+    first_prompt,
+    total_usage,
+)
+
+_TITLE_LENGTH = 80
+_EARLIER = "~"
+"""Joins a message's key and a hash in the key of its earlier version."""
+_FACTS = ("cwd", "git_branch", "git_remote", "parent", "parent_call", "forked_from")
+
+
+class Merged(Struct):
+    conversation: Conversation
+    lost: bool
+    """The new reading lacks something that the source was last known to hold."""
+
+
+def complete(conversation: Conversation) -> Conversation:
+    """Fill in from the messages what the source left out."""
+    messages = conversation.messages
+    times = [time for time in (conversation.started, conversation.updated, *(m.time for m in messages)) if time]
+    return replace(
+        conversation,
+        title=conversation.title if conversation.title.strip() else _title_from(messages),
+        started=min(times, default=None),
+        updated=max(times, default=None),
+        models=list(dict.fromkeys([*conversation.models, *(m.model for m in messages if m.model)])),
+        usage=conversation.usage or total_usage(messages),
+    )
+
+
+def merge(old: Conversation, new: Conversation, *, rewritten: bool = False, reset: bool = False) -> Merged:
+    """`rewritten` says that the source did more than grow: only then is a missing message marked as gone.
+
+    Otherwise it came from another machine or another copy that is further along.
+    With `reset`, or from a newer parser, the new form of a message replaces the old one.
+    """
+    recorded_title, new = new.title.strip(), complete(new)
+    behind = (new.updated or "") < (old.updated or "")
+    better = reset or (new.parser > old.parser and not rewritten and not behind)
+    messages, lost = _messages(old.messages, new.messages, rewritten, better, behind and not rewritten)
+
+    first, second = (old, new) if behind and not better else (new, old)
+    titles = [recorded_title and new.title, old.title * (old.title != _title_from(old.messages))]
+    usages = [new.usage, total_usage(messages), None if better else old.usage]
+    merged = replace(
+        new,
+        messages=messages,
+        title=next(filter(None, titles if first is new else reversed(titles)), ""),
+        started=min(filter(None, (new.started, None if better else old.started)), default=old.started),
+        updated=first.updated or second.updated,
+        models=list(dict.fromkeys([*([] if better else old.models), *new.models])),
+        usage=max(filter(None, usages), key=lambda usage: usage.total, default=None),
+        details=second.details | first.details,
+        **{name: getattr(first, name) or getattr(second, name) for name in _FACTS},
+    )
+    return Merged(complete(merged), lost)
+
+
+def continuation(old: Conversation, new: Conversation, last_message: str) -> list[Message]:
+    """What to append to a body that the user edited: all after the `last_message` written, whatever was cut since."""
+    key, _, count = last_message.rpartition(" ")
+    present = {message.key for message in old.messages}
+    index = next((i for i, message in enumerate(new.messages) if message.key == key), None)
+    if index is None or not count.isdecimal():
+        later = [m for m in new.messages if (m.time or "") > (old.updated or "") or not m.time]
+    else:
+        last, later = new.messages[index], new.messages[index + 1 :]
+        if rest := last.blocks[int(count) :]:
+            later.insert(0, replace(last, key=f"{key}+{count}", blocks=rest, usage=None))
+    return [message for message in later if message.key not in present]
+
+
+def _title_from(messages: list[Message]) -> str:
+    others = (b.text for m in messages for b in m.blocks if isinstance(b, Text) and b.text.strip())
+    text = first_prompt(messages) or next(others, "")
+    title = " ".join(text.lstrip()[: _TITLE_LENGTH * 8].lstrip("#> ").partition("\n\n")[0].split())
+    if len(title) > _TITLE_LENGTH:
+        cut = title[:_TITLE_LENGTH]
+        title = (cut.rpartition(" ")[0] if " " in cut[_TITLE_LENGTH // 2 :] else cut) + "…"
+    return title or "Untitled"
+
+
+def _messages(
+    old: list[Message], new: list[Message], rewritten: bool, better: bool, behind: bool
+) -> tuple[list[Message], bool]:
+    places = {message.key: index for index, message in enumerate(new)}
+    matches = _match(old, new, places, better)
+    result = list(new)
+    after: dict[int, list[Message]] = defaultdict(list)
+    taken, anchor, lost = set(places), -1, False
+    for position, message in enumerate(old):
+        if (index := matches.get(position)) is not None:
+            anchor, current = index, new[index]
+            if not better and not _covers(current.blocks, message.blocks):  # cut short inside this message
+                result[index], lost = replace(message, key=current.key, gone=False), True
+            elif behind and message.rewound:
+                result[index] = replace(current, rewound=True)
+            continue
+        index = places.get(message.key.partition(_EARLIER)[0] if message.gone else message.key)
+        if index is not None:
+            if not (blocks := [b for b in message.blocks if not _covers(new[index].blocks, [b])]):
+                continue
+            if message.key in places:  # the source changed it: what is no longer there stays, as an earlier version
+                key = message.key + _EARLIER + short_hash(json.encode(blocks))[:8]
+                message, lost = replace(message, key=key, blocks=blocks, usage=None, gone=True), True
+        lost = lost or not message.gone
+        if message.key not in taken:
+            taken.add(message.key)
+            spot = max(anchor, index - 1) if index is not None else anchor
+            after[spot].append(replace(message, gone=message.gone or rewritten))
+    return [*after[-1], *(m for i, message in enumerate(result) for m in (message, *after.get(i, ())))], lost
+
+
+def _match(old: list[Message], new: list[Message], places: dict[str, int], better: bool) -> dict[int, int]:
+    """For each old message that is still there, its place among the new: by key, or else by its very content."""
+    matches = {}
+    for position, message in enumerate(old):
+        index = places.get(message.key)
+        if index is not None and (better or _is_same(message, new[index])):
+            matches[position] = index
+    if len(matches) < len(old):
+        used = set(matches.values())
+        free: dict[str, list[int]] = defaultdict(list)
+        for index in reversed(range(len(new))):
+            if index not in used:
+                free[_signature(new[index])].append(index)
+        for position, message in enumerate(old):
+            if position not in matches and free and (candidates := free.get(_signature(message))):
+                matches[position] = candidates.pop()
+    return matches
+
+
+def _signature(message: Message) -> str:
+    return short_hash(json.encode((message.role, message.time, message.blocks), order="sorted"))
+
+
+def _is_same(old: Message, new: Message) -> bool:
+    return old.role == new.role and (_covers(new.blocks, old.blocks) or _covers(old.blocks, new.blocks))
+
+
+def _covers(whole: list[Block], part: list[Block]) -> bool:
+    """Whether every block of `part` stands in `whole`, as it is or grown."""
+    return whole == part or all(any(_extends(candidate, block) for candidate in whole) for block in part)
+
+
+def _extends(whole: Block, part: Block) -> bool:
+    match whole, part:
+        case (Text(text), Text(start)) | (Thinking(text), Thinking(start)):
+            return text.startswith(start)
+        case ToolResult(call, text), ToolResult(earlier_call, start):
+            return call == earlier_call and text.startswith(start)
+        case ToolCall(call, name, fields), ToolCall(earlier_call, earlier_name, earlier):
+            return (call, name) == (earlier_call, earlier_name) and earlier.items() <= fields.items()
+    return whole == part

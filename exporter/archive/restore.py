@@ -1,0 +1,85 @@
+"""Writes raw copies back as files: byte-exact, inside the target, and never over a file that differs."""
+
+import hashlib
+import os
+from collections import defaultdict
+from pathlib import Path, PureWindowsPath
+
+from msgspec import Struct
+
+from exporter import files
+from exporter.archive.manifest import Copy, item_names, manifest_path, read_manifest
+from exporter.archive.raw import RawCopies
+from exporter.archive.store import Archive
+
+
+class Restored(Struct):
+    written: list[str] = []
+    already_there: list[str] = []
+    beside: list[str] = []
+    """Written under another name, because a file that differs, or a larger copy, has the path."""
+    absent: int = 0
+    """Copies in the manifest that this machine does not have."""
+    failures: list[str] = []
+
+
+def restore(archive: Archive, target: Path, ids: set[str] | None = None) -> Restored:
+    result = Restored()
+    by_path: dict[str, dict[Copy, RawCopies]] = defaultdict(dict)
+    for name in item_names(archive.root):
+        try:
+            manifest = read_manifest(archive.root, name)
+        except (OSError, ValueError) as error:
+            result.failures.append(f"{manifest_path(name)}: damaged manifest ({error}). Restore it from git.")
+            continue
+        raw = RawCopies(archive.raw, name)
+        for copy in manifest.copies if manifest and (ids is None or ids.intersection(manifest.conversations)) else ():
+            if raw.path(copy).is_file():
+                by_path[copy.path][copy] = raw
+            else:
+                result.absent += 1
+    for path, copies in sorted(by_path.items()):
+        for copy in sorted(copies, key=lambda copy: (-copy.size, copy.sha256)):
+            try:
+                _put(copy, copies[copy], _inside(target, path), target, result)
+            except (OSError, ValueError) as error:
+                result.failures.append(f"{path}: {getattr(error, 'strerror', None) or error}")
+    return result
+
+
+def _inside(target: Path, path: str) -> Path:
+    """The manifest may be someone else's, and the target may hold links."""
+    steps = path.replace("\\", "/").split("/")
+    if PureWindowsPath(path).anchor or {"", ".", ".."}.intersection(steps):
+        raise ValueError("not restored: the manifest gives a path that leads out of the target")
+    file = target.joinpath(*path.split("/"))
+    if not Path(os.path.realpath(file.parent)).is_relative_to(os.path.realpath(target)):
+        raise ValueError("not restored: a link leads out of the target")
+    return file
+
+
+def _put(copy: Copy, raw: RawCopies, file: Path, target: Path, result: Restored) -> None:
+    # The suffix comes last, so that the agent does not take the file for another session.
+    for place in (file, file.with_name(f"{file.name}.{copy.sha256[:8]}")):
+        name = place.relative_to(target).as_posix()
+        if not os.path.lexists(place):
+            _write(copy, raw, place)
+            (result.written if place == file else result.beside).append(name)
+            return
+        if place.is_file() and place.stat().st_size == copy.size:
+            with place.open("rb") as stream:
+                if hashlib.file_digest(stream, "sha256").hexdigest() == copy.sha256:
+                    result.already_there.append(name)
+                    return
+    raise ValueError("not restored: files that differ have both its path and its second name")
+
+
+def _write(copy: Copy, raw: RawCopies, place: Path) -> None:
+    place.parent.mkdir(parents=True, exist_ok=True)
+    temporary = place.with_name(f".{os.getpid()}{files.TEMPORARY}")
+    try:
+        with open(temporary, "xb", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
+            file.writelines(raw.chunks(copy))
+        os.replace(temporary, place)
+    finally:
+        temporary.unlink(missing_ok=True)

@@ -1,0 +1,40 @@
+"""The command line: argument parsing and printing only. A command's module is imported when it runs."""
+
+import os
+import sys
+from importlib import import_module
+
+from exporter.cli.output import warn
+from exporter.cli.parser import make_parser
+from exporter.errors import ConvexportError
+
+
+def main(arguments: list[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    args = make_parser().parse_args(arguments)
+    try:
+        status: int = import_module(f"exporter.cli.{args.module}").run(args)
+        sys.stdout.flush()
+    except BrokenPipeError:  # piped into `head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except KeyboardInterrupt:
+        warn("convexport: interrupted. The archive is whole, and the next build goes on from here.")
+        return 130
+    except Exception as error:
+        if args.debug:
+            raise
+        warn(f"convexport: {explain(error)}")
+        return error.status if isinstance(error, ConvexportError) else 1
+    return status
+
+
+def explain(error: Exception) -> str:
+    if isinstance(error, ConvexportError):
+        return str(error)
+    if isinstance(error, OSError):
+        place = f"{error.filename}: " if error.filename else ""
+        return f"{place}{error.strerror or error}. Nothing archived was lost; mend this and try again."
+    return f"unexpected {type(error).__name__}: {error}. Run again with --debug, and please report what it prints."

@@ -1,0 +1,96 @@
+"""`convexport build`."""
+
+import argparse
+import os
+import shlex
+import subprocess
+from pathlib import Path
+
+from exporter import files
+from exporter.archive.store import locate
+from exporter.build import Options, build
+from exporter.cli.common import waiting
+from exporter.cli.output import count, print_json, print_table, say, warn
+from exporter.cli.progress import showing_progress
+from exporter.ingest.report import Report
+
+_EXAMPLE_HOMES = ("claude-code", "codex")
+
+
+def options_from(args: argparse.Namespace) -> Options:
+    return Options(
+        homes=args.home or (),
+        imports=getattr(args, "imports", None) or (),
+        sources=args.source or (),
+        limit=getattr(args, "limit", None),
+        machine=args.machine,
+        jobs=args.jobs,
+        site=not args.no_site,
+        reset=getattr(args, "reset", None) or (),
+    )
+
+
+def run(args: argparse.Namespace) -> int:
+    with showing_progress() as progress:
+        report = build(locate(args.out), options_from(args), progress, waiting)
+    print_warnings(report, args.strict)
+    if args.json:
+        print_json(report)
+    else:
+        print_summary(report)
+    return int(args.strict and report.anything_skipped)
+
+
+def print_warnings(report: Report, strict: bool = False) -> None:
+    for problem in dict.fromkeys(report.problems + report.earlier_problems * strict):
+        warn(f"warning: {problem}")
+    for kind, place in report.unknown_places.items():
+        source, _, what = kind.partition(": ")
+        warn(f"warning: {place}: unknown {source} {what}. The raw copy keeps it for a later convexport to read.")
+
+
+def print_summary(report: Report) -> None:
+    if report.sources:
+        print_table(
+            ("Source", "Found", "New", "Updated", "Unchanged", "Skipped", "Memories"),
+            ((key, s.found, s.new, s.updated, s.unchanged, s.skipped, s.memories) for key, s in report.sources.items()),
+        )
+    elif report.conversations:
+        say("No agent history was found here. What is archived stays.")
+    else:
+        _print_nothing_found(report)
+        return
+    notes = []
+    for key, source in report.sources.items():
+        if source.skipped_why:
+            notes.append(f"{key} skipped: {_counts(source.skipped_why)}")
+        if source.unknown_kinds:
+            notes.append(f"{key} has kinds that this release does not know: {_counts(source.unknown_kinds)}")
+    if report.moved:
+        notes.append(f"The settings changed {count(report.moved, 'archived document')}.")
+    if report.problems:
+        notes.append(f"{count(len(set(report.problems)), 'problem')} with the input; see the warnings above.")
+    if report.earlier_problems:
+        notes.append(f"{count(len(report.earlier_problems), 'problem')} reported before; --strict lists all.")
+    for note in ["", *notes] if notes else ():
+        say(note)
+    say(f"\n{count(report.conversations, 'conversation')} in {report.archive}")
+    if report.page:
+        say(f"Open {Path(report.page).as_uri()}")
+
+
+def _counts(counts: dict[str, int]) -> str:
+    return ", ".join(f"{name} ({number:,})" for name, number in counts.items())
+
+
+def _print_nothing_found(report: Report) -> None:
+    say("No agent history was found. Looked in:")
+    for key, places in report.looked_in.items():
+        if places:
+            more = f", and {len(places) - 2} more" if len(places) > 2 else ""
+            say(f"  {key:<12} {', '.join(places[:2])}{more}")
+    say("`convexport sources` shows every place. --home reads another home, and --import an account export.")
+    homes = [word for name in _EXAMPLE_HOMES for word in ("--home", str(files.shipped("fixtures") / name))]
+    words = ["convexport", "build", *homes, "--out", "example-archive"]
+    say("\nTo see what an archive looks like, build the example from fixtures/ into a folder of its own:")
+    say("  " + (subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)))

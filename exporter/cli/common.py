@@ -1,0 +1,23 @@
+"""What the commands that read an archive share."""
+
+import argparse
+
+from exporter import parallel
+from exporter.archive.catalog import Catalog
+from exporter.archive.store import Archive, locate
+from exporter.cli.output import warn
+
+
+def open_archive(args: argparse.Namespace) -> Archive:
+    return Archive(locate(args.out))
+
+
+def open_catalog(args: argparse.Namespace) -> Catalog:
+    catalog = Catalog(open_archive(args), parallel.cores())
+    for damage in catalog.damaged:
+        warn(f"warning: {damage.path} is left out: {damage.cause}")
+    return catalog
+
+
+def waiting() -> None:
+    warn("Another convexport is writing to this archive. Waiting for it to finish…")

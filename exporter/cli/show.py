@@ -1,0 +1,28 @@
+"""`convexport show`."""
+
+import argparse
+
+from exporter.cli.common import open_catalog
+from exporter.cli.output import print_json, say
+from exporter.model import Conversation
+from exporter.transcript import transcript
+
+
+def run(args: argparse.Namespace) -> int:
+    catalog = open_catalog(args)
+    entry = catalog.find(args.id)
+    document = catalog.archive.load(entry)
+    if args.json:
+        content = (
+            {"messages": document.messages}
+            if isinstance(document, Conversation)
+            else {"messages": [], "text": document.text}
+        )
+        print_json(entry.item() | content)
+        return 0
+    say(entry.title)
+    say(" · ".join(filter(None, (entry.id, entry.source, entry.project, entry.git_branch, *entry.models))))
+    say(str(catalog.archive.root / entry.paths[0]))
+    for text in map(transcript, document.messages) if isinstance(document, Conversation) else [document.text]:
+        say("\n" + text)
+    return 0

@@ -1,0 +1,138 @@
+"""Asks each source what it holds: in the homes, in imports, and in the projects that the archive knows."""
+
+import os
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable
+from functools import partial
+from pathlib import Path
+
+from msgspec import Struct
+
+from exporter import projects
+from exporter.archive.entry import Entry
+from exporter.errors import ConvexportError, unknown
+from exporter.sources import registry
+from exporter.sources.common import reading
+from exporter.sources.common.base import Item, ProjectFolder, Source
+from exporter.sources.common.home import Home, Scan
+from exporter.sources.common.notes import Notes, Problem
+
+Remembered = dict[str, dict[str, tuple[str, bytes]]]
+
+
+class Found(Struct):
+    source: str
+    item: Item
+    home: int
+    """Its place among the homes."""
+    twin: int
+    """How many earlier items have its key: the same file in another home."""
+
+    @property
+    def key(self) -> str:
+        return f"{self.item.key}\0{self.twin}" if self.twin else self.item.key
+
+
+class Discovery:
+    def __init__(
+        self, sources: list[Source], homes: list[Home], folders: dict[str, list[str]], remembered: Remembered
+    ) -> None:
+        for key in folders.keys() - registry.all_sources().keys():
+            raise ConvexportError(f"the settings' [folders] name an {unknown('source', key, registry.all_sources())}")
+        self.sources = sources
+        self.homes = homes
+        self.remembered = remembered
+        self.notes = {source.key: Notes() for source in sources}
+        self.looked_in: dict[str, list[Path]] = defaultdict(list)
+        self.existing: dict[str, list[Path]] = defaultdict(list)
+        self._folders = folders
+        self._keys: Counter[tuple[str, str]] = Counter()
+        self._files: set[tuple[str, str]] = set()
+
+    def in_homes(self) -> list[Found]:
+        found: list[Found] = []
+        for source in self.sources:
+            seen: set[str] = set()
+            for index in range(len(self.homes)):
+                found += self._ask(source, index, partial(self._in_home, source, seen))
+        return found
+
+    def in_imports(self, paths: Iterable[Path]) -> list[Found]:
+        found: list[Found] = []
+        for path in paths:
+            problems = self.problems()
+            items = [f for s in self.sources for f in self._ask(s, 0, partial(s.discover_import, path))]
+            if not items and problems == self.problems():
+                advice = "Give the zip that ChatGPT or Claude sent, the unpacked folder, or its conversations.json."
+                cause = "not an account export" + " of the chosen sources" * (
+                    len(self.sources) < len(registry.all_sources())
+                )
+                self.notes[self.sources[0].key].add(Problem(str(path), None, cause, advice))
+            found += items
+        return found
+
+    def in_projects(self, entries: Iterable[Entry]) -> list[Found]:
+        worked: dict[str, set[str]] = defaultdict(set)
+        for entry in entries:
+            if entry.cwd and entry.kind == "conversation":
+                worked[entry.cwd].add(entry.source)
+        found: list[Found] = []
+        for index, home in enumerate(self.homes):
+            folders = _project_folders(worked, home)
+            for source in self.sources:
+                found += self._ask(source, index, partial(_in_folders, source, folders))
+        return found
+
+    def problems(self) -> list[Problem]:
+        return [problem for notes in self.notes.values() for problem in notes.problems]
+
+    def _in_home(self, source: Source, seen: set[str], scan: Scan) -> Iterable[Item]:
+        extra = [Path(os.path.abspath(scan.home.expand(folder))) for folder in self._folders.get(source.key, [])]
+        locations = list(dict.fromkeys([*source.locations(scan.home), *extra]))
+        roots = reading.existing(locations, scan.notes, seen)
+        self.looked_in[source.key] += locations
+        self.existing[source.key] += roots
+        return source.discover(roots, scan)
+
+    def _ask(self, source: Source, home: int, question: Callable[[Scan], Iterable[Item]]) -> list[Found]:
+        """One broken source never stops the others, and what it gave before it broke counts."""
+        name, notes = f"{source.key} {source.version} {self.homes[home].path}", self.notes[source.key]
+        scan = Scan(self.homes[home], notes, self.remembered.get(name))
+        found = []
+        with notes.guard(source.name):
+            for item in question(scan):
+                if self._is_new(source, item):
+                    found.append(Found(source.key, item, home, self._keys[source.key, item.key]))
+                    self._keys[source.key, item.key] += 1
+        self.remembered[name] = scan.remembered
+        return found
+
+    def _is_new(self, source: Source, item: Item) -> bool:
+        """A file can be reached both from the home and as part of a project."""
+        if not item.files or item.revision or item.locator is not None:
+            return True
+        name = (source.key, f"{item.key}\0{item.files[0].path}")
+        known = name in self._files
+        self._files.add(name)
+        return not known
+
+
+def _in_folders(source: Source, folders: list[ProjectFolder], scan: Scan) -> Iterable[Item]:
+    for folder in folders:
+        with scan.notes.guard(folder.path):
+            yield from source.discover_in_project(folder, scan)
+
+
+def _project_folders(worked: dict[str, set[str]], home: Home) -> list[ProjectFolder]:
+    folders: dict[Path, ProjectFolder] = {}
+    for cwd, sources in sorted(worked.items()):
+        path = projects.local_folder(cwd, home)
+        if not path or not os.path.isdir(path) or not projects.may_look_at(path, home):
+            continue
+        repository = projects.find_repository(path, home)
+        while True:  # agents read their files from every folder up to the top of the repository
+            folders.setdefault(path, ProjectFolder(path, cwd, set())).sources |= sources
+            if not repository or path == repository.top:
+                break
+            path, cwd = path.parent, cwd.rstrip("/\\")[: -len(path.name) - 1]
+    return [folder for _, folder in sorted(folders.items())]
