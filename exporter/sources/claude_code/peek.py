@@ -1,0 +1,83 @@
+"""The little that discovery must know of a transcript's content. A file is opened only after it changed."""
+
+import hashlib
+import re
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+
+from msgspec import Struct
+
+from exporter.sources.common.base import open_regular
+from exporter.sources.common.home import File, Scan
+from exporter.sources.common.jsonl import loads
+from exporter.sources.common.notes import SourceError
+
+_PIECE = 1 << 20
+_OVERLAP = 1 << 13
+_STRING = rb'"(?:[^"\\\n]|\\.)*"'
+_CWD = re.compile(rb'"cwd":\s*(%s)' % _STRING)
+_SESSION = re.compile(rb'"sessionId":\s*(%s)' % _STRING)
+_UUID = re.compile(rb'"uuid":\s*"([^"]+)"')
+
+
+class Peek(Struct):
+    cwd: str = ""
+    session: str = ""
+    summaries: dict[str, str] = {}
+    """By the uuid of the record that each one sums up, which is usually in another file."""
+
+
+def peek(scan: Scan, file: File) -> Peek:
+    try:
+        return Peek(*scan.remember(f"peek:{file.path}", [file], lambda: _peek(file)))
+    except (OSError, SourceError):
+        return Peek()  # taking the snapshot reports it
+
+
+def holds(scan: Scan, file: File, uuids: Collection[str], question: File) -> list[str]:
+    """Those of `uuids` that are records of the file. `question` is their `stamp`."""
+
+    def search() -> list[str]:
+        found = (uuid.decode(errors="replace") for piece in pieces(file) for uuid in _UUID.findall(piece))
+        return sorted({uuid for uuid in found if uuid in uuids})
+
+    try:
+        return scan.remember(f"leaves:{file.path}", [file, question], search)
+    except (OSError, SourceError):
+        return []
+
+
+def stamp(uuids: Collection[str]) -> File:
+    """Stands among the files that a remembered answer depends on, so that other uuids are searched for anew."""
+    return File(hashlib.sha256("\n".join(sorted(uuids)).encode()).hexdigest()[:16], "", len(uuids), 0)
+
+
+def pieces(file: File) -> Iterator[bytes]:
+    """The file in pieces that overlap, so that every short line is whole in one of them."""
+    with open_regular(file.path) as stream:
+        tail = b""
+        while piece := stream.read(_PIECE):
+            yield tail + piece
+            tail = piece[-_OVERLAP:]
+
+
+def _peek(file: File) -> tuple[str, str, dict[str, str]]:
+    cwd = session = ""
+    summaries: dict[str, str] = {}
+    for piece in pieces(file):
+        cwd, session = cwd or _first(_CWD, piece), session or _first(_SESSION, piece)
+        end = 0
+        while (at := piece.find(b'"leafUuid"', end)) >= 0:
+            end = max(piece.find(b"\n", at), 0) or len(piece)
+            with suppress(ValueError):
+                match loads(piece[piece.rfind(b"\n", 0, at) + 1 : end].replace(b"\0", b"")):
+                    case {"type": "summary", "leafUuid": str(leaf), "summary": str(summary)}:
+                        summaries[leaf] = summary
+    return cwd, session, summaries
+
+
+def _first(field: re.Pattern[bytes], piece: bytes) -> str:
+    try:
+        return str(loads(found[1])) if (found := field.search(piece)) else ""
+    except ValueError:
+        return ""

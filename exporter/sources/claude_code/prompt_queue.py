@@ -1,0 +1,62 @@
+"""Follows the prompts that were typed while the agent worked.
+
+One that is absorbed into the running turn gets no `user` record. From 2.1.98 a `queued_command` attachment repeats
+it, before or after its `remove`; in 2.1.30 its `enqueue` is the only copy.
+"""
+
+from msgspec import Struct
+
+from exporter.sources.common.notes import Json
+
+
+class Queued(Struct, eq=False):
+    key: str
+    """Of its message, whichever record gives that: a build may fall between the two."""
+    time: str | None
+    text: str
+    parts: list[Json]
+    attached: bool = False
+
+
+class PromptQueue:
+    def __init__(self) -> None:
+        self._waiting: list[Queued] = []
+        self._absorbed: list[Queued] = []
+        self._dequeued: Queued | None = None
+
+    def enqueue(self, queued: Queued) -> None:
+        self._waiting.append(queued)
+
+    def dequeue(self) -> None:
+        self._dequeued = self._waiting.pop(0) if self._waiting else None
+
+    def clear(self) -> None:
+        self._waiting.clear()
+
+    def remove(self, text: str) -> Queued | None:
+        """The entry that was absorbed, unless an attachment gave it already."""
+        queued = next((entry for entry in self._waiting if not text or entry.text == text), None)
+        if queued is None:
+            return None
+        self._waiting.remove(queued)
+        if queued.attached:
+            return None
+        self._absorbed.append(queued)
+        return queued
+
+    def attach(self, text: str) -> Queued | None:
+        """The entry that an attachment repeats."""
+        for queued in (*self._absorbed, *self._waiting):
+            if queued.text == text and not queued.attached:
+                queued.attached = True
+                return queued
+        return None
+
+    def prompted(self, text: str) -> None:
+        """A `user` record shows which entry a `dequeue` really took: prompts overtake notifications."""
+        taken, self._dequeued = self._dequeued, None
+        self._absorbed.clear()
+        if taken and taken.text != text and (real := next((q for q in self._waiting if q.text == text), None)):
+            self._waiting.remove(real)
+            if taken.text.startswith("<"):
+                self._waiting.insert(0, taken)

@@ -1,0 +1,159 @@
+"""Reads the files of one session or sub-agent into conversations, and names and links them."""
+
+from collections.abc import Iterator, Mapping
+
+from exporter.model import Conversation, first_prompt
+from exporter.sources.claude_code import names
+from exporter.sources.claude_code.thread import Thread
+from exporter.sources.common.base import Part, Snapshot
+from exporter.sources.common.jsonl import document, records
+from exporter.sources.common.notes import Json, Notes
+from exporter.sources.common.times import timestamp
+
+_CHAIN = {"user", "assistant", "system", "attachment", "progress"}
+_BOOKKEEPING = {
+    "agent-color", "agent-name", "agent-setting", "atis-latch", "attribution-snapshot", "bridge-session",
+    "call-started", "content-replacement", "cost-state", "fork-context-ref", "last-prompt", "mode", "permission-mode",
+    "pr-link", "relocated", "speculation-accept", "stream_event", "tag", "task-summary", "tools-used",
+    "worktree-state",
+}  # fmt: skip
+_BOOKKEEPING_PREFIXES = ("api-request", "api-call", "file-history-", "marble-origami-")
+_TITLE_FIELDS = {"custom-title": "customTitle", "ai-title": "aiTitle"}
+
+
+def parse(snapshot: Snapshot, notes: Notes) -> Iterator[Conversation]:
+    outputs = {part.name: part for part in snapshot.parts if part.path.endswith(f"/{names.OUTPUTS}/{part.name}")}
+    transcripts = [part for part in snapshot.parts if part.name.endswith(".jsonl")]
+    if not transcripts:
+        return
+    stem, facts = transcripts[0].name.removesuffix(".jsonl"), snapshot.facts
+    is_agent = stem.startswith(names.AGENT_PREFIX)
+    native_id = names.agent_native_id(facts.get("session", ""), stem) if is_agent else stem
+    session = _Session(native_id, is_agent, outputs, notes)
+    for part in sorted(transcripts, key=_age) if len(transcripts) > 1 else transcripts:
+        with notes.guard(part.path):
+            session.read(part)
+
+    conversation = session.main.finish()
+    named = _side_file(snapshot, names.TITLE_FILE, notes)
+    conversation.title = session.title(
+        notes.text(named, "customTitle") or notes.text(named, "title"), facts.get("summaries", {})
+    )
+    if is_agent:
+        _describe_agent(conversation, _side_file(snapshot, names.META_SUFFIX, notes), facts, notes)
+    children = list(session.inline_agents())
+    if _is_conversation(conversation, is_agent):
+        yield conversation
+    yield from children
+
+
+class _Session:
+    def __init__(self, native_id: str, is_agent: bool, outputs: Mapping[str, Part], notes: Notes) -> None:
+        self.main = Thread(native_id, outputs, notes, is_agent=is_agent)
+        self._is_agent = is_agent
+        self._outputs = outputs
+        self._notes = notes
+        self._titles: dict[str, str] = {}
+        self._summaries: dict[str, str] = {}
+        self._inline: list[Thread] = []
+        self._inline_by_record: dict[str, Thread] = {}
+
+    def read(self, part: Part) -> None:
+        self.main.next_file()
+        for record in records(part, self._notes):
+            with self._notes.guard():
+                self._add(record)
+
+    def title(self, from_side_file: str, summaries_elsewhere: Mapping[str, str]) -> str:
+        summaries = {**summaries_elsewhere, **self._summaries}
+        own = [summaries[uuid] for uuid in self.main.branches if uuid in summaries]
+        titles = (self._titles.get("custom-title"), from_side_file, self._titles.get("ai-title"), *reversed(own))
+        return next(filter(None, titles), "").strip()
+
+    def inline_agents(self) -> Iterator[Conversation]:
+        """The sub-agents that 1.0 wrote into their parent's file. Only the task's text ties one to its call."""
+        calls = {call.call_id: call for call in self.main.agent_calls}
+        for thread in self._inline:
+            child = thread.finish()
+            if not _is_conversation(child, is_agent=True):
+                continue
+            child.parent = self.main.conversation.id
+            task = first_prompt(child.messages).strip()
+            if call := next((c for c in calls.values() if str(c.input.get("prompt")).strip() == task), None):
+                del calls[call.call_id]
+                child.parent_call, child.title = call.call_id, str(call.input.get("description") or "")
+                if agent_type := call.input.get("subagent_type"):
+                    child.details["agent_type"] = str(agent_type)
+                if result := self.main.agent_results.get(call.call_id):
+                    result.child = child.id
+            yield child
+
+    def _add(self, record: Json) -> None:
+        notes = self._notes
+        kind, uuid = notes.text(record, "type"), notes.text(record, "uuid")
+        if kind == "queue-operation":
+            self.main.queue_operation(record)
+        elif kind in _TITLE_FIELDS:
+            self._titles[kind] = notes.text(record, _TITLE_FIELDS[kind])
+        elif kind == "summary":
+            self._summaries[notes.text(record, "leafUuid")] = notes.text(record, "summary")
+        else:
+            if not (kind in _CHAIN or kind in _BOOKKEEPING or kind.startswith(_BOOKKEEPING_PREFIXES)):
+                notes.unknown("record", kind or "without a type")
+            is_copy = uuid in self.main.branches or uuid in self._inline_by_record
+            if (kind in _CHAIN or (uuid and "parentUuid" in record)) and not is_copy:
+                self._thread_of(uuid, record).add(kind, uuid, record)
+
+    def _thread_of(self, uuid: str, record: Json) -> Thread:
+        if self._is_agent or record.get("isSidechain") is not True:
+            return self.main
+        parent = self._notes.text(record, "parentUuid") or self._notes.text(record, "logicalParentUuid")
+        thread = self._inline_by_record.get(parent)
+        is_task = record.get("type") == "user" and (not parent or parent in self.main.branches)
+        if thread is None and self._inline and not is_task:
+            thread = self._inline[-1]  # its parent was never written
+        if thread is None:
+            native_id = f"{self.main.conversation.native_id}/{names.AGENT_PREFIX}{uuid or len(self._inline)}"
+            thread = Thread(native_id, self._outputs, self._notes, is_agent=True)
+            self._inline.append(thread)
+        if uuid:
+            self._inline_by_record[uuid] = thread
+        return thread
+
+
+def _age(part: Part) -> tuple[str, int]:
+    """Orders the copies of a session: the one that began first, and of those the shortest, whose titles are older."""
+    notes, began, count = Notes(), "", 0
+    with notes.guard():
+        for record in records(part, notes):
+            count += 1
+            if not began and "uuid" in record:
+                began = timestamp(record.get("timestamp")) or ""
+    return began, count
+
+
+def _side_file(snapshot: Snapshot, suffix: str, notes: Notes) -> Json:
+    found: Json = {}
+    for part in snapshot.parts:
+        if part.name.endswith(suffix):
+            with notes.guard(part.path):
+                found |= notes.mapping({part.name: document(part, notes)}, part.name)
+    return found
+
+
+def _describe_agent(conversation: Conversation, meta: Json, facts: Json, notes: Notes) -> None:
+    nested_in = notes.text(meta, "parentAgentId")
+    parent = names.agent_native_id(facts.get("session", ""), nested_in) if nested_in else facts.get("parent")
+    conversation.parent = names.archive_id(parent) if parent else None
+    conversation.parent_call = notes.text(meta, "toolUseId") or None
+    conversation.title = notes.text(meta, "description") or conversation.title
+    if agent_type := notes.text(meta, "agentType"):
+        conversation.details["agent_type"] = agent_type
+
+
+def _is_conversation(conversation: Conversation, is_agent: bool) -> bool:
+    """Not a session of `/clear` and `/exit` alone, nor an agent that the program ran to warm its cache."""
+    roles = [message.role for message in conversation.messages]
+    if is_agent and roles.count("user") == 1 and first_prompt(conversation.messages).strip() == "Warmup":
+        return False
+    return any(role != "event" for role in roles)

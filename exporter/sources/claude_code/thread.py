@@ -1,0 +1,276 @@
+"""Builds the messages of one conversation from its records, in file order."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Mapping
+
+from exporter.model import Block, Conversation, Message, Text, Thinking, ToolCall, ToolResult, Usage
+from exporter.sources.claude_code import events, names, wrappers
+from exporter.sources.claude_code.branches import Branches
+from exporter.sources.claude_code.content import block_of, is_result, parts_of, result_blocks, usage_of
+from exporter.sources.claude_code.prompt_queue import PromptQueue, Queued
+from exporter.sources.claude_code.wording import Event
+from exporter.sources.common.base import Part
+from exporter.sources.common.notes import Json, Notes
+from exporter.sources.common.times import timestamp
+
+_AGENT_TOOLS = ("Task", "Agent")
+_NO_RESPONSE = Text("No response requested.")
+_NO_CONTENT = Text("(no content)")
+
+
+class Thread:
+    def __init__(self, native_id: str, outputs: Mapping[str, Part], notes: Notes, *, is_agent: bool = False) -> None:
+        self.conversation = Conversation(names.SOURCE_KEY, native_id, [])
+        self.branches = Branches()
+        self.session = ""
+        """The latest `sessionId` in the records."""
+        self.agent_calls: list[ToolCall] = []
+        self.agent_results: dict[str, ToolResult] = {}
+        self._notes = notes
+        self._outputs = outputs
+        self._awaits_task = is_agent
+        self._under_own_id = False
+        self._records: list[str] = []
+        """For each message, the uuid of the record at which it stands."""
+        self._replies: dict[str, Message] = {}
+        self._reply_ids: set[str] = set()
+        self._queue = PromptQueue()
+        self._queued: dict[str, Message] = {}
+        self._enqueued: Counter[str] = Counter()
+
+    def next_file(self) -> None:
+        self.branches.next_file()
+        self._queue = PromptQueue()
+        self._enqueued.clear()
+
+    def add(self, kind: str, uuid: str, record: Json) -> None:
+        """Take in a record of the chain. A kind without messages still links the records around it."""
+        notes = self._notes
+        if uuid:
+            self.branches.add(uuid, notes.text(record, "parentUuid") or notes.text(record, "logicalParentUuid"))
+        self._note_facts(record)
+        if kind == "assistant":
+            self._assistant(uuid, record)
+        elif kind == "user":
+            self._user(uuid, record)
+        elif kind == "attachment":
+            attachment = notes.mapping(record, "attachment")
+            if attachment.get("type") == "queued_command":
+                self._queued_command(uuid, record, attachment)
+            elif told := events.of_attachment(attachment, notes):
+                self._append(Message("event", told[1], self._time(record), uuid, kind=told[0]))
+        elif kind == "system" and (told := events.of_system(record, notes)):
+            self._append(Message("event", told[1], self._time(record), uuid, kind=told[0]))
+            if uuid and told[0] == "compaction":
+                self.branches.spoke(uuid)
+
+    def queue_operation(self, record: Json) -> None:
+        parts = parts_of(record, "content", self._notes)
+        text = _text_of(parts)
+        match operation := record.get("operation"):
+            case "enqueue":
+                moment = str(record.get("timestamp"))
+                self._enqueued[moment] += 1
+                key = hashlib.sha256(f"{moment}\0{self._enqueued[moment]}".encode()).hexdigest()[:12]
+                self._queue.enqueue(Queued(f"queued-{key}", self._time(record), text, parts))
+            case "dequeue":
+                self._queue.dequeue()
+            case "popAll":
+                self._queue.clear()
+            case "remove":
+                queued = self._queue.remove(text)
+                if queued and queued.key not in self._queued and not wrappers.is_slash_command(queued.text):
+                    blocks, _ = self._split(queued.parts, typed=False)
+                    if blocks:
+                        self._queued[queued.key] = self._append(Message("user", blocks, queued.time, queued.key))
+            case _:
+                self._notes.unknown("queue operation", operation)
+
+    def finish(self) -> Conversation:
+        messages = self.conversation.messages
+        abandoned = self.branches.abandoned()
+        # A reply of unreadable thinking alone has no blocks, but its tokens were spent.
+        payer = next((message for message in messages if message.role == "assistant" and message.blocks), None)
+        for message, uuid in zip(messages, self._records, strict=True):
+            message.rewound = uuid in abandoned
+            if message.role == "assistant" and message.blocks:
+                payer = message
+            elif payer and message.usage:
+                payer.usage = (payer.usage or Usage()) + message.usage
+        self.conversation.messages = [message for message in messages if message.blocks]
+        return self.conversation
+
+    def _append(self, message: Message) -> Message:
+        self.conversation.messages.append(message)
+        self._records.append(self.branches.last)
+        return message
+
+    def _time(self, record: Json) -> str | None:
+        recorded = record.get("timestamp")
+        time = timestamp(recorded)
+        if time is None and recorded not in (None, ""):
+            self._notes.problem("the field 'timestamp' is not a time", "The message is archived without a time.")
+        return time
+
+    def _note_facts(self, record: Json) -> None:
+        notes, conversation = self._notes, self.conversation
+        conversation.cwd = conversation.cwd or notes.text(record, "cwd") or None
+        if not conversation.git_branch and (branch := notes.text(record, "gitBranch")) not in ("", "HEAD"):
+            conversation.git_branch = branch
+        for field, detail in (("version", "agent_version"), ("entrypoint", "entrypoint")):
+            if detail not in conversation.details and (value := notes.text(record, field)):
+                conversation.details[detail] = value
+        if "forkedFrom" in record and (origin := notes.text(notes.mapping(record, "forkedFrom"), "sessionId")):
+            conversation.forked_from = names.archive_id(origin)
+        session = notes.text(record, "sessionId") or self.session
+        if session == conversation.native_id and not self._under_own_id:
+            self._under_own_id = True
+            if self.session and conversation.messages:
+                # What came before, under another session's id, is a copy: its tokens were spent there.
+                conversation.forked_from = conversation.forked_from or names.archive_id(self.session)
+                for message in conversation.messages:
+                    message.usage = None
+        self.session = session
+
+    def _assistant(self, uuid: str, record: Json) -> None:
+        notes = self._notes
+        message = notes.mapping(record, "message")
+        parts, model = parts_of(message, "content", notes), notes.text(message, "model")
+        blocks = [block for part in parts if not is_result(part) and (block := block_of(part, notes))]
+        blocks = [block for block in blocks if block != _NO_CONTENT]
+        failed = record.get("isApiErrorMessage") is True
+        if failed or model == "<synthetic>":
+            if blocks != [_NO_RESPONSE]:
+                kind = "error" if failed or _text_of(parts).startswith("API Error") else "notification"
+                self._append(Message("event", blocks, self._time(record), uuid, kind=kind))
+            return
+        if uuid:
+            self.branches.spoke(uuid)
+        reply_id = notes.text(message, "id")
+        reply = self._replies.get(reply_id)
+        if reply is None:
+            # Some other providers give every reply the same id.
+            key = uuid if not reply_id or reply_id in self._reply_ids else reply_id
+            reply = self._append(Message("assistant", [], self._time(record), key, model or None))
+            if reply_id:
+                self._replies[reply_id] = reply
+                self._reply_ids.add(reply_id)
+        _extend(reply, blocks)
+        if "forkedFrom" not in record:
+            reply.usage = usage_of(message, notes) or reply.usage
+        self.agent_calls += (block for block in blocks if isinstance(block, ToolCall) and block.name in _AGENT_TOOLS)
+        self._results(uuid and f"{uuid}:results", record, parts)
+
+    def _results(self, key: str, record: Json, parts: list[Json]) -> bool:
+        results = [part for part in parts if is_result(part)]
+        if not results:
+            return False
+        details = record.get("toolUseResult")
+        details = details if isinstance(details, dict) and len(results) == 1 else {}
+        blocks = [block for part in results for block in result_blocks(part, details, self._outputs, self._notes)]
+        for block in blocks:
+            if isinstance(block, ToolResult):
+                if agent := self._notes.text(details, "agentId"):
+                    block.child = names.archive_id(names.agent_native_id(self.session, agent))
+                if self.agent_calls:
+                    self.agent_results[block.call_id] = block
+        self._append(Message("tool", blocks, self._time(record), key))
+        return True
+
+    def _user(self, uuid: str, record: Json) -> None:
+        notes = self._notes
+        parts = parts_of(notes.mapping(record, "message"), "content", notes)
+        if self._results(uuid, record, parts):
+            if uuid:
+                self.branches.spoke(uuid)
+            if rest := [part for part in parts if not is_result(part)]:
+                self._say(uuid and f"{uuid}:said", self._time(record), rest, self._voice(record))
+        elif record.get("isCompactSummary") is True:
+            blocks = [block for part in parts if (block := block_of(part, notes))]
+            self._append(Message("event", blocks, self._time(record), uuid, kind="compaction"))
+        else:
+            voice = self._voice(record)
+            if self._awaits_task and voice != "context":
+                voice, self._awaits_task = "typed", False
+            if self._say(uuid, self._time(record), parts, voice):
+                self._replies.clear()
+                self._queue.prompted(_text_of(parts))
+                if uuid:
+                    self.branches.spoke(uuid, prompt=True)
+
+    def _queued_command(self, uuid: str, record: Json, attachment: Json) -> None:
+        parts = parts_of(attachment, "prompt", self._notes)
+        voice = self._voice(attachment) if attachment.get("commandMode", "prompt") == "prompt" else "notification"
+        queued = self._queue.attach(_text_of(parts))
+        if queued and (known := self._queued.get(queued.key)):
+            known.blocks = self._split(parts, typed=voice == "typed")[0] or known.blocks
+            if voice in ("context", "notification"):
+                known.role, known.kind = "event", voice
+            return
+        key, time = (queued.key, queued.time) if queued else (uuid, self._time(record))
+        if (said := self._say(key, time, parts, voice)) and queued:
+            self._queued[key] = said
+
+    def _voice(self, record: Json) -> str:
+        """Whose text a record says it holds: "typed", "unmarked", or the kind of event that it is."""
+        origin = record.get("origin")
+        origin = origin.get("kind") if isinstance(origin, dict) else origin
+        source = record.get("promptSource")
+        if record.get("isMeta") is True:
+            return "context"
+        if origin not in (None, "human") or source == "system":
+            return "notification"
+        return "typed" if origin or source in ("typed", "queued") else "unmarked"
+
+    def _say(self, key: str, time: str | None, parts: list[Json], voice: str) -> Message | None:
+        """Append the events in `parts`, then the rest. Returns the person's message, if there is one."""
+        blocks, told = self._split(parts, typed=voice == "typed")
+        by_person = voice in ("typed", "unmarked")
+        if not by_person:
+            blocks = [block for block in blocks if not (isinstance(block, Text) and wrappers.is_noise(block.text))]
+        for number, kind in enumerate(dict.fromkeys(event.kind for event in told)):
+            texts: list[Block] = [Text(event.text) for event in told if event.kind == kind]
+            self._append(Message("event", texts, time, key and f"{key}:{kind}" if blocks or number else key, kind=kind))
+        if blocks and by_person:
+            return self._append(Message("user", blocks, time, key))
+        if blocks:
+            self._append(Message("event", blocks, time, key, kind=voice))
+        return None
+
+    def _split(self, parts: list[Json], *, typed: bool) -> tuple[list[Block], list[Event]]:
+        blocks: list[Block] = []
+        told: list[Event] = []
+        for block in filter(None, (block_of(part, self._notes) for part in parts)):
+            if isinstance(block, Text):
+                reading = wrappers.read(block.text, typed=typed and len(parts) == 1)
+                told += reading.events
+                blocks += [Text(reading.words)] if reading.words.strip() else []
+            else:
+                blocks.append(block)
+        return blocks, told
+
+
+def _text_of(parts: list[Json]) -> str:
+    return "\n".join(part["text"] for part in parts if isinstance(part.get("text"), str)).strip()
+
+
+def _extend(reply: Message, blocks: list[Block]) -> None:
+    """Add one record's blocks. Where a reply was saved while it streamed, they repeat or continue earlier ones."""
+    earlier = list(reply.blocks)
+    for block in blocks:
+        if block in earlier:
+            continue
+        last = earlier[-1] if earlier and earlier[-1] is reply.blocks[-1] else None
+        if _continues(block, last):
+            reply.blocks[-1] = block
+        else:
+            reply.blocks.append(block)
+
+
+def _continues(block: Block, last: Block | None) -> bool:
+    if isinstance(block, ToolCall) and isinstance(last, ToolCall):
+        return bool(block.call_id) and block.call_id == last.call_id
+    if isinstance(block, Text | Thinking) and isinstance(last, Text | Thinking):
+        return type(block) is type(last) and block.text.startswith(last.text)
+    return False

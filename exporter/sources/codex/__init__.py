@@ -1,0 +1,34 @@
+"""Codex: one or more rollout files per thread, in four layouts, live, archived or compressed."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from exporter.model import Conversation
+from exporter.sources.codex import discovery, rollout, segments
+from exporter.sources.common.base import Item, ProjectFolder, Snapshot, Source
+from exporter.sources.common.home import Home, Scan
+from exporter.sources.common.memories import memory_items
+from exporter.sources.common.notes import Notes
+
+
+class Codex(Source):
+    key = rollout.SOURCE_KEY
+    name = "Codex"
+    resume = "codex resume {id}"
+    note = "Codex stores most reasoning encrypted. Only the summaries of it can be archived."
+
+    def locations(self, home: Home) -> Iterable[Path]:
+        named = [folder for folder in map(home.variable, ("CODEX_HOME", "CODEX_SESSIONS_DIR")) if folder]
+        return named or [home.path / ".codex"]
+
+    def discover(self, roots: list[Path], scan: Scan) -> Iterable[Item]:
+        return discovery.discover(roots, scan)
+
+    def discover_in_project(self, folder: ProjectFolder, scan: Scan) -> Iterable[Item]:
+        return memory_items(scan, folder.path, "AGENTS.md", "AGENTS.override.md", cwd=folder.cwd)
+
+    def parse(self, snapshot: Snapshot, notes: Notes) -> Iterable[Conversation]:
+        return segments.parse(snapshot, notes)
+
+
+SOURCE = Codex()

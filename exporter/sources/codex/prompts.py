@@ -1,0 +1,147 @@
+"""Tells the person's words from what Codex sends to the model in their name."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+
+from msgspec import Struct
+
+from exporter.model import Block, Image, Message, Text
+from exporter.sources.codex.content import fenced, text_of
+from exporter.sources.common.jsonl import as_text, loads
+
+INTERRUPTED = "Interrupted by the user"
+
+_OPENING = re.compile(r"\s*<([a-z][a-z0-9_]*(?: instructions)?)(?: [^<>\n]*)?>")
+_AGENTS_MD = re.compile(r"\s*# AGENTS\.md instructions(?: for [^\n]*)?(?:\n|\Z)")
+_WARNINGS = (
+    "Warning: apply_patch was requested via",
+    "Warning: The maximum number of unified exec",
+    "Warning: Your account was flagged for",
+)
+_QUIET_TAGS = ("user_instructions", "environment_context", "recommended_plugins", "permissions instructions")
+_TOLD_TAGS = (
+    "skill", "user_shell_command", "turn_aborted", "subagent_notification", "codex_internal_context", "goal_context",
+    "hook_prompt", "user_action",
+)  # fmt: skip
+_EDITOR = re.compile(r"\s*# (?:Context from my IDE setup|Files mentioned by the user|In app browser):")
+_REQUEST = re.compile(r"^## My request(?: for Codex)?:[ \t]*\r?\n?", re.MULTILINE)
+_IMAGE_LABEL = re.compile(r"\s*(?:<image(?: [^\n]*)?>|</image>)\s*")
+_CWD = re.compile(r"<cwd>(.+?)</cwd>|^Current working directory: (.+)", re.MULTILINE)
+_SHELL = re.compile(r"<command>\n?(.*?)\n?</command>\s*<result>\n?(.*)</result>", re.DOTALL)
+_SHELL_HEADER = re.compile(r"\A(?:Exit code: 0\n|(Exit code: -?\d+\n))(?:Duration: .*\n)?Output:\n?")
+
+
+class UserItem(Struct):
+    """A `message` with the role `user`. It is judged later, since the event that vouches for it may follow it."""
+
+    key: str
+    time: str | None
+    blocks: list[Block | None]
+    kinds: list[str]
+    """One `content_item_kinds` entry for each block, or none in older files."""
+
+
+def cwd_in(item: UserItem) -> str | None:
+    texts = (b.text for b in item.blocks if isinstance(b, Text) and _tag(b.text) == "environment_context")
+    return next(((found[1] or found[2]).strip() for text in texts if (found := _CWD.search(text))), None)
+
+
+def judge(items: list[UserItem], mirrors: set[str], *, mirrored: bool) -> Iterator[tuple[list[Message], bool]]:
+    """For each item its messages, and whether it opens a turn.
+
+    `mirrors` are the texts of the `user_message` events or `UserMessage` items beside `items`: only real prompts
+    have one. `mirrored` says whether the layout has such events at all.
+    """
+    texts = [_texts(item) for item in items]
+    all_found = bool(mirrors) and mirrors <= {text for some in texts for text in some}
+    for item, own in zip(items, texts, strict=True):
+        said: list[Block] = []
+        events: dict[str, list[Block]] = {}
+        opens_turn = False
+        has_image = any(isinstance(block, Image) for block in item.blocks)
+        for block, kind in zip(item.blocks, item.kinds or [""] * len(item.blocks), strict=True):
+            if not isinstance(block, Text):
+                said += [block] if block else []
+                continue
+            text = block.text
+            if (has_image or len(item.blocks) > 2) and _IMAGE_LABEL.fullmatch(text):
+                continue
+            if kind:
+                by_person = kind.startswith("user.")
+            else:
+                passed_over = all_found and mirrors.isdisjoint(own)
+                by_person = text.strip() in mirrors or not (passed_over or _looks_injected(text, mirrored))
+            if by_person:
+                opens_turn = True
+                context, words = _split_editor_context(text)
+                said += [Text(words)] if words.strip() else []
+                told = ("context", context) if context else None
+            else:
+                told = _event(text, kind)
+            if told and told[1]:
+                events.setdefault(told[0], []).append(Text(told[1]))
+        messages = [Message("event", blocks, item.time, f"{item.key}:{k}", kind=k) for k, blocks in events.items()]
+        yield messages + ([Message("user", said, item.time, item.key)] if said else []), opens_turn or bool(said)
+
+
+def _texts(item: UserItem) -> set[str]:
+    """What a mirror of the item may read."""
+    blocks = [b for b in item.blocks if isinstance(b, Text) and not _IMAGE_LABEL.fullmatch(b.text)]
+    return {block.text.strip() for block in blocks} | {text_of(list(blocks), "").strip()}
+
+
+def _tag(text: str) -> str:
+    """The name of the element that the text opens with, if it also ends like one. Words after it were typed."""
+    opening = _OPENING.match(text)
+    closed = opening and f"</{opening[1]}>" in text and text.rstrip().endswith(">")
+    return opening[1] if opening and closed else ""
+
+
+def _looks_injected(text: str, mirrored: bool) -> bool:
+    tag = _tag(text)
+    if tag in _QUIET_TAGS or tag in _TOLD_TAGS or tag.startswith("external_"):
+        return True
+    # Codex keeps adding tags, all in snake case. Had the person typed one, there would be a mirror.
+    return (mirrored and "_" in tag) or bool(_AGENTS_MD.match(text)) or text.lstrip().startswith(_WARNINGS)
+
+
+def _split_editor_context(text: str) -> tuple[str, str]:
+    if _EDITOR.match(text) and (request := _REQUEST.search(text)):
+        context = re.sub(r"^#{1,2} (.+)", r"**\1**", text[: request.start()].strip(), flags=re.MULTILINE)
+        return context, text[request.end() :].strip("\r\n")
+    return "", text
+
+
+def _event(text: str, kind: str) -> tuple[str, str] | None:
+    """The kind and text of the event that injected text stands for; None if it is only there for the model."""
+    tag, body = _tag(text), text.strip()
+    if tag:
+        body = body[body.index(">") + 1 :].removesuffix(f"</{tag}>").strip()
+    match tag:
+        case "turn_aborted":
+            return "interruption", INTERRUPTED
+        case "user_shell_command" if found := _SHELL.search(body):
+            output = _SHELL_HEADER.sub(lambda header: header[1] or "", found[2]).rstrip()
+            return "command", fenced(f"! {found[1]}", "sh") + (f"\n\n{fenced(output)}" if output else "")
+        case "user_shell_command":
+            return "command", fenced(body)
+        case "subagent_notification":
+            return "notification", _agent_status(body)
+        case "skill" if found := re.match(r"<name>(.+?)</name>\s*(?:<path>.*?</path>)?", body):
+            return "context", f"Skill `{found[1]}`\n\n{fenced(body[found.end() :], 'markdown')}"
+        case "user_action" if "<action>review</action>" in body:
+            return None  # `exited_review_mode` has the same findings
+    if tag in _QUIET_TAGS or _AGENTS_MD.match(text) or kind.endswith(("instructions", "environment_context")):
+        return None
+    return ("notification" if body.startswith(_WARNINGS) else "context"), body
+
+
+def _agent_status(body: str) -> str:
+    with suppress(ValueError):
+        match loads(body):
+            case {"status": dict(status)} if status:
+                return "\n\n".join(f"Sub-agent {state}: {as_text(told)}" for state, told in status.items())
+            case {"status": str(state)}:
+                return f"Sub-agent {state}"
+    return body

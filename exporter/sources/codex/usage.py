@@ -1,0 +1,55 @@
+"""Counts each response's tokens once, on the reply that it gave."""
+
+from exporter.model import Message, Usage
+from exporter.sources.common.notes import Json, Notes
+
+
+class Meter:
+    def __init__(self, notes: Notes) -> None:
+        self._notes = notes
+        self._total: Json | None = None
+        self._responses: set[str] = set()
+        self._has_records = False
+        self._charges: list[tuple[int, Usage]] = []
+        """With the number of replies so far, or one more while the turn has none: older versions count first."""
+        self._turn_start = 0
+        self._replies: list[Message] = []
+        self._awaits_reply = True
+
+    def new_turn(self) -> None:
+        self._turn_start, self._awaits_reply = len(self._charges), True
+
+    def replied(self, reply: Message) -> None:
+        self._replies.append(reply)
+        self._awaits_reply = False
+
+    def token_count(self, event: Json, *, inherited: bool) -> None:
+        info = self._notes.mapping(event, "info")
+        total = self._notes.mapping(info, "total_token_usage")
+        # The event is sent again whenever the rate limits change.
+        if info and (not total or total != self._total) and not (inherited or self._has_records):
+            self._charge(self._notes.mapping(info, "last_token_usage"))
+        self._total = total or self._total
+
+    def usage_record(self, record: Json) -> None:
+        """These count the same tokens as `token_count`, and those of compactions too."""
+        if not self._has_records:
+            self._has_records = True
+            del self._charges[self._turn_start :]
+        response = self._notes.text(record, "response_id")
+        if not response or response not in self._responses:
+            self._responses.add(response)
+            self._charge(self._notes.mapping(record, "usage"))
+
+    def finish(self) -> None:
+        for number, usage in self._charges if self._replies else ():
+            reply = self._replies[min(number, len(self._replies)) - 1]
+            reply.usage = reply.usage + usage if reply.usage else usage
+
+    def _charge(self, counts: Json) -> None:
+        count = self._notes.count
+        read, written = count(counts, "cached_input_tokens"), count(counts, "cache_write_input_tokens")
+        fresh = max(0, count(counts, "input_tokens") - read - written)
+        usage = Usage(fresh, count(counts, "output_tokens"), read, written)
+        if usage.total:
+            self._charges.append((len(self._replies) + self._awaits_reply, usage))
