@@ -16,3 +16,10 @@ def _never_the_real_home(tmp_path_factory):
         patch.setenv("HOME", scratch)
         patch.setenv("USERPROFILE", scratch)
         yield
+
+
+@pytest.fixture
+def machine(tmp_path):
+    from tests.homes import Machine
+
+    return Machine(tmp_path)
