@@ -93,8 +93,8 @@ def test_only_the_paragraph_with_a_tag_is_fenced():
         ({"command": ["cat", "a b"]}, "```sh command argv\ncat 'a b'\n```"),
         ({"file_path": "a.py", "old_string": "a\nb", "new_string": "a\nc"}, "new=new_string\n a\n-b\n+c\n```"),
         ({"edits": [{"old_string": "a\nb", "new_string": "c"}]}, "\n-a\n-b\n+c\n"),
-        ({"input": "*** Begin Patch\n+x\n"}, "```diff input\n*** Begin Patch\n+x\n"),
-        ({"file_path": "a.py", "content": "x = '中'\n"}, "```py content\nx = '中'\n"),
+        ({"input": "*** Begin Patch\n+x\n"}, "```diff input end=eol\n*** Begin Patch\n+x\n"),
+        ({"file_path": "a.py", "content": "x = '中'\n"}, "`a.py`\n\n```py content end=eol\nx = '中'\n```"),
         ({"deep": [{"text": 'say "hi"\nnow'}]}, '\nsay "hi"\nnow\n'),
     ],
 )
@@ -105,7 +105,7 @@ def test_a_call_reads_as_a_shell_fence_a_diff_or_real_lines(fields, shown):
 def test_thinking_and_output_are_folded():
     text = markdown(Thinking("hm"), ToolCall("c", "Bash", {}), ToolResult("c", "a\r\nb\r\n", is_error=True))
     assert "<details><summary>💭 Thinking</summary>\n\nhm\n\n</details>" in text
-    assert "<details><summary>❌ Bash error · 2 lines</summary>\n\n```text eol=crlf\na\nb\n\n```" in text
+    assert "<details><summary>❌ Bash error · 2 lines</summary>\n\n```text eol=crlf end=eol\na\nb\n```" in text
 
 
 def chat(count, size=10):

@@ -14,6 +14,7 @@ from exporter.model import ToolCall
 from exporter.toolfields import EDIT_PAIRS, PATCH_FIELDS, PATH_FIELDS, SHELL_FIELDS
 
 _HEADLINE_FIELDS = ("description", *PATH_FIELDS, "pattern", "query", "url")
+_CONTENT_FIELDS = ("content", "file_text", "contents")
 _SEPARATOR = " · "
 _FOLD_AFTER_LINES = 40
 _DIFFED_LINES = 400
@@ -32,7 +33,7 @@ def write_call(call: ToolCall) -> str:
         value = fields.pop(head)
         text += _SEPARATOR + (value if head == "description" and _PLAIN_WORDS.fullmatch(value) else span(value))
     pieces, previous = [text], ""
-    for piece in _fields(fields, "", suffix[1].lower() if suffix else "text"):
+    for piece in _fields(fields, "", suffix[1].lower() if suffix else "text" if path else ""):
         in_list = piece.startswith("- ") and previous.startswith("- ") and "\n" not in previous
         pieces += ("\n" if in_list else "\n\n", piece)
         previous = piece
@@ -64,7 +65,7 @@ def read_call(attributes: syntax.Attributes, content: str) -> tuple[ToolCall, st
     return ToolCall(attributes.get("id", ""), attributes.get("name", ""), fields), "\n".join(others)
 
 
-def _fields(fields: dict[str, Any], prefix: str, language: str) -> Iterator[str]:
+def _fields(fields: dict[str, Any], prefix: str, language: str = "") -> Iterator[str]:
     pair = next(
         ((a, b) for a, b in EDIT_PAIRS if isinstance(fields.get(a), str) and isinstance(fields.get(b), str)), None
     )
@@ -77,20 +78,22 @@ def _fields(fields: dict[str, Any], prefix: str, language: str) -> Iterator[str]
             yield _long(shell[0], f"sh {path}{shell[1]}", "Command")
         elif isinstance(value, str) and (key in PATCH_FIELDS or value.startswith("*** Begin Patch")):
             yield _long(value, f"diff {path}", "Patch")
+        elif language and key in _CONTENT_FIELDS and isinstance(value, str):
+            yield _long(value, f"{language} {path}", "Content")
         else:
-            yield from _value(value, path, language if key in ("content", "file_text", "contents") else "text")
+            yield from _value(value, path)
 
 
-def _value(value: Any, path: str, language: str) -> Iterator[str]:
+def _value(value: Any, path: str) -> Iterator[str]:
     if isinstance(value, str) and value:
-        yield f"- {path}: {span(value)}" if fits_inline(value) else _labelled(value, path, f"{language} {path}")
+        yield f"- {path}: {span(value)}" if fits_inline(value) else _labelled(value, path, f"text {path}")
         return
     compact = json.dumps(value, ensure_ascii=False)
     if "\\" in compact and isinstance(value, dict):  # JSON would hide the real characters from grep
-        yield from _fields(value, path + ".", language)
+        yield from _fields(value, path + ".")
     elif "\\" in compact and isinstance(value, list):
         for index, inner in enumerate(value):
-            yield from _value(inner, f"{path}[{index}]", language)
+            yield from _value(inner, f"{path}[{index}]")
     elif fits_inline(compact):
         yield f"- {path} = {span(compact)}"
     elif isinstance(value, list):

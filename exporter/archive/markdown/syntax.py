@@ -55,9 +55,11 @@ def marker(kind: str, /, **values: str | bool | None) -> str:
 
 
 def fence(text: str, info: str = "text") -> str:
-    """A code block that nothing in `text` can close. Text whose lines all end in CRLF is flagged, not littered."""
+    """A code block that nothing in `text` can close. CRLF line ends and a final line end are flagged, not shown."""
     if "\r\n" in text and text.count("\r\n") == text.count("\n"):
         text, info = text.replace("\r\n", "\n"), f"{info} eol=crlf"
+    if text.endswith("\n"):
+        text, info = text[:-1], f"{info} end=eol"
     ticks = "`" * (max(map(len, _BACKTICKS.findall(text))) + 1 if "```" in text else 3)
     return f"{ticks}{info}\n{hide(text)}\n{ticks}"
 
@@ -71,8 +73,8 @@ def read_fence(source: str, start: int = 0) -> tuple[list[str], str, int]:
         raise ValueError("not a fence")
     close = source.index("\n" + ticks, line_end)
     info = opening[len(ticks) :].split(" ")
-    text = reveal(source[line_end + 1 : close])
-    return info, text.replace("\n", "\r\n") if info[-1] == "eol=crlf" else text, close + 1 + len(ticks)
+    text = reveal(source[line_end + 1 : close]) + "\n" * ("end=eol" in info)
+    return info, text.replace("\n", "\r\n") if "eol=crlf" in info else text, close + 1 + len(ticks)
 
 
 def fits_inline(text: str) -> bool:
