@@ -1,0 +1,164 @@
+"""Keeps a folder of chunks and segments in step with the archive.
+
+Chunks and segments are named by their content and `state.json` is written after them, so a killed
+update leaves the earlier index whole. What the state does not name is deleted last.
+"""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from exporter import files, parallel
+from exporter.archive.entry import Entry
+from exporter.model import Conversation, Memory
+from exporter.search.packing import DamagedIndexError, pack
+from exporter.search.passages import Chunk, only_grew, write_chunks
+from exporter.search.segment import Segment, write_segment
+
+FORMAT = 1
+"""Raise it when words, passages or segments are made differently."""
+
+_SMALLEST_SEGMENT, _LARGEST_SEGMENT = 1_000_000, 20_000_000  # bytes of text
+_SEGMENTS_TO_SHARE = 8
+
+
+class Indexed(Struct, array_like=True):
+    digest: str
+    chunks: list[Chunk]
+
+
+class State(Struct):
+    format: int = FORMAT
+    documents: dict[str, Indexed] = {}
+    segments: list[Segment] = []
+
+
+class Written(Struct):
+    """A document whose chunks are on disk."""
+
+    id: str
+    indexed: Indexed
+    only_grew: bool
+
+
+def read_state(folder: Path) -> State:
+    try:
+        state = msgspec.json.decode((folder / "state.json").read_bytes(), type=State)
+    except (OSError, msgspec.DecodeError):
+        return State()
+    return state if state.format == FORMAT else State()
+
+
+def write_document(folder: Path, entry: Entry, document: Conversation | Memory, before: list[Chunk]) -> Written:
+    chunks = write_chunks(folder, entry.id, document)
+    return Written(entry.id, Indexed(entry.digest, chunks), only_grew(folder, before, chunks))
+
+
+class Update:
+    """Ask `lacks` of each entry, call `write_document` for those it lacks, then `finish`."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._state = read_state(folder)
+        self._texts = _names(folder / "text")
+
+    def lacks(self, entry: Entry) -> bool:
+        known = self._state.documents.get(entry.id)
+        return not known or known.digest != entry.digest or any(f"{c.name}.js" not in self._texts for c in known.chunks)
+
+    def chunks(self, entry: Entry) -> list[Chunk]:
+        known = self._state.documents.get(entry.id)
+        return known.chunks if known else []
+
+    def finish(self, entries: list[Entry], written: list[Written], jobs: int, progress: parallel.Progress) -> State:
+        known = self._state.documents | {one.id: one.indexed for one in written}
+        documents = {id: known[id] for id in sorted(entry.id for entry in entries)}
+        live = {chunk for indexed in documents.values() for chunk in indexed.chunks}
+        purged = (known.keys() - documents.keys()) | {one.id for one in written if not one.only_grew}
+
+        kept = [segment for segment in self._state.segments if self._may_stay(segment, live, purged)]
+        loose = live.difference(*(segment.chunks for segment in kept))
+        # Like a binary counter: small segments merge often and large ones seldom, so there are never many.
+        for segment in sorted(kept, key=lambda segment: _size(segment.chunks)):
+            size, gathered = _size(segment.chunks), _size(loose)
+            if size <= 2 * gathered and size + gathered <= _segment_size(live):
+                kept.remove(segment)
+                loose |= live.intersection(segment.chunks)
+
+        groups = _groups(loose, _segment_size(live))
+        try:
+            for done, segment in enumerate(parallel.run(write_segment, self.folder, groups, jobs), 1):
+                kept.append(segment)
+                progress("Indexing", done, len(groups))
+        except DamagedIndexError as error:
+            Path(error.args[0]).unlink(missing_ok=True)  # the next update writes it again
+            raise
+        state = State(FORMAT, documents, kept)
+        files.write_if_changed(self.folder / "state.json", msgspec.json.encode(state))
+        return state
+
+    def _may_stay(self, segment: Segment, live: set[Chunk], purged: set[str]) -> bool:
+        dead = [chunk for chunk in segment.chunks if chunk not in live]
+        return (
+            not any(chunk.document in purged for chunk in dead)
+            and _size(dead) * 2 <= _size(segment.chunks)
+            and _names(self.folder / segment.name).issuperset(segment.files())
+        )
+
+
+def write_catalog(folder: Path, state: State, entries: list[Entry], labels: dict[str, dict[str, str]]) -> None:
+    """The one file that every search in a browser loads. `labels` has the names of projects and sources."""
+    live = {chunk for indexed in state.documents.values() for chunk in indexed.chunks}
+    documents = [(e.id, e.title, e.project, e.source, e.started, e.updated, e.kind == "memory") for e in entries]
+    segments = [
+        (segment.name, segment.firsts, [chunk.name for chunk in segment.chunks if chunk not in live])
+        for segment in state.segments
+    ]
+    catalog = {"documents": documents, "segments": segments, **labels}
+    files.write_if_changed(folder / "catalog.js", pack(msgspec.json.encode(catalog)))
+
+
+def sweep(folder: Path, state: State) -> None:
+    """Delete the text and the terms that are no longer part of the index."""
+    wanted = {segment.name: set(segment.files()) for segment in state.segments}
+    wanted["text"] = {f"{chunk.name}.js" for indexed in state.documents.values() for chunk in indexed.chunks}
+    for name in _names(folder) - {"state.json", "catalog.js"}:
+        path = folder / name
+        if path.is_symlink() or not path.is_dir():
+            path.unlink()
+            continue
+        for stale in _names(path) - wanted.get(name, set()):
+            (path / stale).unlink()
+        if not wanted.get(name):
+            path.rmdir()
+
+
+def _names(folder: Path) -> set[str]:
+    try:
+        return set(os.listdir(folder))
+    except OSError:
+        return set()
+
+
+def _size(chunks: Iterable[Chunk]) -> int:
+    return sum(chunk.size for chunk in chunks)
+
+
+def _segment_size(live: set[Chunk]) -> int:
+    """Enough segments to keep the cores busy, each small enough to build in memory."""
+    return min(max(_size(live) // _SEGMENTS_TO_SHARE, _SMALLEST_SEGMENT), _LARGEST_SEGMENT)
+
+
+def _groups(chunks: set[Chunk], limit: int) -> list[list[Chunk]]:
+    groups: list[list[Chunk]] = []
+    size = limit
+    for chunk in sorted(chunks, key=lambda chunk: (chunk.document, chunk.number)):
+        if size >= limit:
+            groups.append([])
+            size = 0
+        groups[-1].append(chunk)
+        size += chunk.size
+    return groups

@@ -1,0 +1,41 @@
+"""Index files are scripts that hold deflated bytes, because a page on file:// can load nothing else."""
+
+import binascii
+import sys
+import zlib
+from array import array
+from pathlib import Path
+
+_OPEN, _CLOSE = b'convexportData("', b'")\n'
+
+
+class DamagedIndexError(Exception):
+    """A file of the index is missing or does not unpack."""
+
+
+def pack(data: bytes, level: int = 4) -> bytes:
+    return _OPEN + binascii.b2a_base64(zlib.compress(data, level), newline=False) + _CLOSE
+
+
+def unpack(path: Path) -> bytes:
+    try:
+        return zlib.decompress(binascii.a2b_base64(path.read_bytes()[len(_OPEN) : -len(_CLOSE)]))
+    except (OSError, ValueError, zlib.error) as error:
+        raise DamagedIndexError(path) from error
+
+
+def to_planes(numbers: "array[int]") -> bytes:
+    """All lowest bytes, then all second bytes, and so on: small numbers then deflate as well as varints do."""
+    data = numbers.tobytes()
+    return b"".join(data[offset::4] for offset in _byte_order())
+
+
+def from_planes(planes: bytes) -> "array[int]":
+    data, count = bytearray(len(planes)), len(planes) // 4
+    for plane, offset in enumerate(_byte_order()):
+        data[offset::4] = planes[plane * count : (plane + 1) * count]
+    return array("i", data)
+
+
+def _byte_order() -> range:
+    return range(4) if sys.byteorder == "little" else range(3, -1, -1)

@@ -1,0 +1,76 @@
+"""What a word is. `static/search-words.js` in the default theme follows the same rules."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+
+LONGEST_TERM = 48
+_MOST_PARTS = 8  # more than this is base64, not a name
+
+# Scripts without spaces: each character is a word, and a query for several is a phrase.
+_UNSPACED = re.compile(
+    "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005-\u3007\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3\U00020000-\U0003ffff]"
+)
+_ACCENTS = re.compile("[\u00ad\u0300-\u036f\u0591-\u05bd\u064b-\u065f]")
+_LETTERS = str.maketrans(
+    {"ß": "ss", "ø": "o", "Ø": "O", "ł": "l", "Ł": "L", "đ": "d", "Đ": "D", "ı": "i", "ς": "σ"}
+    | {"æ": "ae", "Æ": "AE", "œ": "oe", "Œ": "OE"}
+)
+_NOT_ASCII = re.compile("[^\x00-\x7f]+")
+_SEPARATORS = bytes(byte if byte > 127 or chr(byte).isalnum() else 32 for byte in range(256))
+_JOINTS = re.compile("(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=[A-Z])(?=[0-9]{3})")
+
+
+class _Folded(dict[int, str]):
+    """What each character stands for: letters without accents, and spaces where a word ends."""
+
+    def __missing__(self, code: int) -> str:
+        plain = _ACCENTS.sub("", unicodedata.normalize("NFKD", chr(code))).translate(_LETTERS)
+        # Python and JavaScript sort U+E000 to U+FFFF differently; after NFKD hardly a letter is left there.
+        letters = (
+            c if unicodedata.category(c)[0] in "LNM" and not "\ue000" <= c <= "\uffff" else " "
+            for c in unicodedata.normalize("NFC", plain)
+        )
+        self[code] = folded = _UNSPACED.sub(r" \g<0> ", "".join(letters))
+        return folded
+
+
+_FOLDED = _Folded()
+
+
+def composed(text: str) -> str:
+    """Text as the other functions take it. macOS writes Korean and Japanese file names decomposed."""
+    return text if text.isascii() else unicodedata.normalize("NFC", text)
+
+
+def words(text: str) -> list[str]:
+    """The words in order, without accents but in their own case."""
+    if not text.isascii():
+        text = _NOT_ASCII.sub(lambda run: run[0].translate(_FOLDED), text)
+    return text.encode().translate(_SEPARATORS).decode().split()
+
+
+def located(text: str) -> Iterator[tuple[str, int, int]]:
+    """The same words, each with where it starts and ends. Much slower."""
+    word, start = "", 0
+    for index, character in enumerate(text + " "):
+        for letter in _FOLDED[ord(character)]:
+            if letter != " ":
+                start = start if word else index
+                word += letter
+            elif word:
+                yield word, start, max(index, start + 1)
+                word = ""
+
+
+def term(word: str) -> str:
+    return word.lower().replace("ς", "σ")[:LONGEST_TERM]
+
+
+def terms(word: str) -> set[str]:
+    """All that finds a word: `getUserName` gives getusername, username, get, user and name."""
+    found = {term(word)}
+    if len(word) <= 2 * LONGEST_TERM and 1 < len(parts := _JOINTS.split(word)) <= _MOST_PARTS:
+        found.update(map(term, parts))
+        found.update(term("".join(parts[start:])) for start in range(1, len(parts) - 1))
+    return found

@@ -1,0 +1,5 @@
+"""The static site, made from the Markdown alone."""
+
+from exporter.site.build import build_site
+
+__all__ = ["build_site"]

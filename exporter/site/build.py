@@ -1,0 +1,110 @@
+"""Brings `site/` in step with the archive, rendering only what changed."""
+
+import shutil
+from itertools import chain
+from pathlib import Path
+
+from msgspec import Struct
+
+from exporter import __version__, files, parallel
+from exporter.archive.entry import Entry
+from exporter.archive.store import Archive
+from exporter.search import finder, index
+from exporter.search.passages import Chunk
+from exporter.site import ledger
+from exporter.site.assets import Assets
+from exporter.site.family import Family, families
+from exporter.site.labels import Labels, project_name
+from exporter.site.ledger import Ledger, Record, signature
+from exporter.site.theme import Theme
+
+
+class _Job(Struct):
+    archive: Archive
+    theme: Theme
+    labels: Labels
+    look: str
+    """Changes with whatever changes every page."""
+
+
+class _Task(Struct):
+    entry: Entry
+    family: Family
+    signature: str
+    pages: dict[str, str]
+    """Its files that exist, each with the signature of what it was made from."""
+    chunks: list[Chunk]
+
+
+def build_site(
+    archive: Archive, entries: list[Entry], jobs: int = 1, progress: parallel.Progress = parallel.no_progress
+) -> None:
+    """Afterwards the site holds `entries` and no trace of anything else. The caller holds the archive's lock."""
+    site, theme, labels = archive.root / "site", Theme.of(archive), Labels.of(entries)
+    job = _Job(archive, theme, labels, signature(__version__, theme.fingerprint(), archive.settings.site))
+    present, before = ledger.present(site), ledger.read(site)
+    update, assets = index.Update(finder.site_folder(archive)), Assets(archive.root)
+
+    after, tasks = Ledger(), []
+    for entry, family in families(entries):
+        wanted = signature(job.look, entry, family, labels.source(entry.source), labels.resume(entry))
+        record = before.documents.get(entry.id, Record())
+        whole = present.issuperset(record.files()) and assets.unchanged(record.assets)
+        if record.signature == wanted and whole and not update.lacks(entry):
+            after.documents[entry.id] = record
+        else:
+            pages = {name: made_from for name, made_from in record.pages.items() if name in present}
+            tasks.append(_Task(entry, family, wanted, pages, update.chunks(entry)))
+    listed = signature(job.look, entries, labels)
+    if before.listings.signature == listed and present.issuperset(before.listings.files()):
+        after.listings = before.listings
+    if tasks or not after.listings.signature:
+        ledger.write(site, after)  # after a kill, nothing that is about to be rewritten counts as done
+
+    written = []
+    tasks.sort(key=lambda task: -task.entry.size)  # a long one that starts last would keep the other cores idle
+    for record, one in parallel.run(_write_document, job, tasks, jobs):
+        after.documents[one.id] = record
+        written.append(one)
+        progress("Pages", len(written), len(tasks))
+    state = update.finish(entries, written, jobs, progress)
+    names = {
+        "projects": {entry.project: project_name(entry.project) for entry in entries},
+        "sources": {entry.source: labels.source(entry.source) for entry in entries},
+    }
+    index.write_catalog(update.folder, state, entries, names)
+    if not after.listings.signature:
+        after.listings = Record(listed, _write_listings(site, job, entries))
+
+    ledger.write(site, after)
+    ledger.sweep(site, after)
+    index.sweep(update.folder, state)
+    shutil.rmtree(finder.cache_folder(archive), ignore_errors=True)  # the site's index now covers everything
+
+
+def _write_document(job: _Job, task: _Task) -> tuple[Record, index.Written]:
+    # A build with nothing to do never imports the renderers.
+    from exporter.site.documents import DocumentPages
+    from exporter.site.templates import Templates
+
+    document, assets = job.archive.load(task.entry), Assets(job.archive.root)
+    site, pages = job.archive.root / "site", {}
+    renderer = DocumentPages(Templates.of(job.theme, job.look), job.labels, task.entry, task.family, assets.copy)
+    for name, made_from, render in renderer.files(document):
+        pages[name] = signature(job.look, made_from)
+        if task.pages.get(name) != pages[name]:
+            files.write_if_changed(site / name, render().encode())
+    written = index.write_document(finder.site_folder(job.archive), task.entry, document, task.chunks)
+    return Record(task.signature, pages, assets.seen), written
+
+
+def _write_listings(site: Path, job: _Job, entries: list[Entry]) -> dict[str, str]:
+    from exporter.site.listings import Listings
+    from exporter.site.templates import Templates
+
+    names = {}
+    static = ((f"static/{name}", path.read_bytes()) for name, path in job.theme.files("static").items())
+    for name, data in chain(static, Listings(Templates.of(job.theme, job.look), job.labels, entries).files()):
+        files.write_if_changed(site / name, data)
+        names[name] = ""
+    return names

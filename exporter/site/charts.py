@@ -1,0 +1,109 @@
+"""The geometry of the charts and the calendar. The theme draws them."""
+
+from collections import Counter
+from collections.abc import Callable
+from datetime import timedelta
+from math import ceil, sqrt
+
+from msgspec import Struct
+
+from exporter.archive.entry import Entry
+from exporter.site import labels
+from exporter.site.statistics import Statistics, Tally, day_of
+
+_MOST_SERIES = 6
+_OTHERS_COLOUR = 7
+_WEEKS = 53
+
+
+class Series(Struct):
+    name: str
+    colour: int
+    total: int
+
+
+class Bar(Struct):
+    """One piece of a column. `top` and `height` are hundredths of the chart's height."""
+
+    column: int
+    top: float
+    height: float
+    series: Series
+    value: int
+
+
+class Chart(Struct):
+    series: list[Series]
+    columns: list[str]
+    bars: list[Bar]
+    limit: int
+
+
+class Day(Struct):
+    date: str
+    week: int
+    weekday: int
+    count: int
+    level: int
+    """0 to 4."""
+
+
+class Calendar(Struct):
+    days: list[Day]
+    months: list[tuple[int, str]]
+    """Names, with the week in which each month starts."""
+
+
+def stacked(statistics: Statistics, counts: Callable[[Tally], dict[str, int]]) -> Chart | None:
+    """A column for each period, split by the largest of `counts` and one piece for the rest."""
+    totals = list(counts(statistics).items())
+    tallies = [counts(tally) for tally in statistics.periods.values()]
+    highest = max((sum(tally.values()) for tally in tallies), default=0)
+    if highest <= 0:
+        return None
+    series = [Series(name, colour, total) for colour, (name, total) in enumerate(totals[:_MOST_SERIES])]
+    others = Series("Others", _OTHERS_COLOUR, sum(total for _, total in totals[_MOST_SERIES:]))
+    limit, bars = _round_up(highest), []
+    for column, tally in enumerate(tallies):
+        values = [tally.get(one.name, 0) for one in series]
+        top = 100.0
+        for one, value in zip([*series, others], [*values, sum(tally.values()) - sum(values)], strict=True):
+            if value > 0:
+                top -= 100 * value / limit
+                bars.append(Bar(column, round(top, 2), round(100 * value / limit, 2), one, value))
+    columns = [_period_name(start, statistics.period) for start in statistics.periods]
+    return Chart([*series, others] if others.total else series, columns, bars, limit)
+
+
+def _round_up(number: int) -> int:
+    """To a number whose half is also round."""
+    unit: int = 10 ** (len(str(number)) - 1)
+    return next(
+        limit for tenths in (10, 12, 16, 20, 30, 40, 60, 80, 100) if _fits(limit := unit * tenths // 10, number)
+    )
+
+
+def _fits(limit: int, number: int) -> bool:
+    return limit >= number and limit % 2 == 0
+
+
+def _period_name(start: str, period: str) -> str:
+    month = f"{labels.MONTHS[int(start[5:7]) - 1]} {start[:4]}"
+    return start[:4] if period == "year" else month if period == "month" else labels.day(start)
+
+
+def calendar(entries: list[Entry]) -> Calendar | None:
+    """The year up to the latest activity. A conversation counts on its first day and on its last."""
+    counts = Counter(day for entry in entries for day in {day_of(entry.started), day_of(entry.updated)} if day)
+    if not counts:
+        return None
+    last = max(counts)
+    first = last - timedelta(last.weekday() + 7 * (_WEEKS - 1))
+    dates = [first + timedelta(offset) for offset in range((last - first).days + 1)]
+    most = max(4, *(counts[date] for date in dates))
+    days = [
+        Day(date.isoformat(), index // 7, index % 7, counts[date], ceil(4 * sqrt(counts[date] / most)))
+        for index, date in enumerate(dates)
+    ]
+    mondays = list(enumerate(dates[::7]))[:-2]
+    return Calendar(days, [(week, labels.MONTHS[date.month - 1]) for week, date in mondays if date.day <= 7])

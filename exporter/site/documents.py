@@ -1,0 +1,136 @@
+"""The pages of one conversation or memory."""
+
+import re
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+from urllib.parse import quote
+
+import msgspec
+
+from exporter.archive.entry import Entry, summarize
+from exporter.archive.store import Archive
+from exporter.model import Attachment, Conversation, Image, Memory, Message, ToolCall, ToolResult
+from exporter.search.packing import pack
+from exporter.site.assets import Assets, Link
+from exporter.site.family import Family, Relative
+from exporter.site.labels import Labels
+from exporter.site.ledger import signature
+from exporter.site.paging import page_name, page_ranges
+from exporter.site.templates import Templates
+from exporter.site.theme import Theme
+from exporter.site.transcript import Transcript, prompts
+
+_FRONT_MATTER = re.compile(r"\A---\r?\n(.*?\n)---\r?\n", re.DOTALL)
+
+File = tuple[str, object, Callable[[], str]]
+"""A name in the site, all that its text depends on, and the function that renders it."""
+
+
+def single_page(archive: Archive, document: Conversation | Memory, images: bool = False) -> str:
+    """One page that needs no other file. Images and attachments are left out unless asked for."""
+    theme, entry = Theme.of(archive), summarize(document, [], "", 0)
+    templates = Templates.of(theme, signature(theme.fingerprint(), theme.settings))
+    link = Assets(archive.root).embed if images else lambda path: None
+    return DocumentPages(templates, Labels.of([entry]), entry, Family(), link).alone(document)
+
+
+class DocumentPages:
+    def __init__(
+        self, templates: Templates, labels: Labels, entry: Entry, family: Family, link: Callable[[str], Link | None]
+    ) -> None:
+        self._templates, self._labels, self._entry, self._family, self._link = templates, labels, entry, family, link
+
+    def files(self, document: Conversation | Memory) -> Iterator[File]:
+        if isinstance(document, Memory):
+            values = self._head()
+            yield f"memories/{document.id}.html", (values, document), partial(self._memory, document, values)
+            return
+        ranges, children = page_ranges(document.messages), self._children(document.messages)
+        for number, span in enumerate(ranges, 1):
+            messages = document.messages[span.start : span.stop]
+            values = self._page(document, messages, children, number, len(ranges)) | {"start": span.start}
+            render = partial(self._conversation, messages, values)
+            yield f"conversations/{page_name(document.id, number)}", (values, messages), render
+        if len(ranges) > 1:
+            data = self._overview(document, ranges, children)
+            yield f"conversations/{document.id}.js", data, lambda: pack(msgspec.json.encode(data)).decode()
+
+    def alone(self, document: Conversation | Memory) -> str:
+        own = {"alone": True, "resume": "", "markdown": "", "start": 0}
+        if isinstance(document, Memory):
+            return self._memory(document, self._head() | own)
+        return self._conversation(document.messages, self._page(document, document.messages, {}, 1, 1) | own)
+
+    def _head(self) -> dict[str, Any]:
+        """What stays the same while a conversation grows."""
+        entry, repository = self._entry, self._templates.settings.repository.rstrip("/")
+        linked = entry.paths and re.match("https?://", repository)
+        return {
+            **{
+                name: getattr(entry, name) for name in ("id", "title", "project", "source", "cwd", "started", "machine")
+            },
+            "source_name": self._labels.source(entry.source),
+            "resume": self._labels.resume(entry),
+            "markdown": f"{repository}/{quote(entry.paths[0])}" if linked else "",
+            "parent": self._family.parent,
+            "forked_from": self._family.forked_from,
+        }
+
+    def _page(
+        self, document: Conversation, messages: list[Message], children: dict[str, list[Relative]], number: int, of: int
+    ) -> dict[str, Any]:
+        """Totals stand on the last page only, so that the others need not be written again."""
+        blocks = [block for message in messages for block in message.blocks]
+        calls = [block.call_id for block in blocks if isinstance(block, ToolCall | ToolResult)]
+        values = self._head() | {
+            "number": number,
+            "paged": of > 1,
+            "previous": page_name(document.id, number - 1) if number > 1 else "",
+            "next": page_name(document.id, number + 1) if number < of else "",
+            "links": {b.path: self._link(b.path) for b in blocks if isinstance(b, Image | Attachment) and b.path},
+            "children": {call: children[call] for call in calls if call in children},
+        }
+        if number == of:
+            totals = ("updated", "message_count", "prompt_count", "git_branch", "models", "usage")
+            placed = {child.id for started in children.values() for child in started}
+            values["totals"] = {name: getattr(self._entry, name) for name in totals} | {"details": document.details}
+            values["other_children"] = [child for child in self._family.children if child.id not in placed]
+            values["forks"] = self._family.forks
+        return values
+
+    def _children(self, messages: list[Message]) -> dict[str, list[Relative]]:
+        """Sub-agents by the call that started them. Either side may have recorded the link."""
+        if not self._family.children:
+            return {}
+        blocks = [block for message in messages for block in message.blocks if isinstance(block, ToolCall | ToolResult)]
+        calls = {block.call_id for block in blocks}
+        named = {b.child: b.call_id for b in reversed(blocks) if isinstance(b, ToolResult) and b.child}
+        children: dict[str, list[Relative]] = {}
+        for child in self._family.children:
+            if (call := named.get(child.id, child.call)) is not None and call in calls:
+                children.setdefault(call, []).append(child)
+        return children
+
+    def _overview(
+        self, document: Conversation, ranges: list[range], children: dict[str, list[Relative]]
+    ) -> dict[str, Any]:
+        """What a page's script needs to know of the other pages."""
+        pages = []
+        child_pages: dict[str, int] = {}
+        for number, span in enumerate(ranges, 1):
+            messages = document.messages[span.start : span.stop]
+            pages.append((page_name(document.id, number), span.start, prompts(messages, span.start)))
+            calls = (b.call_id for m in messages for b in m.blocks if isinstance(b, ToolCall))
+            child_pages |= {child.id: number - 1 for call in calls for child in children.get(call, ())}
+        return {"pages": pages, "children": child_pages}
+
+    def _conversation(self, messages: list[Message], values: dict[str, Any]) -> str:
+        lines, start = self._templates.settings.highlight_lines, values["start"]
+        turns = Transcript(values["cwd"], lines, values["links"], values["children"]).turns(messages, start)
+        return self._templates.render("conversation.html", turns=turns, prompts=prompts(messages, start), **values)
+
+    def _memory(self, memory: Memory, values: dict[str, Any]) -> str:
+        found = _FRONT_MATTER.match(memory.text)
+        header, text = (found[1], memory.text[found.end() :]) if found else ("", memory.text)
+        return self._templates.render("memory.html", header=header, text=text, origin=memory.origin, **values)

@@ -1,0 +1,70 @@
+"""Which files the site has, and what each was made from. It lies in the site, so it outlives the cache."""
+
+import hashlib
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from exporter import files
+from exporter.site.assets import Copy
+
+_NAME = ".ledger.json"
+_FOLDERS = ("conversations", "memories", "projects", "sources", "recent", "assets", "static")
+"""Ours alone. What the user puts beside them, such as a CNAME file, stays."""
+
+
+class Record(Struct, array_like=True):
+    signature: str = ""
+    pages: dict[str, str] = {}
+    assets: dict[str, Copy | None] = {}
+
+    def files(self) -> Iterator[str]:
+        yield from self.pages
+        yield from (copy.name for copy in self.assets.values() if copy)
+
+
+class Ledger(Struct):
+    documents: dict[str, Record] = {}
+    listings: Record = msgspec.field(default_factory=Record)
+
+
+def signature(*values: object) -> str:
+    return hashlib.sha256(msgspec.json.encode(values)).hexdigest()[:16]
+
+
+def read(site: Path) -> Ledger:
+    try:
+        return msgspec.json.decode((site / _NAME).read_bytes(), type=Ledger)
+    except (OSError, msgspec.DecodeError):
+        return Ledger()
+
+
+def write(site: Path, ledger: Ledger) -> None:
+    files.write_if_changed(site / _NAME, msgspec.json.encode(ledger, order="deterministic"))
+
+
+def present(site: Path) -> set[str]:
+    """The files at the top of the site and in our folders."""
+    found, folders = set(), [""]
+    while folders:
+        folder = folders.pop()
+        try:
+            entries = list(os.scandir(site / folder))
+        except FileNotFoundError:
+            continue
+        for entry in entries:
+            if not entry.is_dir(follow_symlinks=False):
+                found.add(folder + entry.name)
+            elif folder or entry.name in _FOLDERS:
+                folders.append(f"{folder}{entry.name}/")
+    return found
+
+
+def sweep(site: Path, ledger: Ledger) -> None:
+    wanted = {name for record in (ledger.listings, *ledger.documents.values()) for name in record.files()}
+    for name in present(site) - wanted:
+        if "/" in name or name.endswith(files.TEMPORARY):
+            files.remove(site / name, site)

@@ -1,0 +1,135 @@
+"""The pages that show many conversations: home, projects, sources, statistics and search."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from exporter.archive.entry import Entry
+from exporter.model import GLOBAL_PROJECT
+from exporter.search.packing import pack
+from exporter.site import charts
+from exporter.site.family import top_level
+from exporter.site.labels import Labels, colour, project_name, project_page, size, source_page
+from exporter.site.statistics import Tally, statistics
+from exporter.site.steps import one_line
+from exporter.site.templates import Templates
+
+_RECENT = 10
+_PROMPT_LENGTH = 200
+
+
+class Row(Struct):
+    id: str
+    title: str
+    prompt: str
+    project: str
+    project_name: str
+    source: str
+    source_name: str
+    colour: int
+    started: str
+    time: str
+    messages: int
+    bytes: int
+    size: str
+    children: int
+
+
+class Group(Struct):
+    """A project or a source."""
+
+    key: str
+    name: str
+    page: str
+    rows: list[Row] = []
+    memories: list[Entry] = []
+
+    @property
+    def sources(self) -> list[str]:
+        counts = Counter([row.source for row in self.rows] + [memory.source for memory in self.memories])
+        return [source for source, _ in counts.most_common()]
+
+
+class Listings:
+    def __init__(self, templates: Templates, labels: Labels, entries: list[Entry]) -> None:
+        self._templates, self._labels = templates, labels
+        self._entries = sorted(entries, key=lambda e: (e.updated or e.started or "", e.id), reverse=True)
+        self._children = Counter(entry.parent for entry in entries)
+        self._rows = [self._row(entry) for entry in top_level(self._entries)]
+        projects, sources = _Groups(list), _Groups(list)
+        members: list[Row | Entry] = [*self._rows, *sorted(entries, key=lambda entry: (entry.native_id, entry.id))]
+        for one in members:  # rows first, so that groups come by recent activity
+            projects[one.project].append(one)
+            sources[one.source].append(one)
+        self._projects = [_group(key, project_name(key), project_page(key), projects[key]) for key in projects]
+        self._projects.sort(key=lambda group: group.key == GLOBAL_PROJECT)
+        self._sources = [_group(key, labels.source(key), source_page(key), sources[key]) for key in sources]
+
+    def files(self) -> Iterator[tuple[str, bytes]]:
+        totals = statistics(self._entries)
+        shared = {"projects": self._projects, "sources": self._sources, "totals": totals}
+        home = {"rows": self._rows[:_RECENT], "listed": len(self._rows), "calendar": charts.calendar(self._entries)}
+        drawn = {
+            "sources": charts.stacked(totals, lambda t: {self._labels.source(key): n for key, n in t.sources.items()}),
+            "tokens": charts.stacked(totals, _tokens),
+            "models": charts.stacked(totals, lambda tally: tally.models),
+            "tools": charts.stacked(totals, lambda tally: tally.tools),
+        }
+        yield "index.html", self._render("home.html", **shared, **home)
+        yield "statistics.html", self._render("statistics.html", **shared, charts=drawn)
+        yield "search.html", self._render("search.html", **shared)
+        yield "recent/rows.js", pack(msgspec.json.encode(self._rows))
+
+        row = self._templates.macros("parts.html").row
+        rendered = {one.id: row(one, "../") for one in self._rows}  # each stands in three listings
+        everything = Group("", "All conversations", "recent/index.html", self._rows)
+        for kind, groups in (("all", [everything]), ("project", self._projects), ("source", self._sources)):
+            for group in groups:
+                yield from self._pages(kind, group, rendered)
+
+    def _pages(self, kind: str, group: Group, rendered: dict[str, str]) -> Iterator[tuple[str, bytes]]:
+        length = self._templates.settings.page_size
+        starts = range(0, max(len(group.rows), 1), length)
+        names = [group.page, *(f"{group.page[:-5]}.{number}.html" for number in range(2, len(starts) + 1))]
+        values = {"kind": kind, "group": group, "pages": names, "sources": group.sources}
+        for number, (name, start) in enumerate(zip(names, starts, strict=True), 1):
+            rows = [rendered[row.id] for row in group.rows[start : start + length]]
+            yield name, self._render("listing.html", rows=rows, number=number, **values)
+
+    def _render(self, template: str, **values: Any) -> bytes:
+        return self._templates.render(template, source_name=self._labels.source, **values).encode()
+
+    def _row(self, entry: Entry) -> Row:
+        prompt = one_line(entry.first_prompt, _PROMPT_LENGTH)
+        return Row(
+            id=entry.id,
+            title=entry.title or "Untitled",
+            prompt="" if prompt == entry.title else prompt,
+            project=entry.project,
+            project_name=project_name(entry.project),
+            source=entry.source,
+            source_name=self._labels.source(entry.source),
+            colour=colour(entry.source),
+            started=entry.started or "",
+            time=entry.updated or entry.started or "",
+            messages=entry.message_count,
+            bytes=entry.size,
+            size=size(entry.size),
+            children=self._children[entry.id],
+        )
+
+
+_Groups = defaultdict[str, list[Row | Entry]]
+
+
+def _group(key: str, name: str, page: str, members: list[Row | Entry]) -> Group:
+    memories = [one for one in members if isinstance(one, Entry) and one.kind == "memory"]
+    return Group(key, name, page, [one for one in members if isinstance(one, Row)], memories)
+
+
+def _tokens(tally: Tally) -> dict[str, int]:
+    used = tally.tokens
+    return {"Output": used.output, "Input": used.input, "Cache write": used.cache_write, "Cache read": used.cache_read}

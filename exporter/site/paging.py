@@ -1,0 +1,32 @@
+"""Cuts a long conversation into pages. A cut depends only on what comes before it, so full pages never change."""
+
+import msgspec
+
+from exporter.model import Message, ToolCall, ToolResult
+
+_BYTES, _MESSAGES = 500_000, 400
+
+
+def page_ranges(messages: list[Message]) -> list[range]:
+    """A full page ends before a prompt; failing that between two steps; failing that anywhere."""
+    starts, size = [0], 0
+    waiting: set[str] = set()
+    for index, message in enumerate(messages):
+        fullness = max(size / _BYTES, (index - starts[-1]) / _MESSAGES)
+        between_steps = message.role != "tool" and not waiting
+        if fullness >= (1 if message.role == "user" else 1.5 if between_steps else 2 if message.role != "tool" else 3):
+            starts.append(index)
+            size = 0
+        size += len(msgspec.json.encode(message.blocks))
+        if message.role == "user":
+            waiting.clear()
+        for block in message.blocks:
+            if isinstance(block, ToolCall):
+                waiting.add(block.call_id)
+            elif isinstance(block, ToolResult):
+                waiting.discard(block.call_id)
+    return [range(start, end) for start, end in zip(starts, [*starts[1:], len(messages)], strict=True)]
+
+
+def page_name(id: str, number: int) -> str:
+    return f"{id}.html" if number == 1 else f"{id}.{number}.html"

@@ -1,0 +1,97 @@
+"""The Jinja environment of a theme."""
+
+import base64
+import hashlib
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from typing import Any
+
+import jinja2
+from jinja2.sandbox import SandboxedEnvironment
+from markupsafe import Markup
+
+from exporter.errors import ConvexportError
+from exporter.site import labels
+from exporter.site.prose import Prose
+from exporter.site.theme import Theme
+
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f]")
+_CONTROL_BYTES = bytes([*range(9), *range(11, 32), 127])
+_LABEL_FILTERS = "project_name project_page source_page colour counted compact size day moment".split()  # noqa: SIM905
+_compiled: dict[str, "Templates"] = {}
+
+
+class Templates:
+    def __init__(self, theme: Theme) -> None:
+        self._theme, self.settings = theme, theme.settings
+        sources = {name: path.read_text("utf-8-sig", "replace") for name, path in theme.files("templates").items()}
+        default = jinja2.PrefixLoader({"default": jinja2.FileSystemLoader(theme.folders[-1] / "templates")})
+        # A theme may come with someone else's archive, and must not run code on this machine.
+        environment = SandboxedEnvironment if len(theme.folders) > 1 else jinja2.Environment
+        self._environment = environment(
+            loader=jinja2.ChoiceLoader([jinja2.DictLoader(sources), default]),
+            autoescape=True,
+            trim_blocks=True,
+            lstrip_blocks=True,
+            auto_reload=False,
+        )
+        self._environment.filters |= {name: getattr(labels, name) for name in _LABEL_FILTERS}
+        self._environment.filters |= {"text": _text, "csp_hash": _csp_hash, "markdown": self._markdown}
+        self._environment.globals |= {"site": theme.settings, "static": self._static}
+
+    @classmethod
+    def of(cls, theme: Theme, key: str) -> "Templates":
+        """Compiled once in a process, for as long as `key` stays the same."""
+        if key not in _compiled:
+            _compiled.clear()
+            _compiled[key] = cls(theme)
+        return _compiled[key]
+
+    def render(self, template: str, **values: Any) -> str:
+        with theme_errors():
+            return visible(self._environment.get_template(template).render(values))
+
+    def macros(self, template: str) -> Any:
+        with theme_errors():
+            return self._environment.get_template(template).module
+
+    @cached_property
+    def _prose(self) -> Prose:
+        return Prose(self.macros("prose.html"))
+
+    def _markdown(self, text: str, typed: bool = False) -> Markup:
+        return self._prose.render(text, typed)
+
+    def _static(self, names: list[str]) -> Markup:
+        """The text of static files, for a page that stands alone."""
+        found = self._theme.files("static")
+        return Markup(visible("\n".join(found[name].read_text("utf-8-sig") for name in names).replace("</", "<\\/")))
+
+
+@contextmanager
+def theme_errors() -> Iterator[None]:
+    try:
+        yield
+    except jinja2.TemplateSyntaxError as error:
+        raise ConvexportError(f"the theme's {error.name}, line {error.lineno}: {error.message}") from None
+    except jinja2.TemplateError as error:
+        raise ConvexportError(f"the theme does not render: {type(error).__name__}: {error}") from None
+
+
+def visible(text: str) -> str:
+    """Control characters as their pictures: a browser would drop them or show nothing."""
+    data = text.encode()
+    if len(data.translate(None, _CONTROL_BYTES)) == len(data):
+        return text
+    return _CONTROLS.sub(lambda found: chr(0x2400 + min(ord(found[0]), 0x21)), text.replace("\r\n", "\n"))
+
+
+def _text(text: str) -> Markup:
+    """Escaped for use between tags, not in an attribute. Code is full of quotes, and this leaves them short."""
+    return Markup(text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;"))
+
+
+def _csp_hash(text: str) -> str:
+    return "sha256-" + base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()

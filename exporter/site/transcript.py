@@ -1,0 +1,161 @@
+"""Messages arranged as a reader meets them: turns of prose, pictures and folded runs of steps."""
+
+from collections import defaultdict, deque
+from typing import Any
+
+from msgspec import Struct
+
+from exporter.model import Attachment, Block, Image, Message, Text, Thinking, ToolCall, ToolResult
+from exporter.search.passages import TERMINAL_CODES, anchor
+from exporter.site import steps, toolkinds
+from exporter.site.assets import Link
+from exporter.site.family import Relative
+from exporter.site.steps import Panel, Result, Step, one_line
+
+_SHORT_EVENT = 140
+_PROSE_EVENTS = ("compaction", "summary", "plan")
+
+
+class Item(Struct):
+    kind: str
+    """prose, file, run, note (a short event), event (a folded one) or empty."""
+    anchor: str
+    content: Any = None
+    name: str = ""
+    time: str | None = None
+    from_tool: bool = False
+
+
+class Run(Struct):
+    steps: list[Step]
+
+    @property
+    def summary(self) -> str:
+        return toolkinds.what_was_done((step.kind, step.name, step.subject) for step in self.steps) or "Thinking"
+
+    @property
+    def failures(self) -> int:
+        return sum(step.failed for step in self.steps)
+
+    @property
+    def children(self) -> list[Relative]:
+        return [child for step in self.steps for child in step.children]
+
+
+class Turn(Struct):
+    role: str
+    """user, assistant or event."""
+    anchor: str
+    time: str | None
+    model: str | None
+    event: str | None
+    rewound: bool
+    gone: bool
+    items: list[Item] = []
+
+    @property
+    def silent(self) -> bool:
+        """Nothing of it is left when only what was said is shown."""
+        return self.role == "event" or all(item.kind in ("run", "empty") or item.from_tool for item in self.items)
+
+
+class Prompt(Struct, array_like=True):
+    anchor: str
+    text: str
+    rewound: bool
+
+
+def prompts(messages: list[Message], start: int) -> list[Prompt]:
+    found = []
+    for index, message in enumerate(messages, start):
+        if message.role == "user":
+            text = next((b.text for b in message.blocks if isinstance(b, Text) and b.text.strip()), "Attachment")
+            found.append(Prompt(anchor(index), one_line(text, 90), message.rewound))
+    return found
+
+
+class Transcript:
+    """The turns of one page. `children` has the sub-agents by the call that started them."""
+
+    def __init__(
+        self, cwd: str | None, highlight_lines: int, links: dict[str, Link | None], children: dict[str, list[Relative]]
+    ) -> None:
+        self._cwd, self._lines, self._links, self._children = cwd, highlight_lines, links, children
+
+    def turns(self, messages: list[Message], start: int) -> list[Turn]:
+        self._pair(messages, start)
+        turns: list[Turn] = []
+        for index, message in enumerate(messages, start):
+            items = [self._item(message, block, anchor(index, n)) for n, block in enumerate(message.blocks)]
+            for item in filter(None, items) if items else [Item("empty", anchor(index))]:
+                turn = _turn_for(turns, message, anchor(index))
+                if item.kind == "run" and turn.items and turn.items[-1].kind == "run":
+                    turn.items[-1].content.steps += item.content.steps
+                else:
+                    turn.items.append(item)
+        return turns
+
+    def _pair(self, messages: list[Message], start: int) -> None:
+        """Makes the step of each call, with its results. Some agents use an id twice, or give none."""
+        self._steps: dict[str, Step] = {}
+        first: dict[str, Step] = {}
+        blocks = [(anchor(i, n), m, b) for i, m in enumerate(messages, start) for n, b in enumerate(m.blocks)]
+        for place, message, block in blocks:
+            if isinstance(block, ToolCall):
+                self._steps[place] = step = steps.call_step(block, self._cwd, self._lines)
+                step.anchor, step.time = place, message.time
+                if first.setdefault(block.call_id, step) is step:
+                    step.children = self._children.get(block.call_id, [])
+
+        latest, waiting = dict(first), defaultdict[str, deque[Step]](deque)
+        for place, message, block in blocks:
+            if isinstance(block, ToolCall):
+                latest[block.call_id] = self._steps[place]
+                waiting[block.call_id].append(self._steps[place])
+            elif isinstance(block, ToolResult):
+                in_order = not block.call_id and waiting[""]
+                owner = waiting[""].popleft() if in_order else latest.get(block.call_id)
+                if owner is None:
+                    self._steps[place] = owner = Step("other", "Result", one_line(_plain(block.text), 100), [])
+                    owner.time, owner.children = message.time, self._children.get(block.call_id, [])
+                panel = steps.result_panel(owner, block.text, block.is_error, self._lines)
+                owner.results.append(Result(place, panel, block.is_error))
+
+    def _item(self, message: Message, block: Block, place: str) -> Item | None:
+        if isinstance(block, Image | Attachment):
+            link, name = self._links.get(block.path or ""), block.name or "Image" * isinstance(block, Image)
+            return Item("file", place, link, name or "Attachment", from_tool=message.role == "tool")
+        if isinstance(block, ToolCall | ToolResult):
+            return Item("run", "", Run([self._steps[place]])) if place in self._steps else None
+        if isinstance(block, Thinking):
+            subject = one_line(block.text[:600].replace("**", ""), 120)
+            step = Step("thinking", "Thinking", subject, [Panel("prose", block.text)], place, message.time)
+            return Item("run", "", Run([step]))
+        if message.role == "tool":
+            step = Step("other", "Output", one_line(_plain(block.text), 100), [steps.output(block.text)], place)
+            return Item("run", "", Run([step]))
+        if message.role != "event":
+            return Item("prose", place, block.text, time=message.time)
+        if len(block.text) <= _SHORT_EVENT and "\n" not in block.text.strip():
+            return Item("note", place, _plain(block.text))
+        panel = Panel("prose", block.text) if message.kind in _PROSE_EVENTS else steps.output(block.text)
+        return Item("event", place, panel, one_line(_plain(block.text), 100))
+
+
+def _plain(text: str) -> str:
+    return TERMINAL_CODES.sub("", text[:1000])
+
+
+def _turn_for(turns: list[Turn], message: Message, place: str) -> Turn:
+    """An agent's replies and tool results go on in one turn, until someone else speaks or the model changes."""
+    role = "assistant" if message.role == "tool" else message.role
+    last = turns[-1] if turns else None
+    goes_on = (
+        last is not None
+        and (last.role, last.rewound, last.gone) == (role, message.rewound, message.gone)
+        and (last.anchor == place or (role == "assistant" and message.model in (None, last.model or message.model)))
+    )
+    if not goes_on:
+        turns.append(Turn(role, place, message.time, None, message.kind, message.rewound, message.gone))
+    turns[-1].model = turns[-1].model or message.model
+    return turns[-1]

@@ -1,0 +1,119 @@
+// What every page has: the colour scheme, times in the reader's zone, keys, and loading data.
+"use strict";
+
+const convexport = (() => {
+  const root = document.documentElement;
+  root.classList.add("js");
+
+  /** Storage may be switched off, and then nothing is remembered. */
+  function remembered(name, value, storage = "localStorage") {
+    try {
+      if (value === undefined) return window[storage].getItem(`convexport-${name}`);
+      window[storage].setItem(`convexport-${name}`, value);
+    } catch {
+      return null;
+    }
+    return value;
+  }
+  if (remembered("scheme")) root.dataset.scheme = remembered("scheme");
+
+  function switchScheme() {
+    const system = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
+    const scheme = (root.dataset.scheme || system) === "dark" ? "light" : "dark";
+    root.dataset.scheme = scheme === system ? "" : scheme;
+    remembered("scheme", root.dataset.scheme);
+  }
+
+  const dayFormat = new Intl.DateTimeFormat(undefined, { dateStyle: "medium" });
+  const momentFormat = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
+
+  /** A time without a zone is read as local, so it shows as it was written. */
+  function showTime(element, time = element.dateTime) {
+    const date = new Date(time || NaN);
+    if (time) element.dateTime = time;
+    if (!isNaN(date)) element.textContent = (element.matches(".day") ? dayFormat : momentFormat).format(date);
+    else if (!time) element.textContent = "";
+  }
+
+  // Data comes as scripts that call convexportData: a page on file:// may not fetch.
+  const loading = new Map();
+  window.convexportData = (text) => {
+    document.currentScript.packed = text;
+  };
+
+  function load(url) {
+    if (!loading.has(url)) {
+      const script = document.createElement("script");
+      const loaded = new Promise((resolve, reject) => {
+        script.onload = () => resolve(script.packed);
+        script.onerror = () => reject(new Error(`${url} did not load`));
+      });
+      loading.set(url, loaded.then(inflate).finally(() => script.remove()));
+      loading.get(url).catch(() => loading.delete(url));
+      script.src = url;
+      document.head.append(script);
+    }
+    return loading.get(url);
+  }
+
+  async function inflate(text) {
+    const binary = atob(text);
+    const bytes = new Uint8Array(binary.length);
+    for (let index = 0; index < bytes.length; index++) bytes[index] = binary.charCodeAt(index);
+    const stream = new Response(bytes).body.pipeThrough(new DecompressionStream("deflate"));
+    return new Uint8Array(await new Response(stream).arrayBuffer());
+  }
+
+  const loadJson = async (url) => JSON.parse(new TextDecoder().decode(await load(url)));
+
+  /** Fills a form from the address; `keepInAddress` is the way back. */
+  function fillFromAddress(form) {
+    for (const [name, value] of new URLSearchParams(location.search)) {
+      const field = form.elements.namedItem(name);
+      if (!field) continue;
+      if (field.options && ![...field.options].some((option) => option.value === value)) field.add(new Option(value, value));
+      field.value = value;
+    }
+  }
+
+  function keepInAddress(form) {
+    const given = [...new FormData(form)].filter(([, value]) => value);
+    history.replaceState(null, "", given.length ? `?${new URLSearchParams(given)}` : location.pathname);
+    return Object.fromEntries(given);
+  }
+
+  const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+
+  function moveInRows(step) {
+    const links = [...document.querySelectorAll(".rows .title")];
+    const index = links.indexOf(document.activeElement);
+    links[index < 0 ? 0 : index + step]?.focus();
+  }
+
+  const keys = {
+    "/": () => document.querySelector("input[name=q]")?.focus(),
+    "?": () => document.getElementById("keys").showModal(),
+    j: () => moveInRows(1),
+    k: () => moveInRows(-1),
+    "[": () => document.querySelector("a[rel=prev]")?.click(),
+    "]": () => document.querySelector("a[rel=next]")?.click(),
+  };
+
+  document.addEventListener("keydown", (event) => {
+    const typing = event.target.matches("input:not([type=checkbox]), select, textarea");
+    const altGraph = event.getModifierState("AltGraph");
+    if (typing || event.metaKey || ((event.ctrlKey || event.altKey) && !altGraph)) return;
+    if (!Object.hasOwn(keys, event.key) || document.querySelector("dialog[open]")) return;
+    event.preventDefault();
+    keys[event.key]();
+  });
+
+  const ready = (work) => document.addEventListener("DOMContentLoaded", work);
+  ready(() => {
+    for (const element of document.querySelectorAll("time[datetime]")) showTime(element);
+    document.getElementById("scheme")?.addEventListener("click", switchScheme);
+    document.getElementById("show-keys")?.addEventListener("click", keys["?"]);
+  });
+
+  return { counted, fillFromAddress, keepInAddress, keys, load, loadJson, moveInRows, ready, remembered, showTime };
+})();

@@ -1,0 +1,154 @@
+// A conversation: opening at a message, the outline, folding and keys.
+"use strict";
+
+convexport.ready(() => {
+  const all = (selector, within = document) => [...within.querySelectorAll(selector)];
+  const main = document.querySelector("main");
+  const [onlySaid, unfold] = ["only-said", "unfold"].map((id) => document.getElementById(id));
+  const outline = document.querySelector(".outline");
+  const overview = main.dataset.overview && convexport.loadJson(main.dataset.overview);
+  const FOLD_LINE = 90; // pixels from the top: a turn that starts above it is the one being read
+
+  /** Opens whatever hides the element that the address names, on whichever page it is. */
+  async function reveal() {
+    const id = location.hash.slice(1);
+    const target = document.getElementById(id);
+    if (!target) return overview && goToPageOf(id, await overview);
+    if (target === main) return;
+    if (target.closest(".work")) onlySaid.checked = false;
+    for (let fold = target.closest("details"); fold; fold = fold.parentElement.closest("details")) fold.open = true;
+    const first = target.matches(".turn > header + *") && target.parentElement;
+    (target.closest(".step") || first || target).scrollIntoView();
+    markFound(target);
+  }
+
+  function goToPageOf(id, { pages, children }) {
+    const message = /^m(\d+)/.exec(id);
+    let page = message ? pages.findLastIndex(([, start]) => start <= Number(message[1])) : -1;
+    if (id.startsWith("agent-")) page = children[id.slice(6)] ?? pages.length - 1;
+    if (pages[page] && page + 1 !== Number(main.dataset.page)) location.replace(pages[page][0] + location.hash);
+  }
+
+  /** The search page leaves the words of the hit that was opened. The first may be deep in a long output. */
+  function markFound(target) {
+    const found = JSON.parse(convexport.remembered("found", undefined, "sessionStorage"));
+    if (!found?.words.length || found.anchor !== target.id || !location.pathname.includes(found.id)) return;
+    const nodes = [];
+    const walker = document.createTreeWalker(target.querySelector(":scope > .panels") || target, NodeFilter.SHOW_TEXT);
+    let text = "";
+    while (walker.nextNode()) {
+      nodes.push([walker.currentNode, text.length]);
+      text += walker.currentNode.data;
+    }
+    const point = (offset, isEnd) => {
+      const [node, start] = nodes.findLast(([, from]) => (isEnd ? from < offset : from <= offset));
+      return [node, offset - start];
+    };
+    const pattern = found.words.map((word) => word.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&").replaceAll(" ", "\\s+"));
+    const ranges = [];
+    for (const match of text.matchAll(new RegExp(pattern.join("|"), "gi"))) {
+      const range = new Range();
+      range.setStart(...point(match.index, false));
+      range.setEnd(...point(match.index + match[0].length, true));
+      if (ranges.push(range) === 200) break;
+    }
+    if (!ranges.length) return;
+    if (window.Highlight) CSS.highlights.set("found", new Highlight(...ranges));
+    ranges[0].startContainer.parentElement.closest("pre")?.classList.add("laid-out");
+    // The browser's own jump to the anchor comes later, and would undo this one.
+    const show = () => requestAnimationFrame(() => scrollToRange(ranges[0]));
+    if (document.readyState === "complete") show();
+    else addEventListener("load", show);
+  }
+
+  function scrollToRange(range) {
+    const box = range.startContainer.parentElement.closest(".output, .lines, .diff");
+    const top = () => range.getBoundingClientRect().top;
+    if (box) box.scrollTop += top() - box.getBoundingClientRect().top - box.clientHeight / 2;
+    if (top() > innerHeight * 0.8) scrollBy(0, top() - innerHeight / 2);
+  }
+
+  function currentTurn(turns) {
+    const focused = document.activeElement.closest(".turn");
+    const box = focused?.getBoundingClientRect();
+    if (box && box.bottom > 0 && box.top < innerHeight) return focused;
+    return turns.findLast((turn) => turn.getBoundingClientRect().top < FOLD_LINE);
+  }
+
+  const shownTurns = () => all(".turn").filter((turn) => turn.offsetParent);
+
+  function move(step, selector) {
+    const turns = shownTurns();
+    const index = turns.indexOf(currentTurn(turns));
+    const ahead = step > 0 ? turns.slice(index + 1) : turns.slice(0, Math.max(index, 0)).reverse();
+    const turn = ahead.find((one) => one.matches(selector));
+    if (!turn) return convexport.keys[step > 0 ? "]" : "["]();
+    turn.tabIndex = -1;
+    turn.focus({ preventScroll: true });
+    turn.scrollIntoView();
+  }
+
+  function setFolds(folds, open) {
+    for (const fold of folds) fold.open = open;
+  }
+
+  function markCurrentPrompt() {
+    const turn = all(".turn.user").findLast((one) => one.getBoundingClientRect().top < innerHeight / 3);
+    const link = outline.querySelector(turn ? `a[href="${turn.querySelector(".stamp").hash}"]` : "a[href^='#']");
+    if (!link || link.ariaCurrent) return;
+    outline.querySelector("[aria-current]")?.removeAttribute("aria-current");
+    link.ariaCurrent = "true";
+    const list = link.closest("ol");
+    list.scrollTop = link.offsetTop - list.clientHeight / 2;
+  }
+
+  function completeOutline({ pages }) {
+    const here = Number(main.dataset.page) - 1;
+    const items = pages.flatMap(([name, , prompts], page) =>
+      prompts.map(([anchor, text, rewound]) => {
+        const [item, link] = ["li", "a"].map((tag) => document.createElement(tag));
+        link.href = `${page === here ? "" : name}#${anchor}`;
+        link.textContent = text;
+        item.classList.toggle("rewound", rewound);
+        item.append(link);
+        return item;
+      }),
+    );
+    outline.querySelector("ol").replaceChildren(...items);
+    for (const total of all(".pager .of")) total.textContent = ` of ${pages.length}`;
+    markCurrentPrompt();
+  }
+
+  Object.assign(convexport.keys, {
+    j: () => move(1, ".turn"),
+    k: () => move(-1, ".turn"),
+    n: () => move(1, ".user"),
+    p: () => move(-1, ".user"),
+    t: () => onlySaid.click(),
+    e: () => unfold.click(),
+    o: () => {
+      const turns = shownTurns();
+      const folds = all("details", currentTurn(turns) || turns[0] || main);
+      setFolds(folds, folds.some((fold) => !fold.open));
+    },
+  });
+
+  unfold.addEventListener("click", () => {
+    const open = unfold.ariaPressed !== "true";
+    unfold.ariaPressed = String(open);
+    setFolds(all(".transcript details"), open);
+  });
+  onlySaid.checked = convexport.remembered("only-said") === "true";
+  onlySaid.addEventListener("change", () => convexport.remembered("only-said", String(onlySaid.checked)));
+
+  if (outline) {
+    const narrow = matchMedia("(max-width: 62rem)");
+    narrow.onchange = () => (outline.open = !narrow.matches);
+    narrow.onchange();
+    addEventListener("scroll", markCurrentPrompt, { passive: true });
+    markCurrentPrompt();
+    if (overview) overview.then(completeOutline);
+  }
+  addEventListener("hashchange", reveal);
+  if (location.hash) reveal();
+});
