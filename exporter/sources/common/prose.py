@@ -1,0 +1,15 @@
+"""Recorded text as blocks."""
+
+import re
+
+from exporter.model import Block, Text, Thinking
+
+
+def prose(kind: type[Text | Thinking], text: str) -> list[Block]:
+    """One block, or none if the text is blank."""
+    return [kind(text)] if text.strip() else []
+
+
+def fence(code: str, language: str = "") -> str:
+    ticks = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", code))])
+    return f"{ticks}{language}\n{code.rstrip()}\n{ticks}"

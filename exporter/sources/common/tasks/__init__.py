@@ -1,0 +1,1 @@
+"""The `tasks` store of Cline and of its fork Roo Code."""

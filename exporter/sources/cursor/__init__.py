@@ -1,0 +1,75 @@
+"""Cursor: the editor's databases, the CLI's chat stores, and the agent transcripts that both write."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from exporter.model import Conversation, Memory, conversation_id
+from exporter.sources.common import editors
+from exporter.sources.common.base import Item, Part, ProjectFolder, Snapshot, Source
+from exporter.sources.common.home import Home, Scan
+from exporter.sources.common.memories import memory_items
+from exporter.sources.common.notes import Notes
+from exporter.sources.cursor import chats, composers, discovery, state, transcripts
+
+
+class Cursor(Source):
+    key = "cursor"
+    name = "Cursor"
+    resume = "cursor-agent --resume {id}"
+    note = (
+        "A conversation of which only the transcript is left has no thinking and no tool results. "
+        "Only chats of the CLI can be resumed by command."
+    )
+
+    def locations(self, home: Home) -> Iterable[Path]:
+        editor, cli = home.variable("CURSOR_DATA_DIR"), home.variable("CURSOR_CONFIG_DIR")
+        yield from [editor] if editor else editors.user_folders(home, "Cursor")
+        yield from [cli] if cli else []
+        yield home.path / ".cursor"  # transcripts stay here, wherever the chats are moved
+        yield (home.variable("XDG_CONFIG_HOME") or home.path / ".config") / "cursor"
+
+    def discover(self, roots: list[Path], scan: Scan) -> Iterable[Item]:
+        return discovery.discover(roots, scan)
+
+    def discover_in_project(self, folder: ProjectFolder, scan: Scan) -> Iterable[Item]:
+        patterns = [".cursorrules", ".cursor/rules/**/*.mdc", ".cursor/rules/**/*.md"]
+        return memory_items(scan, folder.path, *patterns, *["AGENTS.md"] * (self.key in folder.sources), cwd=folder.cwd)
+
+    def snapshot(self, item: Item) -> Snapshot:
+        places = item.locator or {}
+        parts = [state.rules_part(places["rules"])] if "rules" in places else []
+        for place in places.get("composers", ()):
+            parts += state.composer_parts(item.key, place)
+        parts += [state.TABS.part(place) for place in places.get("tabs", ())]
+        for file in item.files:
+            if file.name == chats.STORE:
+                parts.append(chats.store_part(file))
+            elif transcripts.is_transcript(file.label):
+                parts += transcripts.parts(file)
+            elif file.name == chats.META:
+                parts.append(Part.of_file(file))
+        return Snapshot(list({part.path: part for part in parts}.values()), item.facts)
+
+    def parse(self, snapshot: Snapshot, notes: Notes) -> Iterator[Conversation | Memory]:
+        facts = snapshot.facts
+        if facts.get("rules"):
+            yield from (Memory(self.key, part.path, state.rules_text(part, notes)) for part in snapshot.parts)
+            return
+        # Only the databases have results and thinking, so a transcript serves when they tell nothing.
+        for readers in ((composers.read, chats.read), (transcripts.read,)):
+            copies = [c for read in readers for c in read(facts["id"], snapshot, notes) if _size(c)]
+            if copies:
+                conversation = max(copies, key=lambda copy: (_size(copy), copy.updated or ""))
+                conversation.cwd = facts.get("cwd") or conversation.cwd
+                conversation.title = conversation.title or facts.get("title") or ""
+                if parent := facts.get("parent"):
+                    conversation.parent = conversation_id(self.key, parent)
+                yield conversation
+                return
+
+
+def _size(conversation: Conversation) -> int:
+    return sum(len(message.blocks) for message in conversation.messages)
+
+
+SOURCE = Cursor()

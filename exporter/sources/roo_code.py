@@ -1,0 +1,99 @@
+"""Roo Code: Cline's tasks, in any editor, under a custom path, or from its own CLI."""
+
+import re
+import sqlite3
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from exporter.model import Conversation
+from exporter.sources.common import editors
+from exporter.sources.common.base import Item, ProjectFolder, Snapshot, Source
+from exporter.sources.common.dig import dig, dig_text
+from exporter.sources.common.home import File, Home, Scan
+from exporter.sources.common.memories import memory_items
+from exporter.sources.common.notes import Json, Notes
+from exporter.sources.common.tasks import files
+from exporter.sources.common.tasks.task import read_task
+
+EXTENSIONS = ("rooveterinaryinc.roo-cline", "rooveterinaryinc.roo-code-nightly")
+STATE_KEYS = ("RooVeterinaryInc.roo-cline", "RooVeterinaryInc.roo-code-nightly")
+CUSTOM_PATH_SETTINGS = ("roo-cline.customStoragePath", "roo-code-nightly.customStoragePath")
+
+
+class RooCode(Source):
+    key = "roo-code"
+    name = "Roo Code"
+    resume = "roo --session-id {id}"
+    note = "Only tasks of the CLI can be resumed by command. Sub-tasks from before 3.27 have no link to their parent."
+
+    def locations(self, home: Home) -> Iterable[Path]:
+        return [
+            *editors.extension_folders(home, *EXTENSIONS),
+            home.path / ".vscode-mock/global-storage",
+            home.path / ".roo",
+        ]
+
+    def discover(self, roots: list[Path], scan: Scan) -> Iterator[Item]:
+        found: defaultdict[str, list[File]] = defaultdict(list)
+        entries: dict[str, Json] = {}
+        stores = list(roots)
+        for root in roots:
+            yield from _rules(scan, root)
+            if root.parent.name == "globalStorage":
+                stores += _custom_paths(root.parents[1], scan)
+                entries |= editors.recall_state(scan, "tasks", root.parent / editors.STATE, _history) or {}
+        for store in dict.fromkeys(stores):
+            index = editors.recall_file(
+                scan, "tasks", store / "tasks/_index.json", lambda v: files.entries(dig(v, "entries"))
+            )
+            entries |= index or {}
+            for folder in scan.folders(store / "tasks"):
+                found[folder.name] += files.task_files(folder, scan)
+        for name, listed in found.items():
+            if listed:
+                yield Item(name, listed, {"id": name, "entry": entries.get(name, {})})
+
+    def discover_in_project(self, folder: ProjectFolder, scan: Scan) -> Iterator[Item]:
+        yield from _rules(scan, folder.path / ".roo", folder.cwd)
+        if self.key in folder.sources:
+            names = [file.name for file in scan.files(folder.path) if file.name.startswith(".roorules-")]
+            names += ["AGENTS.md", "AGENT.md", "AGENTS.local.md", *[".clinerules"] * ("cline" not in folder.sources)]
+            yield from memory_items(scan, folder.path, *names, cwd=folder.cwd)
+        yield from memory_items(scan, folder.path, ".roorules", cwd=folder.cwd)
+
+    def snapshot(self, item: Item) -> Snapshot:
+        return Snapshot(files.parts(item.files), item.facts)
+
+    def parse(self, snapshot: Snapshot, notes: Notes) -> Iterator[Conversation]:
+        yield read_task(self.key, snapshot.facts["id"], snapshot.parts, snapshot.facts["entry"], notes)
+
+
+def _rules(scan: Scan, roo: Path, cwd: str | None = None) -> Iterator[Item]:
+    for folder in scan.folders(roo):
+        if folder.name.partition("-")[0] == "rules":
+            yield from memory_items(scan, folder, "**/*.md", "**/*.txt", cwd=cwd)
+
+
+def _history(connection: sqlite3.Connection) -> dict[str, Json]:
+    """Only the history: the same row holds the settings of providers, with their headers."""
+    rows = [editors.state_value(connection, key) for key in STATE_KEYS]
+    return {name: entry for row in rows for name, entry in files.entries(dig(row, "taskHistory")).items()}
+
+
+def _custom_paths(user: Path, scan: Scan) -> Iterator[Path]:
+    home = scan.home
+    named = editors.recall_file(
+        scan, "storage", user / "settings.json", lambda v: [dig_text(v, name).strip() for name in CUSTOM_PATH_SETTINGS]
+    )
+    for text in filter(None, named or ()):
+        path = home.expand(text)
+        # In a home that was copied, the setting still names the place where it lay.
+        inside = re.match(r"(?:/home/[^/]+|/Users/[^/]+|/root|\w:/Users/[^/]+)/+(.+)", text.replace("\\", "/"))
+        if path.is_absolute() and (not home.confined or path.resolve().is_relative_to(home.path.resolve())):
+            yield path
+        elif inside and ".." not in inside[1].split("/"):
+            yield home.path / inside[1]
+
+
+SOURCE = RooCode()
