@@ -24,8 +24,8 @@ class Branches:
     def __iter__(self) -> Iterator[str]:
         return iter(self._parents)
 
-    def next_file(self) -> None:
-        """The first prompt of another file of the session does not replace the first prompt of this one."""
+    def new_root(self) -> None:
+        """A first prompt in another file, or under another session id, does not replace the one before."""
         self._root += "+"
 
     def add(self, uuid: str, parent: str) -> None:

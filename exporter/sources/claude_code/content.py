@@ -13,6 +13,12 @@ _SAVED_TO = re.compile(r"saved to:? (.+)")
 _PERSON_SPEAKS = ("The user doesn't want to ", "User has answered ")
 
 
+def message_of(record: Json, notes: Notes) -> Json:
+    """Text in place of the message is reported, and read as its content."""
+    found = record.get("message")
+    return notes.mapping(record, "message") or ({"content": found} if isinstance(found, str) else {})
+
+
 def parts_of(holder: Json, key: str, notes: Notes) -> list[Json]:
     """A field that holds either a string or a list of blocks, as a list of blocks."""
     content = holder.get(key)

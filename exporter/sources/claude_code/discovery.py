@@ -28,9 +28,8 @@ def discover(roots: list[Path], scan: Scan) -> Iterator[Item]:
             yield from memory_items(scan, projects.parent, "CLAUDE.md", "rules/**/*.md")
         for project in (projects, *scan.folders(projects)):
             cwd = listing.add_transcripts(project)
-            if project is not projects:
-                listing.add_session_folders(project)
-                yield from memory_items(scan, project, "memory/**/*.md", cwd=cwd)
+            listing.add_session_folders(project)
+            yield from memory_items(scan, project, "memory/**/*.md", cwd=cwd)
     yield from listing.items()
 
 

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from exporter.model import Block, Conversation, Message, Text, Thinking, ToolCall, ToolResult, Usage
 from exporter.sources.claude_code import events, names, wrappers
 from exporter.sources.claude_code.branches import Branches
-from exporter.sources.claude_code.content import block_of, is_result, parts_of, result_blocks, usage_of
+from exporter.sources.claude_code.content import block_of, is_result, message_of, parts_of, result_blocks, usage_of
 from exporter.sources.claude_code.prompt_queue import PromptQueue, Queued
 from exporter.sources.claude_code.wording import Event
 from exporter.sources.common.base import Part
@@ -40,16 +40,16 @@ class Thread:
         self._enqueued: Counter[str] = Counter()
 
     def next_file(self) -> None:
-        self.branches.next_file()
+        self.branches.new_root()
         self._queue = PromptQueue()
         self._enqueued.clear()
 
     def add(self, kind: str, uuid: str, record: Json) -> None:
         """Take in a record of the chain. A kind without messages still links the records around it."""
         notes = self._notes
+        self._note_facts(record)
         if uuid:
             self.branches.add(uuid, notes.text(record, "parentUuid") or notes.text(record, "logicalParentUuid"))
-        self._note_facts(record)
         if kind == "assistant":
             self._assistant(uuid, record)
         elif kind == "user":
@@ -131,18 +131,21 @@ class Thread:
                 conversation.forked_from = conversation.forked_from or names.archive_id(self.session)
                 for message in conversation.messages:
                     message.usage = None
-        self.session = session
+        if session != self.session:
+            self.session = session
+            self.branches.new_root()
 
     def _assistant(self, uuid: str, record: Json) -> None:
         notes = self._notes
-        message = notes.mapping(record, "message")
+        message = message_of(record, notes)
         parts, model = parts_of(message, "content", notes), notes.text(message, "model")
         blocks = [block for part in parts if not is_result(part) and (block := block_of(part, notes))]
         blocks = [block for block in blocks if block != _NO_CONTENT]
         failed = record.get("isApiErrorMessage") is True
         if failed or model == "<synthetic>":
             if blocks != [_NO_RESPONSE]:
-                kind = "error" if failed or _text_of(parts).startswith("API Error") else "notification"
+                # Without an error, it is what had streamed in of a reply when the person interrupted it.
+                kind = "error" if failed or _text_of(parts).startswith("API Error") else "partial"
                 self._append(Message("event", blocks, self._time(record), uuid, kind=kind))
             return
         if uuid:
@@ -180,7 +183,7 @@ class Thread:
 
     def _user(self, uuid: str, record: Json) -> None:
         notes = self._notes
-        parts = parts_of(notes.mapping(record, "message"), "content", notes)
+        parts = parts_of(message_of(record, notes), "content", notes)
         if self._results(uuid, record, parts):
             if uuid:
                 self.branches.spoke(uuid)

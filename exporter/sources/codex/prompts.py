@@ -82,7 +82,10 @@ def judge(items: list[UserItem], mirrors: set[str], *, mirrored: bool) -> Iterat
             if told and told[1]:
                 events.setdefault(told[0], []).append(Text(told[1]))
         messages = [Message("event", blocks, item.time, f"{item.key}:{k}", kind=k) for k, blocks in events.items()]
-        yield messages + ([Message("user", said, item.time, item.key)] if said else []), opens_turn or bool(said)
+        messages += [Message("user", said, item.time)] if said else []
+        if messages:
+            messages[-1].key = item.key  # whatever its role, which a mirror that is yet to be written may change
+        yield messages, opens_turn or bool(said)
 
 
 def _texts(item: UserItem) -> set[str]:

@@ -35,7 +35,7 @@ class Thread:
         self._reply: Message | None = None
         self._unjudged: list[prompts.UserItem] = []
         self._mirrors: set[str] = set()
-        self._has_events = False
+        self._has_envelopes = False
         self._model: str | None = None
         self._goal = ""
         self._occurrences: Counter[tuple[str, str | None]] = Counter()
@@ -45,7 +45,7 @@ class Thread:
     def add(self, line: Line, *, inherited: bool) -> None:
         """A fork keeps the history that it inherited, without its tokens. A sub-agent does not keep it."""
         notes, payload = self._notes, line.payload
-        self._has_events = self._has_events or line.time is not None
+        self._has_envelopes = self._has_envelopes or line.time is not None
         if line.kind == "event_msg" and payload.get("type") == "token_count":
             self._meter.token_count(payload, inherited=inherited)
         elif line.kind == "turn_context":
@@ -111,10 +111,9 @@ class Thread:
     def _judge_prompts(self) -> None:
         if self._unjudged:
             items, mirrors, self._unjudged, self._mirrors = self._unjudged, self._mirrors, [], set()
-            for messages, opens_turn in prompts.judge(items, mirrors, mirrored=self._has_events):
+            for messages, opens_turn in prompts.judge(items, mirrors, mirrored=self._has_envelopes):
                 if opens_turn:
                     self._turns.append(len(self._messages))
-                    self._meter.new_turn()
                 for message in messages:
                     self._append(message)
 
@@ -167,6 +166,7 @@ class Thread:
             self._unjudged.append(prompts.UserItem(key, line.time, blocks, known if len(known) == len(blocks) else []))
             self.cwd = self.cwd or prompts.cwd_in(self._unjudged[-1])
             self._reply = None
+            self._meter.new_turn()
         elif role != "assistant":
             notes.unknown("role", role)
             self._append(Message("event", [block for block in blocks if block], line.time, key, kind="context"))
