@@ -149,8 +149,8 @@ def test_wrappers_are_peeled_off_a_prompt(tmp_path, content):
         ),
         (user("<local-command-stdout>Set to \x1b[1mopus\x1b[22m</local-command-stdout>"), [("output", "Set to opus")]),
         (user("<local-command-stdout></local-command-stdout>"), []),
-        (user("<bash-input>ls</bash-input>"), [("command", "```sh\n! ls\n```")]),
-        (user("<bash-stdout>a</bash-stdout><bash-stderr></bash-stderr>"), [("output", "```\na\n```")]),
+        (user("<bash-input>ls</bash-input>"), [("command", "! ls")]),
+        (user("<bash-stdout>a</bash-stdout><bash-stderr></bash-stderr>"), [("output", "a")]),
         (user("[Request interrupted by user]"), [("interruption", "Request interrupted by user")]),
         (
             user("<task-notification><task-id>1</task-id><summary>Done</summary></task-notification>\nRead it at /t"),
@@ -158,7 +158,7 @@ def test_wrappers_are_peeled_off_a_prompt(tmp_path, content):
         ),
         (
             user("<ide_selection>The user selected lines 1 to 1 from a.py:\nx = 1</ide_selection>"),
-            [("context", "The user selected lines 1 to 1 from a.py:\n\n```\nx = 1\n```")],
+            [("context", "The user selected lines 1 to 1 from a.py:\nx = 1")],
         ),
         (user("Skill text", isMeta=True), [("context", "Skill text")]),
         (user("[Image: source: /tmp/a.png]", isMeta=True), []),
@@ -179,11 +179,11 @@ def test_wrappers_are_peeled_off_a_prompt(tmp_path, content):
         (record("system", subtype="turn_duration"), []),
         (
             attachment("file", filename="a.py", content={"file": {"content": "x = 1"}}),
-            [("context", "Attached `a.py`\n\n```\nx = 1\n```")],
+            [("context", "Attached a.py\n\nx = 1")],
         ),
         (
             attachment("hook_blocking_error", hookName="Stop", blockingError={"blockingError": "lint"}),
-            [("error", "Hook `Stop` failed\n\n```\nlint\n```")],
+            [("error", "Hook Stop failed\n\nlint")],
         ),
         (attachment("queued_command", prompt="Done", commandMode="task-notification"), [("notification", "Done")]),
         (attachment("skill_listing", content="many"), []),

@@ -102,11 +102,11 @@ def test_reasoning_text_and_calls_are_one_reply(tmp_path):
         ("<recommended_plugins>x</recommended_plugins>", []),
         ('<codex_internal_context source="goal">Keep going</codex_internal_context>', [("context", "Keep going")]),
         ("<brand_new_tag>news</brand_new_tag>", [("context", "news")]),
-        ("<skill>\n<name>pdf</name>\nHow</skill>", [("context", "Skill `pdf`\n\n```markdown\nHow\n```")]),
+        ("<skill>\n<name>pdf</name>\nHow</skill>", [("context", "Skill pdf\n\nHow")]),
         (
             "<user_shell_command>\n<command>\nls\n</command>\n<result>\nExit code: 0\nDuration: 1 seconds\n"
             "Output:\na\n</result>\n</user_shell_command>",
-            [("command", "```sh\n! ls\n```\n\n```\na\n```")],
+            [("command", "! ls\na")],
         ),
         (
             '<subagent_notification>{"status": {"completed": "Fine"}}</subagent_notification>',
@@ -162,7 +162,7 @@ def test_a_mirror_or_a_kind_says_what_the_person_wrote(tmp_path, records):
 def test_editor_context_is_split_from_the_request(tmp_path, request_):
     words = f"\n# Files mentioned by the user:\n\n## a.py: /a.py\n\n## My request for Codex:\n{request_}\n"
     found = read(tmp_path, *turn(words, "ok")).one
-    assert events(found) == [("context", "**Files mentioned by the user:**\n\n**a.py: /a.py**")]
+    assert events(found) == [("context", "Files mentioned by the user:\n\na.py: /a.py")]
     assert said(found, "user") == ([request_] if request_ else [])
 
 
@@ -277,7 +277,7 @@ def test_a_compaction_is_its_summary_and_never_its_copy(tmp_path, size):
 def test_a_reviews_findings_stand_once(tmp_path):
     review = {"overall_explanation": "Mostly fine", "findings": [{"title": "Leak", "body": "Close it"}]}
     records = [user("go"), event("exited_review_mode", review_output=review)]
-    assert said(read(tmp_path, *records).one, "event") == ["Review finished\n\nMostly fine\n\n**Leak**\n\nClose it"]
+    assert said(read(tmp_path, *records).one, "event") == ["Review finished\n\nMostly fine\n\nLeak\n\nClose it"]
     assert said(read(tmp_path, *records, reply("Mostly fine\n- Leak\n  Close it")).one, "event") == ["Review finished"]
 
 
@@ -292,7 +292,7 @@ def test_a_sub_agents_task_may_come_as_a_message_between_agents(tmp_path):
     found = read_home(SOURCE, tmp_path).one
     assert said(found, "user") == ["Audit it", header.strip()]
     assert blocks(found, Attachment) == [Attachment(None, "encrypted content")]
-    assert events(found) == [("notification", "Message from `/root`\n\nHurry")]
+    assert events(found) == [("notification", "Message from /root\n\nHurry")]
 
 
 def test_an_imported_session_is_marked(tmp_path):

@@ -4,7 +4,6 @@ from typing import Any
 
 from exporter.model import Block, Text
 from exporter.sources.claude_code import wrappers
-from exporter.sources.claude_code.wording import fenced, terminal_output
 from exporter.sources.common.jsonl import as_text
 from exporter.sources.common.notes import Json, Notes
 
@@ -31,17 +30,17 @@ def of_attachment(attachment: Json, notes: Notes) -> Told:
         case "file":
             return "context", _attached_file(attachment, notes)
         case "directory":
-            return _quoted(f"Attached folder `{notes.text(attachment, 'path')}`", attachment.get("content"))
+            return _quoted(f"Attached folder {notes.text(attachment, 'path')}", attachment.get("content"))
         case "pdf_reference":
-            return _told("context", f"Attached `{notes.text(attachment, 'filename')}`")
+            return _told("context", f"Attached {notes.text(attachment, 'filename')}")
         case "mcp_resource":
-            return _quoted(f"Attached resource `{notes.text(attachment, 'uri')}`", attachment.get("content"))
+            return _quoted(f"Attached resource {notes.text(attachment, 'uri')}", attachment.get("content"))
         case "opened_file_in_ide":
-            return _told("context", f"Open in the editor: `{notes.text(attachment, 'filename')}`")
+            return _told("context", f"Open in the editor: {notes.text(attachment, 'filename')}")
         case "selected_lines_in_ide":
-            return _quoted(f"Selected in `{notes.text(attachment, 'filename')}`", attachment.get("content"))
+            return _quoted(f"Selected in {notes.text(attachment, 'filename')}", attachment.get("content"))
         case "edited_text_file":
-            heading = f"`{notes.text(attachment, 'filename')}` was changed outside the conversation"
+            heading = f"{notes.text(attachment, 'filename')} was changed outside the conversation"
             return _quoted(heading, attachment.get("snippet"))
         case "structured_output":
             return _quoted("Structured output", attachment.get("data"))
@@ -72,33 +71,35 @@ def of_system(record: Json, notes: Notes) -> Told:
         reading = wrappers.read(content)
         if reading.events:
             return reading.events[0].kind, [Text(event.text) for event in reading.events]
-        return _told("command" if wrappers.is_slash_command(content) else "output", terminal_output(reading.words))
+        return _told(
+            "command" if wrappers.is_slash_command(content) else "output", wrappers.without_colour(reading.words)
+        )
     if subtype == "api_error":
         return _told("error", content or _api_error(record, notes))
     if subtype == "model_fallback" and not content:
         content = f"Switched to {notes.text(record, 'fallbackModel') or 'the fallback model'}"
     if subtype and subtype not in _NOTICES:
         notes.unknown("system record", subtype)
-    return _told("error" if record.get("level") == "error" else "notification", terminal_output(content))
+    return _told("error" if record.get("level") == "error" else "notification", wrappers.without_colour(content))
 
 
 def _told(kind: str, text: str) -> Told:
     return (kind, [Text(text)]) if text else None
 
 
-def _quoted(heading: str, content: Any, kind: str = "context") -> Told:
+def _quoted(heading: str, content: Any) -> Told:
     text = as_text(content)
-    return _told(kind, f"{heading}\n\n{fenced(text)}" if text.strip() else heading)
+    return _told("context", f"{heading}\n\n{text}" if text.strip() else heading)
 
 
 def _attached_file(attachment: Json, notes: Notes) -> list[Block]:
     name, content = notes.text(attachment, "filename"), attachment.get("content")
-    heading = f"Attached `{name}`"
+    heading = f"Attached {name}"
     match content:
         case {"file": {"base64": str(encoded)}}:
             return [Text(heading), notes.encoded_asset(encoded, name=name.replace("\\", "/").rpartition("/")[2])]
         case {"file": {"content": str(text)}} | str(text) if text.strip():
-            return [Text(f"{heading}\n\n{fenced(text)}")]
+            return [Text(f"{heading}\n\n{text}")]
     return [Text(heading)]
 
 
@@ -109,8 +110,8 @@ def _hook(kind: str, attachment: Json, notes: Notes) -> Told:
         said = said.get("blockingError", said)
     elif isinstance(said, list):
         said = "\n".join(map(as_text, said))
-    output = terminal_output(as_text(said or (attachment.get("stderr") if failed else "")), always_fenced=True)
-    heading = f"Hook `{notes.text(attachment, 'hookName')}`"
+    output = wrappers.without_colour(as_text(said or (attachment.get("stderr") if failed else "")))
+    heading = f"Hook {notes.text(attachment, 'hookName')}"
     if failed:
         return _told("error", f"{heading} failed\n\n{output}".rstrip())
     return _told("context", output and f"{heading}\n\n{output}")

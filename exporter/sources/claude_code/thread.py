@@ -9,7 +9,6 @@ from exporter.sources.claude_code import events, names, wrappers
 from exporter.sources.claude_code.branches import Branches
 from exporter.sources.claude_code.content import block_of, is_result, message_of, parts_of, result_blocks, usage_of
 from exporter.sources.claude_code.prompt_queue import PromptQueue, Queued
-from exporter.sources.claude_code.wording import Event
 from exporter.sources.common.base import Part
 from exporter.sources.common.notes import Json, Notes
 from exporter.sources.common.times import timestamp
@@ -241,9 +240,9 @@ class Thread:
             self._append(Message("event", blocks, time, key, kind=voice))
         return None
 
-    def _split(self, parts: list[Json], *, typed: bool) -> tuple[list[Block], list[Event]]:
+    def _split(self, parts: list[Json], *, typed: bool) -> tuple[list[Block], list[wrappers.Event]]:
         blocks: list[Block] = []
-        told: list[Event] = []
+        told: list[wrappers.Event] = []
         for block in filter(None, (block_of(part, self._notes) for part in parts)):
             if isinstance(block, Text):
                 reading = wrappers.read(block.text, typed=typed and len(parts) == 1)

@@ -5,12 +5,12 @@ elements that make up the whole text, or that stand apart at its edge.
 """
 
 import re
+from typing import NamedTuple
 
 from msgspec import Struct
 
-from exporter.sources.claude_code.wording import Event, fenced, terminal_output
-
 _OPEN, _CLOSE = "<system-reminder>", "</system-reminder>"
+_ANSI = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b]*(?:\x07|\x1b\\))")
 _ELEMENT = re.compile(r"\s*<([a-z][\w-]*)(?: [^<>\n]*)?>(.*?)</\1>", re.DOTALL)
 _INTERRUPTION = re.compile(r"\[(Request interrupted by user[^\]\n]*)\](?:\s*\Z|\n+)")
 _OPENED_FILE = re.compile(r"The user opened the file (.+) in the IDE\.")
@@ -23,6 +23,11 @@ _TYPED_TAGS = ("command-name", "command-message", "bash-input", "user-memory-inp
 _OUTPUT_TAGS = ("local-command-", "bash-stdout", "bash-stderr")
 _NOTICE_TAGS = ("task-notification", "bash-notification", "agent-notification", "teammate-message")
 _NOISE = ("Caveat: The messages below were generated", "[Image: source: ", "[Image source: ", "[Image: original ")
+
+
+class Event(NamedTuple):
+    kind: str
+    text: str
 
 
 class Reading(Struct):
@@ -47,6 +52,10 @@ def read(text: str, *, typed: bool = False) -> Reading:
     else:
         reading.events += events
     return Reading(text) if typed and events is None and not rest.strip() else reading
+
+
+def without_colour(printed: str) -> str:
+    return _ANSI.sub("", printed).rstrip().lstrip("\n")
 
 
 def is_noise(text: str) -> bool:
@@ -77,10 +86,9 @@ def _peel_start(text: str, events: list[Event]) -> str:
         if opens_a_sentence and not (tag.startswith("ide_") and body.startswith("The user ")):
             break
         if tag == "ide_opened_file" and (opened := _OPENED_FILE.match(body)):
-            events.append(Event("context", f"Open in the editor: `{opened[1]}`"))
+            events.append(Event("context", f"Open in the editor: {opened[1]}"))
         elif tag in ("ide_opened_file", "ide_selection"):
-            heading, _, selection = body.removesuffix(_DISCLAIMER).rstrip().partition("\n")
-            events.append(Event("context", f"{heading}\n\n{fenced(selection)}" if selection else heading))
+            events.append(Event("context", body.removesuffix(_DISCLAIMER).rstrip()))
         text = rest.lstrip(" ").lstrip("\r\n")
     return text
 
@@ -113,7 +121,7 @@ def _whole(text: str, typed: bool) -> list[Event] | None:
         name = (fields.get("command-name") or fields.get("command-message", "")).strip().removeprefix("/")
         return [Event("command", f"/{name} {fields.get('command-args', '').strip()}".rstrip()), *_outputs(elements)]
     if first == "bash-input":
-        return [Event("command", fenced(f"! {fields[first].strip()}", "sh")), *_outputs(elements)]
+        return [Event("command", f"! {fields[first].strip()}"), *_outputs(elements)]
     if first == "user-memory-input":
         return [Event("command", f"Remember: {fields[first].strip()}")]
     if first.startswith(_OUTPUT_TAGS):
@@ -124,8 +132,7 @@ def _whole(text: str, typed: bool) -> list[Event] | None:
 
 
 def _outputs(elements: list[tuple[str, str]]) -> list[Event]:
-    printed = [(tag, body) for tag, body in elements if tag.startswith(_OUTPUT_TAGS) and body != "(no content)"]
-    texts = (terminal_output(body, always_fenced=tag.startswith("bash-")) for tag, body in printed)
+    texts = [without_colour(body) for tag, body in elements if tag.startswith(_OUTPUT_TAGS) and body != "(no content)"]
     return [Event("output", text) for text in texts if text]
 
 

@@ -1,6 +1,5 @@
 """The content items of messages and tool outputs."""
 
-import re
 from typing import Any
 
 from exporter.model import Attachment, Block, Text
@@ -18,11 +17,6 @@ def items_of(holder: Json, key: str, notes: Notes) -> list[Block | None]:
 
 def text_of(blocks: list[Block | None], separator: str = "\n") -> str:
     return separator.join(block.text for block in blocks if isinstance(block, Text))
-
-
-def fenced(text: str, language: str = "") -> str:
-    fence = "`" * max(3, 1 + max(map(len, re.findall("`{3,}", text)), default=0))
-    return "\n".join((fence + language, text.strip("\n"), fence))
 
 
 def _block(item: Any, key: str, notes: Notes) -> Block | None:

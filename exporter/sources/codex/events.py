@@ -49,6 +49,6 @@ def _review(review: Json, notes: Notes) -> str:
     for finding in notes.mappings(review, "findings"):
         location = notes.mapping(finding, "code_location")
         path, line = notes.text(location, "absolute_file_path"), notes.mapping(location, "line_range").get("start")
-        place = f" (`{path}:{line}`)" if path and line else f" (`{path}`)" if path else ""
-        paragraphs += [f"**{notes.text(finding, 'title')}**{place}", notes.text(finding, "body").strip()]
+        place = f" ({path}:{line})" if path and line else f" ({path})" if path else ""
+        paragraphs += [notes.text(finding, "title") + place, notes.text(finding, "body").strip()]
     return "\n\n".join(filter(None, paragraphs))

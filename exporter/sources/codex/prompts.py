@@ -7,7 +7,7 @@ from contextlib import suppress
 from msgspec import Struct
 
 from exporter.model import Block, Image, Message, Text
-from exporter.sources.codex.content import fenced, text_of
+from exporter.sources.codex.content import text_of
 from exporter.sources.common.jsonl import as_text, loads
 
 INTERRUPTED = "Interrupted by the user"
@@ -111,7 +111,7 @@ def _looks_injected(text: str, mirrored: bool) -> bool:
 
 def _split_editor_context(text: str) -> tuple[str, str]:
     if _EDITOR.match(text) and (request := _REQUEST.search(text)):
-        context = re.sub(r"^#{1,2} (.+)", r"**\1**", text[: request.start()].strip(), flags=re.MULTILINE)
+        context = re.sub(r"^#{1,2} ", "", text[: request.start()].strip(), flags=re.MULTILINE)
         return context, text[request.end() :].strip("\r\n")
     return "", text
 
@@ -126,13 +126,13 @@ def _event(text: str, kind: str) -> tuple[str, str] | None:
             return "interruption", INTERRUPTED
         case "user_shell_command" if found := _SHELL.search(body):
             output = _SHELL_HEADER.sub(lambda header: header[1] or "", found[2]).rstrip()
-            return "command", fenced(f"! {found[1]}", "sh") + (f"\n\n{fenced(output)}" if output else "")
+            return "command", f"! {found[1]}\n{output}".rstrip()
         case "user_shell_command":
-            return "command", fenced(body)
+            return "command", body
         case "subagent_notification":
             return "notification", _agent_status(body)
         case "skill" if found := re.match(r"<name>(.+?)</name>\s*(?:<path>.*?</path>)?", body):
-            return "context", f"Skill `{found[1]}`\n\n{fenced(body[found.end() :], 'markdown')}"
+            return "context", f"Skill {found[1]}\n\n{body[found.end() :].strip()}"
         case "user_action" if "<action>review</action>" in body:
             return None  # `exited_review_mode` has the same findings
     if tag in _QUIET_TAGS or _AGENTS_MD.match(text) or kind.endswith(("instructions", "environment_context")):

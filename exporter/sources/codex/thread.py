@@ -194,7 +194,7 @@ class Thread:
             self._turns.append(self.end_turn())
             self._append(Message("user", [Text(body if body.strip() else text.strip()), *files], line.time, key))
         else:
-            told = f"Message from `{self._notes.text(line.payload, 'author') or 'another agent'}`\n\n{body}".rstrip()
+            told = f"Message from {self._notes.text(line.payload, 'author') or 'another agent'}\n\n{body}".rstrip()
             self._append(Message("event", [Text(told), *files], line.time, key, kind="notification"))
 
     def _event(self, line: Line) -> None:
