@@ -7,14 +7,15 @@ from array import array
 from pathlib import Path
 
 _OPEN, _CLOSE = b'convexportData("', b'")\n'
+_LEVEL = 4  # 6 takes nearly twice as long, to save 3%
 
 
 class DamagedIndexError(Exception):
     """A file of the index is missing or does not unpack."""
 
 
-def pack(data: bytes, level: int = 4) -> bytes:
-    return _OPEN + binascii.b2a_base64(zlib.compress(data, level), newline=False) + _CLOSE
+def pack(data: bytes) -> bytes:
+    return _OPEN + binascii.b2a_base64(zlib.compress(data, _LEVEL), newline=False) + _CLOSE
 
 
 def unpack(path: Path) -> bytes:

@@ -12,7 +12,6 @@ from exporter.search.segment import GAP, Postings, Span
 from exporter.search.words import composed, term, words
 
 _WEIGHTS = {"title": 16, "user": 10, "assistant": 6, "memory": 6, "thinking": 2, "event": 2, "tool": 1}
-_NEAR, _ADJACENT = 3, 8
 
 
 class Part(Protocol):
@@ -65,7 +64,7 @@ class Titles:
 def rank(parts: Sequence[Part], query: Query, ids: list[str], fields: Collection[int]) -> list[tuple[str, Match, int]]:
     """The documents among `ids` that match, with their scores: best first, and in the given order where equal."""
     matches: defaultdict[str, Match] = defaultdict(Match)
-    factors = [1] * len(query.wanted) + [2] * len(query.wanted) + [_NEAR, _ADJACENT]
+    strengths = _strengths(len(query.wanted))
     for part in parts:
         for signal, positions in enumerate(_signals(part, query.wanted)):
             for span, offset, count in _by_span(part, positions):
@@ -74,24 +73,29 @@ def rank(parts: Sequence[Part], query: Query, ids: list[str], fields: Collection
                 match = matches[span.document]
                 match.counts[signal, span.field] += count
                 if span.field != TITLE:
-                    strength = factors[signal] * _WEIGHTS[FIELDS[span.field]]
-                    place = Place(-strength, span.number, span.field, offset, span.chunk)
+                    place = Place(-strengths[signal][span.field], span.number, span.field, offset, span.chunk)
                     match.place = min(match.place or place, place)
     for part in parts if matches else ():
         for clause in query.excluded:
             for span, _, _ in _by_span(part, _occurrences(part, clause)):
                 matches.pop(span.document, None)
 
-    scored = [(id, matches[id], _score(matches[id], factors, len(query.wanted))) for id in ids if id in matches]
+    scored = [(id, matches[id], _score(matches[id], strengths, len(query.wanted))) for id in ids if id in matches]
     return sorted((one for one in scored if one[2]), key=lambda one: -one[2])
 
 
-def _score(match: Match, factors: list[int], required: int) -> int:
+def _strengths(clauses: int) -> list[list[int]]:
+    """By signal and field. A pasted error that stands word for word in a log beats its words scattered in prose."""
+    signals = [(1, 0)] * clauses + [(2, 0)] * clauses + [(clauses, 4), (4 * clauses, 8)]
+    return [[factor * (_WEIGHTS[field] + base) for field in FIELDS] for factor, base in signals]
+
+
+def _score(match: Match, strengths: list[list[int]], required: int) -> int:
     """Each signal counts once, in its best field. Repeats add little, so a long log never beats a prompt."""
-    best = [0] * len(factors)
+    best = [0] * len(strengths)
     for (signal, field), count in match.counts.items():
-        best[signal] = max(best[signal], _WEIGHTS[FIELDS[field]] * (10 + min(count.bit_length(), 6)))
-    return sum(factor * one for factor, one in zip(factors, best, strict=True)) if all(best[:required]) else 0
+        best[signal] = max(best[signal], strengths[signal][field] * (10 + min(count.bit_length(), 6)))
+    return sum(best) if all(best[:required]) else 0
 
 
 def _signals(part: Part, wanted: list[Clause]) -> list[list[int]]:

@@ -119,7 +119,7 @@ def _packed(shard: list[str], lists: list[Sequence[int]]) -> bytes:
     for start in accumulate(counts):
         previous[start] = 0
     numbers = array("i", [*counts, *map(sub, positions, previous)])
-    return pack(" ".join(shard).encode() + b"\n" + to_planes(numbers), level=1)
+    return pack(" ".join(shard).encode() + b"\n" + to_planes(numbers))
 
 
 class SegmentReader:

@@ -13,7 +13,9 @@ from pygments.token import Error, Whitespace
 
 Tokenizer = Callable[[str], Iterator[tuple[Any, str]]]
 
-_NEEDS_ITS_OWN_GROUPS = re.compile(r"\\[1-9]|\(\?P|\(\?\(|\(\?[aiLmsux]+\)")
+_NEEDS_ITS_OWN_GROUPS = re.compile(r"\\[1-9]|\(\?P|\(\?\(")
+_LEADING_FLAGS = re.compile(r"\A(?:\(\?[aimsux]+\))+")
+_FLAGS = {re.ASCII: "a", re.IGNORECASE: "i", re.MULTILINE: "m", re.DOTALL: "s", re.VERBOSE: "x"}
 
 
 @cache
@@ -60,8 +62,7 @@ class _Joined:
             groups: list[tuple[Any, Any]] = []
             waiting: list[Any] = []
             for rule in self._lexer._tokens[state]:
-                pattern = rule[0].__self__
-                if _NEEDS_ITS_OWN_GROUPS.search(pattern.pattern) or (waiting and _flags(waiting[0]) != pattern.flags):
+                if _NEEDS_ITS_OWN_GROUPS.search(rule[0].__self__.pattern):
                     groups += [*_join(waiting), (rule[0], rule)]
                     waiting = []
                 else:
@@ -70,20 +71,18 @@ class _Joined:
         return self._states[state]
 
 
-def _flags(rule: Any) -> int:
-    return int(rule[0].__self__.flags)
-
-
 def _join(rules: list[Any]) -> list[tuple[Any, Any]]:
     if not rules:
         return []
     by_group, parts, group = {}, [], 0
-    line_end = "\n" if _flags(rules[0]) & re.VERBOSE else ""  # the pattern may end in a comment
     for rule in rules:
-        group += rule[0].__self__.groups + 1
+        pattern = rule[0].__self__
+        flags = "".join(letter for flag, letter in _FLAGS.items() if pattern.flags & flag)
+        line_end = "\n" if "x" in flags else ""  # the pattern may end in a comment
+        group += pattern.groups + 1
         by_group[group] = rule
-        parts.append(f"(?:{rule[0].__self__.pattern}{line_end})()")
-    return [(re.compile("|".join(parts), _flags(rules[0])).match, by_group)]
+        parts.append(f"(?{flags}:{_LEADING_FLAGS.sub('', pattern.pattern)}{line_end})()")
+    return [(re.compile("|".join(parts)).match, by_group)]
 
 
 def _move(stack: list[str], move: Any) -> None:

@@ -9,6 +9,7 @@ from mistune.plugins import formatting, table, task_lists, url
 from mistune.util import unescape
 
 from exporter.site.highlight import highlight
+from exporter.site.inline import Inline
 
 _LONGEST = 200_000
 _MOST_BRACKETS = 3000  # mistune's time grows with the square of those left open
@@ -28,6 +29,9 @@ class _Renderer(mistune.HTMLRenderer):
 
     def image(self, text: str, url: str, title: str | None = None) -> str:
         return str(self._macros.image(Markup(text).striptags(), unescape(url), bool(_SAFE_URL.match(url))))
+
+    def literal(self, text: str) -> str:
+        return self.text(text)
 
     def heading(self, text: str, level: int, **attrs: Any) -> str:
         return str(self._macros.heading(Markup(text), level))
@@ -68,7 +72,7 @@ class Prose:
     def _parser(self, typed: bool, references: bool) -> mistune.Markdown:
         if (typed, references) not in self._parsers:
             plugins = [table.table, table.table_in_list, formatting.strikethrough, task_lists.task_lists, url.url]
-            parser = mistune.create_markdown(hard_wrap=typed, renderer=_Renderer(self._macros), plugins=plugins)
+            parser = mistune.Markdown(_Renderer(self._macros), inline=Inline(typed), plugins=plugins)
             if not references:  # a line such as "[warn]: disk" would vanish as a link definition
                 for rules in (parser.block.rules, parser.block.list_rules, parser.block.block_quote_rules):
                     rules.remove("ref_link")

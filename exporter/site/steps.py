@@ -131,7 +131,10 @@ def _take_command(step: Step, rest: dict[str, Any]) -> None:
     if key and isinstance(command, str):
         del rest[key]
         step.subject = command
-        step.panels.append(Panel("command", highlight(command, "bash" if key in toolkinds.COMMAND_FIELDS else "")))
+        if key in toolkinds.COMMAND_FIELDS:
+            step.panels.append(Panel("command", highlight(command, "bash")))
+        else:  # a program, such as the JavaScript that Codex's `exec` takes
+            step.panels.append(Panel("code", highlight(command, "javascript" if step.name == "exec" else "")))
 
 
 def _take_todos(step: Step, rest: dict[str, Any]) -> None:

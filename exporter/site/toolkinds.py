@@ -60,7 +60,7 @@ def kind_of(name: str, given: dict[str, Any]) -> str:
 def _by_name(name: str) -> str:
     if name.startswith("mcp"):
         name = name.rpartition("__")[2]
-    words = re.sub("(?<=[a-z])(?=[A-Z])|[^A-Za-z]", " ", name).lower().split()
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])|_v\d+$|[^A-Za-z]", " ", name).lower().split()
     if words[:1] in (["task"], ["agent"]) and len(words) > 1:  # TaskCreate keeps a list, and starts nothing
         return "other"
     return next((kind for kind, names in _NAMES if any(re.fullmatch(names, word) for word in words)), "other")

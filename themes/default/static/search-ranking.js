@@ -5,7 +5,6 @@ convexport.rank = (() => {
   const { FIELDS, GAP, TITLE, bisect } = convexport.index;
   const BY_NAME = { title: 16, user: 10, assistant: 6, memory: 6, thinking: 2, event: 2, tool: 1 };
   const WEIGHTS = FIELDS.map((name) => BY_NAME[name]);
-  const [NEAR, ADJACENT] = [3, 8];
 
   /** The starts that have a position between `least` and `most` further on. */
   function followed(starts, positions, least, most = least) {
@@ -53,23 +52,29 @@ convexport.rank = (() => {
 
   const isBetter = (a, b) => !b || (b.strength - a.strength || a.number - b.number || a.field - b.field || a.offset - b.offset) < 0;
 
-  function score(counts, factors, required) {
-    const best = counts.map((byField) =>
-      Math.max(...byField.map((count, field) => count && WEIGHTS[field] * (10 + Math.min(32 - Math.clz32(count), 6)))),
+  /** By signal and field. */
+  function strengthsOf(clauses) {
+    const signals = [...Array(clauses).fill([1, 0]), ...Array(clauses).fill([2, 0]), [clauses, 4], [4 * clauses, 8]];
+    return signals.map(([factor, base]) => WEIGHTS.map((weight) => factor * (weight + base)));
+  }
+
+  function score(counts, strengths, required) {
+    const best = counts.map((byField, signal) =>
+      Math.max(...byField.map((count, field) => count && strengths[signal][field] * (10 + Math.min(32 - Math.clz32(count), 6)))),
     );
-    return best.slice(0, required).every(Boolean) ? best.reduce((sum, one, signal) => sum + factors[signal] * one, 0) : 0;
+    return best.slice(0, required).every(Boolean) ? best.reduce((sum, one) => sum + one, 0) : 0;
   }
 
   /** Hits as { document, place, score }, best first. `fields` is undefined for all. */
   return async function rank(parts, { wanted, excluded }, documents, fields) {
     const matches = new Map();
-    const factors = [...wanted.map(() => 1), ...wanted.map(() => 2), NEAR, ADJACENT];
+    const strengths = strengthsOf(wanted.length);
     const note = (signal) => (span, offset, count) => {
       if (fields && !fields.includes(FIELDS[span.field])) return;
-      if (!matches.has(span.id)) matches.set(span.id, { counts: factors.map(() => FIELDS.map(() => 0)) });
+      if (!matches.has(span.id)) matches.set(span.id, { counts: strengths.map(() => FIELDS.map(() => 0)) });
       const match = matches.get(span.id);
       match.counts[signal][span.field] += count;
-      const place = { ...span, offset, strength: factors[signal] * WEIGHTS[span.field] };
+      const place = { ...span, offset, strength: strengths[signal][span.field] };
       if (span.field !== TITLE && isBetter(place, match.place)) match.place = place;
     };
     await Promise.all(
@@ -86,7 +91,7 @@ convexport.rank = (() => {
       .filter(({ id }) => matches.has(id))
       .map((document) => {
         const { counts, place } = matches.get(document.id);
-        return { document, place, score: score(counts, factors, wanted.length) };
+        return { document, place, score: score(counts, strengths, wanted.length) };
       })
       .filter((hit) => hit.score)
       .sort((a, b) => b.score - a.score);
