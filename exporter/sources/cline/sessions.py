@@ -12,10 +12,11 @@ from exporter.sources.common.home import File, Scan
 from exporter.sources.common.jsonl import as_text, document
 from exporter.sources.common.notes import Json, Notes
 from exporter.sources.common.prose import fence, prose
-from exporter.sources.common.tasks import files, ui
+from exporter.sources.common.tasks import ui
 from exporter.sources.common.tasks.replies import content_blocks, picture, read_reply
 from exporter.sources.common.tasks.task import tell
 from exporter.sources.common.times import timestamp
+from exporter.sources.common.torn import read_list
 
 MESSAGES = ".messages.json"
 
@@ -51,7 +52,7 @@ def read(task: Conversation, parts: list[Part], notes: Notes) -> Iterator[Conver
             if not part.name.endswith(MESSAGES):
                 manifest = notes.mapping({"session": document(part, notes)}, "session")
                 continue
-            around, records = files.read_list(part, notes, "messages")
+            around, records = read_list(part, notes, "messages")
             stem = part.name.removesuffix(MESSAGES)
             own = name if stem == name else notes.text(around, "sessionId") or f"{name}__{stem}"
             own = f"{name}__{stem}" if own == name != stem and around.get("agent") != "lead" else own

@@ -7,9 +7,10 @@ from msgspec import Struct
 from exporter.sources.common.base import Part
 from exporter.sources.common.dig import dig_objects, dig_text
 from exporter.sources.common.editors import STATE, listed_chat
-from exporter.sources.common.jsonl import document, records
+from exporter.sources.common.jsonl import records
 from exporter.sources.common.notes import Json, Notes
 from exporter.sources.common.times import timestamp
+from exporter.sources.common.torn import read_list
 
 _WHOLE, _SET, _PUSH, _DELETE = range(4)
 
@@ -45,7 +46,7 @@ def _read(part: Part, notes: Notes) -> Session:
     elif part.path.endswith(".jsonl"):
         return _replay(part, notes)
     else:
-        state = notes.mapping({"session": document(part, notes)}, "session")
+        state = read_list(part, notes, "requests")[0]
     if state and "requests" not in state and "sessionId" not in state:
         notes.problem("the file is not a chat in a known layout", kind="unknown version")
     return Session(part.path, state, [(request, False) for request in notes.mappings(state, "requests")])

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 from msgspec import Struct
@@ -42,12 +43,9 @@ def discover(roots: list[Path], scan: Scan) -> Iterator[Item]:
     for root in roots:
         _transcripts(root, scan, found, only_known=locked)
 
-    by_slug = defaultdict(set)
-    for folder in folders.union(one.cwd for one in found.values() if one.cwd):
-        by_slug[transcripts.slug(folder)].add(folder)
+    by_slug = _by_slug(folders, found, scan)
     for name, one in found.items():
-        matches = by_slug.get(one.slug or "", set())
-        cwd = one.cwd or _inherited(one, found) or (min(matches) if len(matches) == 1 else None)
+        cwd = one.cwd or _inherited(one, found) or by_slug.get(one.slug or "")
         places = one.composers + one.tabs
         if places or one.files:
             yield Item(
@@ -116,6 +114,21 @@ def _transcripts(root: Path, scan: Scan, found: _All, only_known: bool) -> None:
             one.slug = transcripts.slug(project.name)
             if path.parent.name == "subagents" and path.parents[1].name != transcripts.FOLDER:
                 one.parent = one.parent or path.parents[1].name
+
+
+def _by_slug(folders: set[str], found: _All, scan: Scan) -> dict[str, str | None]:
+    """The folder behind each slug: the one known folder that has it, else one that its transcripts mention."""
+    known: dict[str, str | None] = {}
+    for folder in folders.union(one.cwd for one in found.values() if one.cwd):
+        slug = transcripts.slug(folder)
+        known[slug] = None if slug in known else folder
+    for one in found.values():
+        for file in one.files:
+            if one.slug and not known.get(one.slug) and transcripts.is_transcript(file.label):
+                with scan.notes.guard(file.path):
+                    mentioned = partial(transcripts.folder_named, file, one.slug)
+                    known[one.slug] = scan.remember(f"folder {file.path}", [file], mentioned)
+    return known
 
 
 def _inherited(one: _Found, found: _All) -> str | None:

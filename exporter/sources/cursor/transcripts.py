@@ -5,7 +5,6 @@ import textwrap
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from exporter.model import Attachment, Block, Conversation, Message, Text, Thinking, ToolCall, ToolResult
 from exporter.sources.common.base import Part, Snapshot, open_regular
@@ -19,6 +18,7 @@ from exporter.sources.cursor import prompts
 FOLDER = "agent-transcripts"
 
 _SIDE_FILE = re.compile(r"[/\\](agent-tools|assets)[/\\]+(\w[\w.-]*\.(?:txt|png|jpe?g|gif|webp))\b")
+_PATH = re.compile(r'(?:"|: )((?:/|[A-Za-z]:[/\\])[^"\r\n]{1,500})')
 _WITHHELD = re.compile(r"(?:^|\n)\[REDACTED\]\s*\Z")
 _SPEAKER = re.compile(r"^(user|assistant):[ \t]*$\n?", re.MULTILINE)
 _TEXT_BLOCK = re.compile(r"^\[(Thinking|Tool call|Tool result)\] ?(.*)\n?((?:[ \t].*\n?|\n)*)", re.MULTILINE)
@@ -31,6 +31,17 @@ def is_transcript(label: str) -> bool:
 def slug(path: str) -> str:
     """A folder's name under `projects`. It can't be reversed, but a known path can be checked against it."""
     return re.sub(r"[^a-z0-9]+", "-", path.lower()).strip("-")
+
+
+def folder_named(file: File, wanted: str) -> str | None:
+    """The folder, among those above the paths in a transcript, whose slug is `wanted`."""
+    with open_regular(file.path) as stream:
+        text = decode_text(stream.read(1 << 20)).replace("\\\\", "\\")
+    for path in _PATH.findall(text):
+        ends = (end.start() for end in re.finditer(r"[/\\]|$", path))
+        if folder := next((path[:end] for end in ends if slug(path[:end]) == wanted), None):
+            return str(folder)
+    return None
 
 
 def parts(file: File) -> list[Part]:
@@ -54,9 +65,7 @@ def read(name: str, snapshot: Snapshot, notes: Notes) -> Iterator[Conversation]:
                     reader.plain(decode_text(part.read()).replace("\r\n", "\n"))
                 else:
                     reader.lines(part)
-                folder = part.path.rpartition(f"/{FOLDER}/")[0].rpartition("/")[2]
-                messages = reader.thread.messages
-                yield Conversation("cursor", name, messages, cwd=_cwd(messages, slug(folder)))
+                yield Conversation("cursor", name, reader.thread.messages)
 
 
 class _Reader:
@@ -157,15 +166,3 @@ def _arguments(text: str) -> Json:
     if pieces[0] or len(set(pieces[1::2])) < len(pieces[1::2]):
         return tool_input(text)
     return {name: value.rstrip("\n") for name, value in zip(pieces[1::2], pieces[2::2], strict=True)}
-
-
-def _cwd(messages: list[Message], wanted: str) -> str | None:
-    """The folder, among those above the paths that the agent used, that has the transcript's slug."""
-    calls = (block for message in messages for block in message.blocks if isinstance(block, ToolCall))
-    values: Iterator[Any] = (value for call in calls for value in call.input.values())
-    for path in values:
-        if isinstance(path, str) and len(path) < 1000 and re.match(r"/|[A-Za-z]:[/\\]", path):
-            for end in re.finditer(r"[/\\]|$", path):
-                if wanted and slug(path[: end.start()]) == wanted:
-                    return path[: end.start()]
-    return None

@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from typing import Any
 
-from exporter.sources.common.dig import dig_text
+from exporter.sources.common.dig import dig_objects, dig_text
 from exporter.sources.common.notes import Json
 from exporter.sources.common.tasks.ui import Round
 
@@ -44,10 +44,13 @@ def _by_order(api: list[Json], replies: list[int], rounds: list[Round]) -> dict[
         answered = list(range(1, len(rounds)))
     pairs, at = {}, 0
     for done, index in enumerate(replies):
-        sent = (dig_text(api[index - 1], "content", 0, "text") if index else "")[:_COMPARED].strip()
+        sent = (
+            [dig_text(block, "text")[:_COMPARED] for block in dig_objects(api[index - 1], "content")] if index else []
+        )
         spare = len(answered) - at - (len(replies) - done)
-        candidates = range(at, at + max(spare, 0) + 1) if spare > 0 and sent else ()
-        at = next((n for n in candidates if sent in dig_text(rounds[answered[n]].details, "request")), at)
+        candidates = range(at, at + spare + 1) if spare > 0 and sent else ()
+        requests = ((n, dig_text(rounds[answered[n]].details, "request")) for n in candidates)
+        at = next((n for n, request in requests if all(text in request for text in sent)), at)
         if at < len(answered):
             pairs[index], at = answered[at], at + 1
     return pairs

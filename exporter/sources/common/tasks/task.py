@@ -2,6 +2,8 @@
 
 import re
 from collections import defaultdict
+from functools import partial
+from itertools import takewhile
 
 from exporter.model import Conversation, Message, Text, ToolCall, ToolResult, Usage, conversation_id
 from exporter.sources.common.base import Part
@@ -14,6 +16,7 @@ from exporter.sources.common.tasks.inputs import Inputs, words_of
 from exporter.sources.common.tasks.replies import add_thought, content_blocks, read_reply
 from exporter.sources.common.thread import Thread
 from exporter.sources.common.times import epoch, timestamp
+from exporter.sources.common.torn import read_list
 
 _CWD = re.compile(r"^# Current (?:Working|Workspace) Directory \((.+)\) Files", re.MULTILINE)
 _MODEL = re.compile(r"^# Current Mode\b.*?^<model>([^<\n]+)</model>", re.MULTILINE | re.DOTALL)
@@ -27,8 +30,8 @@ def read_task(source: str, name: str, parts: list[Part], entry: Json, notes: Not
     copies = []
     for folder in folders.values():
         shown = next((folder[file] for file in files.UI if file in folder), None)
-        rounds = ui.rounds(files.read_list(shown, notes)[1], notes)
-        api = files.read_list(folder.get(files.API), notes)[1]
+        rounds = ui.rounds(read_list(shown, notes)[1], notes)
+        api = read_list(folder.get(files.API), notes)[1]
         copies.append(tell(source, name, api, rounds, folder, entry, notes))
     return max(copies, key=lambda copy: len(copy.messages), default=Conversation(source, name, []))
 
@@ -86,12 +89,20 @@ class _Teller:
         lacking = [number for number in range(self._told + 1, upto) if self._rounds[number].output] if aligned else []
         if last and self._api and lacking == [upto - 1] and self._rounds[-1].output[-1].get("partial") is True:
             lacking = []  # it is streaming, and the API file is about to have it whole
-        # The messages answer the reply before them if the file was cut short, and else lead to the one after them.
         for number in lacking:
-            self._between(between if last else [], number)
-            between = [] if last else between
+            early = list(takewhile(partial(self._precedes, number, last), between))
+            self._between(early, number)
+            between = between[len(early) :]
             self._shown_reply(self._rounds[number])
         self._between(between, upto, advance=aligned)
+
+    def _precedes(self, number: int, last: bool, record: Json) -> bool:
+        """Whether a message was sent before the reply of a round that the API file lacks."""
+        sent, following = record.get("ts"), dig([one.request for one in self._rounds[number + 1 : number + 2]], 0, "ts")
+        if isinstance(sent, int) and isinstance(following, int):
+            return sent < following
+        # A file that was cut short ends with it. One that lost its middle kept the task.
+        return last or "<task>" in (dig_text(record, "content", 0, "text") or dig_text(record, "content"))
 
     def _between(self, between: list[Json], upto: int, advance: bool = True) -> None:
         """The API file's messages `between` two replies, and what only the rounds before `upto` have."""

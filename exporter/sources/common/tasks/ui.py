@@ -50,10 +50,8 @@ class Round(Struct):
 
     request: Json
     rows: list[Json]
-
-    @property
-    def details(self) -> Json:
-        return details if isinstance(details := embedded(self.request.get("text")), dict) else {}
+    details: Json = {}
+    """What the request's row tells: its usage, and the text that was sent."""
 
     @property
     def output(self) -> list[Json]:
@@ -81,7 +79,10 @@ def rounds(rows: list[Json], notes: Notes) -> list[Round]:
         if number == 0 and kind(row) == "text":
             row["say"] = "task"
         if kind(row) == "api_req_started":
-            found.append(Round(row, []))
+            details = embedded(row["text"])
+            found.append(Round(row, [], details if isinstance(details, dict) else {}))
+        elif kind(row) in _ERRORS and len(found) > 1 and not found[-1].output:
+            found[-2].rows.append(row)  # the request failed, so this comes ahead of its reply
         elif kind(row) in known or _RAW_ONLY.fullmatch(kind(row)):
             found[-1].rows.append(row)
         else:
