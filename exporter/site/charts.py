@@ -1,7 +1,7 @@
 """The geometry of the charts and the calendar. The theme draws them."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from datetime import timedelta
 from math import ceil, sqrt
 
@@ -54,14 +54,22 @@ class Calendar(Struct):
     """Names, with the week in which each month starts."""
 
 
-def stacked(statistics: Statistics, counts: Callable[[Tally], dict[str, int]]) -> Chart | None:
-    """A column for each period, split by the largest of `counts` and one piece for the rest."""
+def stacked(
+    statistics: Statistics, counts: Callable[[Tally], dict[str, int]], colours: Mapping[str, int] = {}
+) -> Chart | None:
+    """A column for each period, split by the largest of `counts` and one piece for the rest.
+
+    A series gets its colour from `colours` unless a larger one has taken it.
+    """
     totals = list(counts(statistics).items())
     tallies = [counts(tally) for tally in statistics.periods.values()]
     highest = max((sum(tally.values()) for tally in tallies), default=0)
     if highest <= 0:
         return None
-    series = [Series(name, colour, total) for colour, (name, total) in enumerate(totals[:_MOST_SERIES])]
+    series, free = [], list(range(_OTHERS_COLOUR + (len(totals) <= _MOST_SERIES)))
+    for name, total in totals[:_MOST_SERIES]:
+        series.append(Series(name, colours[name] if colours.get(name) in free else free[0], total))
+        free.remove(series[-1].colour)
     others = Series("Others", _OTHERS_COLOUR, sum(total for _, total in totals[_MOST_SERIES:]))
     limit, bars = _round_up(highest), []
     for column, tally in enumerate(tallies):

@@ -58,7 +58,8 @@ class Listings:
         self._templates, self._labels = templates, labels
         self._entries = sorted(entries, key=lambda e: (e.updated or e.started or "", e.id), reverse=True)
         self._children = Counter(entry.parent for entry in entries)
-        self._rows = [self._row(entry) for entry in top_level(self._entries)]
+        self._listed = top_level(self._entries)
+        self._rows = [self._row(entry) for entry in self._listed]
         projects, sources = _Groups(list), _Groups(list)
         members: list[Row | Entry] = [*self._rows, *sorted(entries, key=lambda entry: (entry.native_id, entry.id))]
         for one in members:  # rows first, so that groups come by recent activity
@@ -71,10 +72,10 @@ class Listings:
     def files(self) -> Iterator[tuple[str, bytes]]:
         totals = statistics(self._entries)
         shared = {"projects": self._projects, "sources": self._sources, "totals": totals}
-        home = {"rows": self._rows[:_RECENT], "listed": len(self._rows), "calendar": charts.calendar(self._entries)}
+        home = {"rows": self._rows[:_RECENT], "listed": len(self._rows), "calendar": charts.calendar(self._listed)}
         drawn = {
-            "sources": charts.stacked(totals, lambda t: {self._labels.source(key): n for key, n in t.sources.items()}),
-            "tokens": charts.stacked(totals, _tokens),
+            "sources": charts.stacked(totals, self._by_source, {one.name: colour(one.key) for one in self._sources}),
+            "tokens": charts.stacked(totals, _tokens, {"Cache read": 7}),
             "models": charts.stacked(totals, lambda tally: tally.models),
             "tools": charts.stacked(totals, lambda tally: tally.tools),
         }
@@ -98,6 +99,9 @@ class Listings:
         for number, (name, start) in enumerate(zip(names, starts, strict=True), 1):
             rows = [rendered[row.id] for row in group.rows[start : start + length]]
             yield name, self._render("listing.html", rows=rows, number=number, **values)
+
+    def _by_source(self, tally: Tally) -> dict[str, int]:
+        return {self._labels.source(key): count for key, count in tally.sources.items()}
 
     def _render(self, template: str, **values: Any) -> bytes:
         return self._templates.render(template, source_name=self._labels.source, **values).encode()

@@ -22,7 +22,7 @@ _CHECKBOX = re.compile(r"\s*(?:[-*] )?\[(.)\] (.*)")
 _TODO_TEXT = ("content", "step", "title", "text", "subject", "description", "task")
 _TODO_STATES = {
     **dict.fromkeys(("completed", "done", "x", "X"), "done"),
-    **dict.fromkeys(("in_progress", "in-progress", "inProgress", "-", "~"), "doing"),
+    **dict.fromkeys(("in_progress", "in-progress", "inprogress", "in progress", "-", "~"), "doing"),
     **dict.fromkeys(("cancelled", "canceled"), "dropped"),
 }
 
@@ -117,7 +117,7 @@ def _relative(path: str, cwd: str | None) -> str:
 
 
 def _file_names(value: Any) -> list[str]:
-    files = value if isinstance(value, list) else [value]
+    files = toolkinds.listed(value)
     names = (file.get(first_key(file, toolkinds.FILE_FIELDS)) if isinstance(file, dict) else file for file in files)
     return [name for name in names if isinstance(name, str)]
 
@@ -167,7 +167,7 @@ def _take_edits(step: Step, rest: dict[str, Any], cwd: str | None) -> None:
         step.subject = step.subject or ", ".join(_relative(name, cwd) for name in diffs.patched_files(rest[key]))
         found.append(diffs.from_patch(rest.pop(key)))
     key = toolkinds.edit_list(rest)
-    edits = [dict(edit) for edit in rest.pop(key)] if key else []
+    edits = [dict(edit) for edit in toolkinds.listed(rest.pop(key))] if key else []
     for edit in (rest, *edits):
         if pair := toolkinds.edit_pair(edit):
             found.append(diffs.between(edit.pop(pair[0]), edit.pop(pair[1])))

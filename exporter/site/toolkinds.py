@@ -83,8 +83,12 @@ def edit_pair(given: Any) -> tuple[str, str] | None:
 
 def edit_list(given: dict[str, Any]) -> str | None:
     """The key of several edits in one call."""
-    lists = ((key, given.get(key)) for key in ("edits", "edit", "replacements", "operations"))
-    return next((key for key, edits in lists if edits and isinstance(edits, list) and all(map(edit_pair, edits))), None)
+    keys = ("edits", "edit", "replacements", "operations")
+    return next((key for key in keys if given.get(key) and all(map(edit_pair, listed(given[key])))), None)
+
+
+def listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
 
 
 def what_was_done(steps: Iterable[tuple[str, str, str]]) -> str:

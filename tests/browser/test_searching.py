@@ -1,0 +1,94 @@
+"""The search page."""
+
+from urllib.parse import urlencode
+
+from playwright.sync_api import expect
+
+from exporter.search import search
+from exporter.search.words import composed, terms, words
+from tests.browser.documents import RICH, page_of
+from tests.search.examples import CASES
+
+SEARCH = """async (given) => {
+  const form = document.getElementById("search"), results = document.getElementById("results");
+  for (const field of form.elements) field.value = given[field.name] ?? "";
+  form.requestSubmit();
+  while (results.ariaBusy === "true") await new Promise((go) => setTimeout(go, 2));
+  return [...results.children].map((hit) => [hit.querySelector("a").getAttribute("href"), hit.children[2].textContent]);
+}"""
+
+
+def test_the_browser_gives_the_hits_and_snippets_of_the_command_line(visit, base, shelf):
+    page = visit(base, "search.html")
+    for query, filters, _ in [*CASES, ("the", {}, 0), ("a* the", {}, 0), ("u16999*", {}, 0), ("about -gecko", {}, 0)]:
+        hits, shown = search(shelf.archive, query, **filters), page.evaluate(SEARCH, {"q": query, **filters})
+        pages = [hit.entry.page.removeprefix("site/") for hit in hits]
+        assert [link.partition("#")[0] for link, _ in shown] == pages, query
+        for hit, (link, snippet) in zip(hits[:8], shown, strict=False):
+            assert (link.partition("#")[2], snippet) == (hit.anchor, hit.snippet if hit.anchor else ""), query
+
+
+def test_the_browser_splits_and_folds_words_as_python_does(visit, local):
+    ranges = (range(0x20, 0x52F), range(0x5D0, 0x670), range(0x900, 0x970), range(0xE00, 0xE60), range(0x1E00, 0x2190))
+    ranges += (range(0x3000, 0x3100), range(0xAC00, 0xAC40), range(0xFB00, 0xFB07), range(0xFE00, 0xFFEF))
+    text = " ".join(f"a{chr(code)}B" for some in ranges for code in some)
+    text = composed(text + " XMLHttpRequest utf8Decode E0308 ΟΔΟΣ 𝐀𝐁 𠮷野家 " + "longWord" * 9 + " " + "𐐀" * 60)
+    script = "(text) => convexport.words.located(text).map(([word]) => convexport.words.terms(word))"
+    assert [set(one) for one in visit(local, "search.html").evaluate(script, text)] == list(map(terms, words(text)))
+
+
+def test_hits_come_as_you_type_and_the_address_keeps_query_and_filters(visit, base):
+    page = visit(base, "search.html")
+    page.keyboard.type("walr")
+    expect(page.locator("#results a")).to_have_count(5)
+    expect(page.locator("#results mark").first).to_have_text("Walrus")
+    page.get_by_label("Project").select_option("数据 平台")
+    expect(page.locator("#results a")).to_have_text(["About answered"])
+    assert page.url.endswith("?" + urlencode({"q": "walr", "project": "数据 平台"}))
+    page.reload()
+    expect(page.locator("#results a")).to_have_text(["About answered"])
+
+
+def test_a_hit_opens_by_keyboard_at_its_message_unfolded(visit, base):
+    page = visit(base, page_of(RICH))
+    page.get_by_label("Only what was said").check()
+    page.goto(base + "search.html?q=wombat")
+    expect(page.locator("#results a")).to_have_count(1)
+    page.keyboard.press("ArrowDown")
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("wombat failed")).to_be_in_viewport()
+
+
+def test_a_hit_opens_on_a_later_page(visit, base):
+    page = visit(base, "search.html?q=q2222x")
+    page.locator("#results a").click()
+    expect(page.locator("#m4444")).to_be_in_viewport()
+
+
+def test_a_hit_deep_in_a_long_output_is_scrolled_to_and_marked(visit, local):
+    page = visit(local, "search.html?q=u123456x")
+    page.locator("#results a").click()
+    page.wait_for_url("**/conversations/*")
+    seen = """async () => {
+      for (let frame = 0; frame < 60; frame++) await new Promise(requestAnimationFrame);
+      const [range] = CSS.highlights.get("found"), { x, y } = range.getBoundingClientRect();
+      return document.elementFromPoint(x + 2, y + 2) === range.startContainer.parentElement && String(range);
+    }"""
+    assert page.evaluate(seen) == "u123456x"
+
+
+def test_further_hits_and_their_snippets_load_on_demand(visit, local):
+    page = visit(local, "search.html?q=gecko")
+    expect(page.get_by_role("status")).to_have_text("60 hits")
+    assert page.locator(".snippet:empty").count() > 30
+    page.get_by_role("button", name="Show more").click()
+    page.locator("#results li").nth(59).scroll_into_view_if_needed()
+    expect(page.locator(".snippet").nth(59)).to_contain_text("gecko")
+
+
+def test_a_rare_word_loads_a_small_part_of_the_index(visit, served, shelf):
+    page = visit(served, "search.html?q=capybara")
+    expect(page.locator("#results a")).to_have_text(["AGENTS.md"])
+    entries = page.evaluate("performance.getEntriesByType('resource').map((one) => [one.name, one.decodedBodySize])")
+    loaded = sum(size for name, size in entries if "/search/" in name)
+    assert 0 < loaded < sum(path.stat().st_size for path in shelf.site.glob("search/*/*")) / 10

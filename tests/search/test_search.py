@@ -1,0 +1,104 @@
+import random
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from exporter.search import index, search
+from exporter.search.words import composed, located, words
+from tests import hostile
+from tests.search.examples import CASES, DOCUMENTS
+from tests.site.support import Shelf, reply, talk, user
+from tests.support import run, tree
+
+
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    return Shelf(tmp_path_factory.mktemp("search") / "a", *DOCUMENTS).build()
+
+
+def found(shelf, query, **filters):
+    return [hit.entry.native_id for hit in search(shelf.archive, query, **filters)]
+
+
+@pytest.mark.parametrize(("query", "filters", "expected"), CASES)
+def test_a_query_finds(built, query, filters, expected):
+    assert found(built, query, **filters) == expected
+
+
+def test_a_hit_names_its_message_and_marks_the_words_in_its_snippet(built):
+    hits = {hit.entry.native_id: hit for query in ("walrus", "ibex", "creme") for hit in search(built.archive, query)}
+    places = {name: (hit.role, hit.message, hit.anchor) for name, hit in hits.items()}
+    assert places["titled"] == ("title", None, "")
+    assert places["answered"] == ("assistant", 1, "m1")
+    assert places["thought"] == ("assistant", 0, "m0-1")
+    assert hits["huge"].snippet.startswith("…") and hits["huge"].snippet.endswith("filler line deep ibex")
+    assert [hits["accents"].snippet[start:end] for start, end in hits["accents"].marks] == ["Crème"]
+
+
+def test_the_quick_and_the_slow_way_to_split_words_agree():
+    rng = random.Random(3)
+    for _ in range(3000):
+        text = composed(hostile.text(rng) + "".join(chr(rng.randrange(0xD800)) for _ in range(5)))
+        assert [word for word, _, _ in located(text)] == words(text)
+
+
+def test_hits_do_not_depend_on_how_the_index_is_cut(tmp_path, monkeypatch):
+    monkeypatch.setattr("exporter.search.segment._SHARD", 40)
+    monkeypatch.setattr("exporter.search.passages._CHUNK", 300)
+    rng, shelf, texts = random.Random(2), Shelf(tmp_path / "a"), {}
+    for _ in range(25):
+        name = f"c{rng.randrange(8)}"
+        texts.setdefault(name, []).append(" ".join(f"t{rng.randrange(150)}x" for _ in range(30)))
+        shelf.put(talk(name, *map(user, texts[name]))).build()
+    assert len(index.read_state(shelf.site / "search").segments) > 1
+
+    queries = [f"t{n}x" for n in range(0, 150, 7)] + [f"t{n}* t{n + 1}x" for n in range(1, 15)]
+    stepwise = [search(shelf.archive, query) for query in queries]
+    for query, hits in zip(queries[:22], stepwise, strict=False):
+        assert {hit.entry.native_id for hit in hits} == {n for n in texts if query in " ".join(texts[n]).split()}
+    shutil.rmtree(shelf.site)
+    assert [search(shelf.archive, query) for query in queries] == stepwise
+
+
+def test_search_follows_the_markdown_without_a_site_or_past_a_stale_one(tmp_path):
+    gone = talk("gone", user("otter"))
+    shelf = Shelf(tmp_path / "a", talk("a", user("otter")), talk("same", user("heron")), gone)
+    assert sorted(found(shelf, "otter")) == ["a", "gone"] and not shelf.site.exists()
+    site = tree(shelf.build().site, times=True)
+    shelf.put(talk("a", user("badger")), talk("new", reply("badger"))).remove(gone)
+    assert [found(shelf, query) for query in ("otter", "badger", "heron")] == [[], ["a", "new"], ["same"]]
+    assert tree(shelf.site, times=True) == site
+
+
+@pytest.mark.parametrize("folder", ["site/search", ".cache/search"])
+@pytest.mark.parametrize("pattern", ["*/0.js", "text/*.js", "state.json"])
+def test_a_damaged_index_is_worked_around(tmp_path, folder, pattern):
+    shelf = Shelf(tmp_path / "a", talk("a", user("otter")))
+    assert found(shelf.build() if folder == "site/search" else shelf, "otter") == ["a"]
+    next((shelf.root / folder).glob(pattern)).write_bytes(b"junk")
+    assert found(shelf, "otter") == ["a"]
+
+
+def test_the_command_prints_items_best_first(built):
+    items = run("search", "walrus", "--json", "--limit", 2, "--out", built.root).json["items"]
+    assert [item["native_id"] for item in items] == ["titled", "asked"]
+    assert {"id", "path", "page", "role", "message", "anchor", "snippet", "score"} <= items[1].keys()
+    assert "user: why is the walrus slow" in run("search", "walrus", "--out", built.root).out
+    assert run("search", "nowhere", "--json", "--out", built.root).json == {"items": []}
+    assert "not a day" in run("search", "x", "--since", "May", "--out", built.root, status=2).err
+
+
+def test_a_hit_cannot_steer_the_terminal(tmp_path):
+    shelf = Shelf(tmp_path / "a", talk("a", user("otter \x1b \x07 \x9b2J"), title="\x1b]0;x\x07", project="\x1b[2J"))
+    printed = run("search", "otter", "--out", shelf.root).out
+    assert "otter" in printed and not set(printed) & set("\x1b\x07\x9b")
+
+
+def test_the_command_imports_no_renderer_and_no_source(built):
+    code = "import sys; from exporter.cli import main; main(sys.argv[1:]); print(*sys.modules)"
+    command = [sys.executable, "-c", code, "search", "walrus", "--out", built.root]
+    printed = subprocess.run(command, capture_output=True, encoding="utf-8", check=True).stdout.split()
+    assert "exporter.search" in printed
+    assert not {"jinja2", "pygments", "mistune", "yaml", "exporter.sources", "exporter.site"} & set(printed)

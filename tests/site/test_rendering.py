@@ -1,0 +1,184 @@
+"""Prose, code, terminal output and tool calls."""
+
+import random
+from pathlib import Path
+
+import mistune
+import pytest
+from pygments import lexers
+
+from exporter import files
+from exporter.model import ToolCall
+from exporter.settings import SiteSettings
+from exporter.site import steps
+from exporter.site.highlight import highlight
+from exporter.site.inline import Inline
+from exporter.site.lexing import tokenizer
+from exporter.site.templates import Templates
+from exporter.site.terminal import coloured, slabs
+from exporter.site.theme import Theme
+from exporter.site.toolkinds import what_was_done
+from tests.site.support import Parsed
+from tests.support import ROOT
+
+EDIT = [("kept", " a"), ("removed", "-b"), ("added", "+c")]
+
+
+@pytest.fixture(scope="module")
+def markdown():
+    return Templates(Theme(SiteSettings(), (files.shipped("themes") / "default",)))._markdown
+
+
+def step(name, **given):
+    return steps.call_step(ToolCall("c", name, given), "/work", 20)
+
+
+def test_tables_task_lists_and_code_are_rendered(markdown):
+    html = markdown("| a |\n|--:|\n| 1 |\n\n- [x] done\n\n```python\nimport os\n```")
+    assert '<td class="right">1</td>' in html and " checked>done" in html and '<i class="k">import</i>' in html
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "<script>alert(1)</script>",
+        "a <img src=x onerror=alert(1)> b",
+        "[warn]: disk",
+        "edit __init__.py",
+        "{{ 7 * 7 }} {% raw %}",
+        "[" * 5000,
+    ],
+)
+def test_text_that_markdown_could_swallow_stays_visible(markdown, text):
+    assert Parsed(markdown(text)).text.strip() == text
+
+
+def test_deep_nesting_keeps_its_words(markdown):
+    assert "core" in markdown("> " * 2000 + "core") and "core" in markdown("- " * 2000 + "core")
+
+
+def test_a_person_keeps_their_line_breaks_and_backslashes(markdown):
+    html = markdown("in C:\\me\\.config\nplease", True)
+    assert "C:\\me\\.config<br" in html
+
+
+@pytest.mark.parametrize("url", ["javascript:alert(1)", "JaVaScRiPt:x", "data:text/html,x", "//e.test", "src/a.py"])
+def test_only_web_and_mail_addresses_become_links(markdown, url):
+    page = Parsed(markdown(f"[here]({url}) ![pic]({url}) [web](https://e.test/?a=1&b=2) ![far](https://e.test/i.png)"))
+    assert page.values("href") == ["https://e.test/?a=1&b=2", "https://e.test/i.png"]
+    assert page.values("src") == [] and page.text.count(url) == 2
+
+
+def test_the_short_cut_for_plain_paragraphs_agrees_with_mistune():
+    class Slow(Inline):
+        __call__ = mistune.InlineParser.__call__
+
+    rng = random.Random(1)
+    pieces = ["a", "é", "中", "b_c", " ", " ", ".", "_", "*", "**", "**x y**", "`", "`c`", "\\", "!", "(", ">", '"']
+    quick, slow = (mistune.Markdown(mistune.HTMLRenderer(), inline=kind(False)) for kind in (Inline, Slow))
+    for renderer in (quick.renderer, slow.renderer):
+        renderer.register("literal", lambda _, text: text)
+    for _ in range(5000):
+        text = "".join(rng.choices(pieces, k=rng.randrange(1, 9)))
+        assert quick(text) == slow(text), text
+
+
+@pytest.mark.parametrize("language", "python js typescript bash go rust css html toml sql java ruby diff c".split())  # noqa: SIM905
+def test_the_quick_lexer_gives_the_tokens_of_pygments(language):
+    sources = [Path(steps.__file__), ROOT / "themes/default/static/base.js", ROOT / ".ci/run", ROOT / "site.toml"]
+    kind = lexers.find_lexer_class_by_name(language)
+    for text in (path.read_text("utf-8")[:3000] for path in sources):
+        assert list(tokenizer(kind)(text)) == [
+            (token, value) for _, token, value in kind().get_tokens_unprocessed(text)
+        ]
+
+
+def test_only_the_first_lines_of_a_file_are_highlighted_and_none_is_lost():
+    runs = highlight("import a\nimport b\nimport c", "python", 2)
+    assert "".join(text for _, text in runs) == "import a\nimport b\nimport c"
+    assert runs.count(("k", "import")) == 2
+    assert highlight("x", "no-such-language") == [("", "x")]
+
+
+def test_terminal_colours_become_classes_and_other_codes_go():
+    text = "\x1b[1;31mFAIL\x1b[22m red\x1b[0m \x1b[2K\x1b]0;title\x07\x1b[38;5;46mok\x1b[38;2;0;0;255mblue\x1b[m\r\n"
+    assert coloured(text) == [
+        *(("bold ansi1", "FAIL"), ("ansi1", " red"), ("", " ")),
+        *(("ansi2", "ok"), ("ansi4", "blue"), ("", "\n")),
+    ]
+
+
+@pytest.mark.parametrize("text", ["line\n" * 50_000, "x" * 250_000, "\x1b[31mred\x1b[0m plain\n" * 20_000], ids=len)
+def test_long_output_is_cut_into_slabs_with_nothing_lost(text):
+    runs = coloured(text)
+    cut = ["".join(part for _, part in slab) for slab in slabs(runs)]
+    assert "".join(cut) == "".join(part for _, part in runs)
+    assert len(cut) > 3 and max(map(len, cut)) <= 60_000
+
+
+@pytest.mark.parametrize(
+    ("name", "given"),
+    [
+        ("Bash", {"command": "ls -l"}),
+        ("shell", {"command": ["bash", "-lc", "ls -l"]}),
+        ("local_shell", {"command": ["ls", "-l"]}),
+        ("exec_command", {"cmd": "ls -l"}),
+        ("run_commands", {"commands": ["ls -l"]}),
+        *((name, {"command": "ls -l"}) for name in ("run_in_terminal", "run_shell_command", "exec", "never_seen")),
+    ],
+)
+def test_every_agents_shell_call_is_a_command(name, given):
+    found = step(name, **given)
+    assert (found.kind, found.subject, [panel.kind for panel in found.panels]) == ("shell", "ls -l", ["command"])
+
+
+@pytest.mark.parametrize(
+    ("name", "given"),
+    [
+        ("Edit", {"file_path": "/work/f.py", "old_string": "a\nb", "new_string": "a\nc"}),
+        ("edit", {"filePath": "f.py", "oldString": "a\nb", "newString": "a\nc"}),
+        ("str_replace_editor", {"command": "str_replace", "path": "f.py", "old_str": "a\nb", "new_str": "a\nc"}),
+        ("MultiEdit", {"file_path": "f.py", "edits": [{"old_string": "a\nb", "new_string": "a\nc"}]}),
+        ("StrReplaceFile", {"path": "f.py", "edit": {"old": "a\nb", "new": "a\nc"}}),
+        ("apply_patch", {"input": "*** Begin Patch\n*** Update File: f.py\n@@\n a\n-b\n+c\n*** End Patch"}),
+        ("patch", {"patch": "--- a/f.py\n+++ b/f.py\n@@ -1 +1 @@\n a\n-b\n+c\n"}),
+        ("replace_in_file", {"path": "f.py", "diff": "------- SEARCH\na\nb\n=======\na\nc\n+++++++ REPLACE"}),
+        ("apply_diff", {"path": "f.py", "diff": "<<<<<<< SEARCH\n-------\na\nb\n=======\na\nc\n>>>>>>> REPLACE"}),
+    ],
+)
+def test_every_agents_edit_is_a_diff(name, given):
+    found = step(name, **given)
+    assert (found.kind, found.subject, found.added, found.removed) == ("edit", "f.py", 1, 1)
+    assert [hunk for hunk in found.panels[-1].content.hunks if hunk[0] != "header"] == EDIT
+
+
+@pytest.mark.parametrize(
+    ("name", "given"),
+    [
+        ("TodoWrite", {"todos": [{"content": "a", "status": "completed"}, {"content": "b", "status": "in_progress"}]}),
+        ("update_plan", {"plan": [{"step": "a", "status": "completed"}, {"step": "b", "status": "in_progress"}]}),
+        ("SetTodoList", {"todos": [{"title": "a", "status": "Done"}, {"title": "b", "status": "In Progress"}]}),
+        ("update_todo_list", {"todos": "[x] a\n[-] b"}),
+    ],
+)
+def test_every_agents_plan_is_a_list(name, given):
+    assert step(name, **given).panels[0].content == [("done", "a", ""), ("doing", "b", "")]
+
+
+@pytest.mark.parametrize("text", ["     7→import a\n     8→b", "7\timport a\n8\tb", "7 | import a\n8 | b"])
+def test_a_file_read_is_code_with_its_numbers_set_apart(text):
+    panel = steps.result_panel(step("read_file", path="a.py"), text, False, 20)
+    assert (panel.kind, panel.numbers, panel.content[0]) == ("code", "7\n8", ("k", "import"))
+
+
+@pytest.mark.parametrize("name", ["Bash", "Read", "Edit", "Write", "TodoWrite", "Task", "Grep", ""])
+def test_input_of_an_unexpected_shape_is_shown_as_fields(name):
+    for key in ("command", "file_path", "files", "todos", "edits", "content", "patch", "input"):
+        found = step(name, **{key: [{"odd": ["shape"]}, None]})
+        assert "shape" in dict(found.panels[0].content)[key]
+
+
+def test_a_run_of_steps_is_told_in_one_line():
+    done = [("read", "Read", "a.py"), ("read", "Read", "b.py"), ("thinking", "", ""), ("edit", "Edit", "src/a.py")]
+    done += [("shell", "Bash", "ls"), ("other", "Skill", "pdf")]
+    assert what_was_done(done) == "Read 2 files, edited a.py, ran 1 command, used Skill"
