@@ -45,6 +45,7 @@ _STOCK = re.compile(
 _REMARK = re.compile(r"\s*(?:(?:The user|You seem to be|New instructions for|New message to)[^\n]*:\s*)")
 _FAILED = re.compile(r'\s*(The tool execution failed|The user denied this|\{\s*"status":\s*"(error|denied)")')
 _JSON_REMARK = re.compile(r'\s*(\{(?:[^"{}]|"(?:[^"\\]|\\.)*+")*+\})')
+_RUNNING = "Command is still running"
 _SUBTASK = re.compile(r"Subtask ([\w-]+) completed\.")
 
 
@@ -196,9 +197,9 @@ class Inputs:
             yield text[remark.end() :].lstrip("\r\n")
             return
         start = text.find("</explicit_instructions>") + 1 if text.lstrip().startswith("<explicit_") else 0
-        for opening in _WORDS.finditer(text, start):
+        for opening in self._openings(text, start, sure):
             before, (words, after) = text[: opening.start()], self._enclosed(text[opening.end() :], opening[1])
-            running = text.startswith("Command is still running") and before.endswith("\n") and not after.strip()
+            running = text.startswith(_RUNNING) and before.endswith("\n") and not after.strip()
             if (words and words in self._typed) or running or sure or _REMARK.fullmatch(before):
                 yield _STOCK.sub("", before)
                 yield Message("user", prose(Text, _MENTION.sub(_as_typed, words)))
@@ -208,6 +209,14 @@ class Inputs:
                     yield after.lstrip("\r\n")
                 return
         yield text
+
+    def _openings(self, text: str, start: int, sure: bool) -> Iterator[re.Match[str]]:
+        """The tags worth a closer look: a file can hold thousands."""
+        remark = _REMARK.match(text)
+        for opening in _WORDS.finditer(text, start):
+            typed = any(text[opening.end() : opening.end() + 40].lstrip().startswith(t[:20]) for t in self._typed if t)
+            if sure or typed or text.startswith(_RUNNING) or (remark and remark.end() == opening.start()):
+                yield opening
 
     def _enclosed(self, text: str, tag: str) -> tuple[str, str]:
         """The words up to their closing tag, and the rest. Both the words and an attached file can hold that tag."""
