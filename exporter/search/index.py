@@ -23,6 +23,7 @@ FORMAT = 1
 
 _SMALLEST_SEGMENT, _LARGEST_SEGMENT = 1_000_000, 20_000_000  # bytes of text
 _SEGMENTS_TO_SHARE = 8
+_MOST_WORKERS = 4  # each holds a whole segment in memory
 
 
 class Indexed(Struct, array_like=True):
@@ -61,6 +62,8 @@ class Update:
     """Ask `lacks` of each entry, call `write_document` for those it lacks, then `finish`."""
 
     def __init__(self, folder: Path) -> None:
+        if folder.is_symlink():  # `sweep` empties the folder, and the archive may be a clone of someone else's
+            folder.unlink()
         self.folder = folder
         self._state = read_state(folder)
         self._texts = _names(folder / "text")
@@ -90,7 +93,9 @@ class Update:
 
         groups = _groups(loose, _segment_size(live))
         try:
-            for done, segment in enumerate(parallel.run(write_segment, self.folder, groups, jobs), 1):
+            for done, segment in enumerate(
+                parallel.run(write_segment, self.folder, groups, min(jobs, _MOST_WORKERS)), 1
+            ):
                 kept.append(segment)
                 progress("Indexing", done, len(groups))
         except DamagedIndexError as error:

@@ -6,12 +6,17 @@ import zlib
 from array import array
 from pathlib import Path
 
+from exporter.errors import ConvexportError
+
 _OPEN, _CLOSE = b'convexportData("', b'")\n'
 _LEVEL = 4  # 6 takes nearly twice as long, to save 3%
 
 
-class DamagedIndexError(Exception):
-    """A file of the index is missing or does not unpack."""
+class DamagedIndexError(ConvexportError):
+    """A file of the index is missing or does not unpack. Its argument is the file's path."""
+
+    def __str__(self) -> str:
+        return f"{self.args[0]} of the search index was damaged. Run the command again to mend it."
 
 
 def pack(data: bytes) -> bytes:

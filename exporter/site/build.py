@@ -42,6 +42,7 @@ def build_site(
     """Afterwards the site holds `entries` and no trace of anything else. The caller holds the archive's lock."""
     site, theme, labels = archive.root / "site", Theme.of(archive), Labels.of(entries)
     job = _Job(archive, theme, labels, signature(__version__, theme.fingerprint(), archive.settings.site))
+    ledger.claim(site)
     present, before = ledger.present(site), ledger.read(site)
     update, assets = index.Update(finder.site_folder(archive)), Assets(archive.root)
 

@@ -113,5 +113,5 @@ def calendar(entries: list[Entry]) -> Calendar | None:
         Day(date.isoformat(), index // 7, index % 7, counts[date], ceil(4 * sqrt(counts[date] / most)))
         for index, date in enumerate(dates)
     ]
-    mondays = list(enumerate(dates[::7]))[:-2]
+    mondays = list(enumerate(dates[::7]))[:-1]
     return Calendar(days, [(week, labels.MONTHS[date.month - 1]) for week, date in mondays if date.day <= 7])

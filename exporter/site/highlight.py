@@ -37,8 +37,11 @@ def highlight(code: str, language: str, lines: int | None = None) -> Runs:
     if max(map(len, rows)) > _LONGEST_LINE:
         return [("", code)]
     head = "\n".join(rows)
-    # Lexers expect a last newline. A few also rewrite their input, and the text matters more than its colour.
-    runs = joined((_class(token), text) for token, text in tokenize(head + "\n"))
+    # Lexers expect a last newline. A few rewrite their input or fail on it, and the text matters more than its colour.
+    try:
+        runs = joined((_class(token), text) for token, text in tokenize(head + "\n"))
+    except Exception:
+        runs = []
     if "".join(text for _, text in runs) != head + "\n":
         return [("", code)]
     runs[-1] = runs[-1][0], runs[-1][1][:-1]

@@ -9,6 +9,7 @@ import msgspec
 from msgspec import Struct
 
 from exporter import files
+from exporter.errors import ConvexportError
 from exporter.site.assets import Copy
 
 _NAME = ".ledger.json"
@@ -44,6 +45,15 @@ def read(site: Path) -> Ledger:
 
 def write(site: Path, ledger: Ledger) -> None:
     files.write_if_changed(site / _NAME, msgspec.json.encode(ledger, order="deterministic"))
+
+
+def claim(site: Path) -> None:
+    """`sweep` deletes what it does not know, so no link may lead it into someone's other files."""
+    if site.is_symlink() and site.is_dir() and not (site / _NAME).exists() and os.listdir(site):
+        raise ConvexportError(f"{site} is a link to a folder that holds other files. Link it to an empty one.")
+    for name in _FOLDERS:
+        if (site / name).is_symlink():
+            (site / name).unlink()
 
 
 def present(site: Path) -> set[str]:

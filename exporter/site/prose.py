@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+import jinja2
 import mistune
 from markupsafe import Markup
 from mistune.plugins import formatting, table, task_lists, url
@@ -65,7 +66,9 @@ class Prose:
         if len(text) <= _LONGEST and text.count("[") + text.count("<") <= _MOST_BRACKETS:
             try:
                 return Markup(self._parser(typed, references="][" in text)(text))
-            except RecursionError:
+            except jinja2.TemplateError:
+                raise
+            except Exception:  # text that trips the parser must not stop every later build
                 pass
         return Markup(self._macros.verbatim(text))
 

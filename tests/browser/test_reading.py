@@ -67,8 +67,8 @@ def test_code_is_copied_as_it_was_written(visit, served):
     assert page.evaluate("navigator.clipboard.readText()").endswith('# in cents\n    return sum(cart) + 1, "<ok>"')
 
 
-def test_a_long_conversation_comes_in_pages_with_one_outline(visit, base):
-    page = visit(base, page_of(LONG))
+def test_a_long_conversation_comes_in_pages_with_one_outline(visit, served):
+    page = visit(served, page_of(LONG))
     expect(page.locator(".outline a")).to_have_count(2500)
     assert page.locator(".turn").count() == 400
     page.locator(".outline a", has_text="q2400x").click()

@@ -4,10 +4,12 @@ import itertools
 import multiprocessing
 import random
 import shutil
+from contextlib import nullcontext
 
 import pytest
 
 from exporter import files
+from exporter.errors import ConvexportError
 from exporter.model import Image, Message
 from exporter.search import index, search
 from tests.site.support import PIXEL, Shelf, broken_links, reply, talk, used, user
@@ -155,6 +157,17 @@ def test_new_settings_and_a_new_version_render_again(shelf, monkeypatch):
 def test_files_that_the_user_put_beside_the_site_stay(shelf):
     shelf.build().write("site/CNAME", "example.org").write("site/.git/HEAD", "ref").put(chatter("c1", 6)).build()
     assert {"CNAME", "HEAD"} <= {path.name for path in shelf.site.rglob("*")}
+
+
+@pytest.mark.parametrize("link", ["site", "site/search", "site/projects"])
+def test_a_link_never_leads_the_build_to_delete_other_files(shelf, tmp_path, link):
+    shelf.write("../mine/notes.txt", "mine").write("../mine/projects/plan.txt", "mine")
+    before = tree(tmp_path / "mine")
+    (shelf.root / link).parent.mkdir(exist_ok=True)
+    (shelf.root / link).symlink_to(tmp_path / "mine")
+    with pytest.raises(ConvexportError, match="holds other files") if link == "site" else nullcontext():
+        shelf.build()
+    assert tree(tmp_path / "mine") == before
 
 
 def test_an_empty_archive_has_a_site(tmp_path):
