@@ -59,6 +59,8 @@ def _compared(old: list[str], new: list[str]) -> Iterator[tuple[str, str]]:
 
 def _unified(lines: list[str]) -> Iterator[tuple[str, str]]:
     for before, line, after in zip(["", *lines], lines, [*lines[1:], ""], strict=False):
+        if line in ("*** Begin Patch", "*** End Patch"):
+            continue
         names_file = (line[:4], after[:4]) == ("--- ", "+++ ") or (before[:4], line[:4]) == ("--- ", "+++ ")
         yield (
             "header" if names_file or _HEADER.match(line) else {"+": "added", "-": "removed"}.get(line[:1], "kept"),

@@ -16,6 +16,8 @@ from exporter.site.toolkinds import first_key
 
 _SUBJECT_FIELDS = ("description", "pattern", "query", "regex", "glob_pattern", "url", "title", "prompt", "message")
 _SUBJECT_LENGTH = 160
+_PROGRAMS = {"exec": "javascript", "repl": "javascript", "python": "python", "execute_code": "python"}
+"""The languages of tools that take a program instead of a command."""
 _LONGEST_CODE = 200_000
 _NUMBERED_LINE = re.compile(r"^(?: *(\d+)(?:→|\t| ?\| ?|: ))?(.*)", re.MULTILINE)
 _CHECKBOX = re.compile(r"\s*(?:[-*] )?\[(.)\] (.*)")
@@ -133,8 +135,8 @@ def _take_command(step: Step, rest: dict[str, Any]) -> None:
         step.subject = command
         if key in toolkinds.COMMAND_FIELDS:
             step.panels.append(Panel("command", highlight(command, "bash")))
-        else:  # a program, such as the JavaScript that Codex's `exec` takes
-            step.panels.append(Panel("code", highlight(command, "javascript" if step.name == "exec" else "")))
+        else:
+            step.panels.append(Panel("code", highlight(command, _PROGRAMS.get(step.name, ""))))
 
 
 def _take_todos(step: Step, rest: dict[str, Any]) -> None:

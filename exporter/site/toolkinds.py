@@ -19,7 +19,7 @@ _NAMES = (
     ("todo", r"todos?|todolist|todowrite|plan"),
     ("web", r"web|webfetch|websearch|fetch|browser|browse|url"),
     ("agent", r"task|agent|subagent|spawn|delegate"),
-    ("shell", r"bash|shell|terminal|exec|execute|commands?|cmd|powershell|stdin"),
+    ("shell", r"bash|shell|terminal|exec|execute|commands?|cmd|powershell|stdin|python|repl"),
     ("search", r"grep|ripgrep|rg|glob|search|find|ls|list|codesearch"),
     ("edit", r"edit|editor|multiedit|replace|patch|diff|insert"),
     ("write", r"write|create"),
@@ -41,11 +41,14 @@ def kind_of(name: str, given: dict[str, Any]) -> str:
     named, has_file = _by_name(name), first_key(given, FILE_FIELDS) is not None
     if patch_key(given) or edit_pair(given) or edit_list(given):
         return "edit"
-    if named == "edit" and given.get("command") in ("view", "create"):  # one tool that does all three
-        return "read" if given["command"] == "view" else "write"
+    # Some tools take a verb as their "command": Anthropic's editor, and Claude's artifacts.
+    if given.get("command") == "view" and has_file:
+        return "read"
+    if given.get("command") in ("create", "rewrite") and first_key(given, CONTENT_FIELDS):
+        return "write"
     if named == "edit" and has_file and any(isinstance(given.get(new), str) for _, new in EDIT_PAIRS):
         return "write"
-    if named == "other" and first_key(given, COMMAND_FIELDS) and not has_file:
+    if named == "other" and (key := first_key(given, COMMAND_FIELDS)) and " " in str(given[key]) and not has_file:
         return "shell"
     if named == "todo" and not first_key(given, TODO_FIELDS):
         return "other"

@@ -171,6 +171,23 @@ def test_a_file_read_is_code_with_its_numbers_set_apart(text):
     assert (panel.kind, panel.numbers, panel.content[0]) == ("code", "7\n8", ("k", "import"))
 
 
+@pytest.mark.parametrize(
+    ("name", "given", "kind"),
+    [
+        ("artifacts", {"command": "create", "title": "Plan", "content": "x"}, "write"),
+        ("str_replace_editor", {"command": "view", "path": "f.py"}, "read"),
+        ("mcp__notes__memory", {"command": "list"}, "other"),
+        ("python", {"input": "print(1)"}, "shell"),
+        ("task_v2", {"prompt": "x"}, "agent"),
+        ("TaskCreate", {"description": "x"}, "other"),
+        ("google_web_search", {"query": "x"}, "web"),
+        ("list_directory", {"path": "."}, "search"),
+    ],
+)
+def test_a_call_is_known_by_its_name_and_input(name, given, kind):
+    assert step(name, **given).kind == kind
+
+
 @pytest.mark.parametrize("name", ["Bash", "Read", "Edit", "Write", "TodoWrite", "Task", "Grep", ""])
 def test_input_of_an_unexpected_shape_is_shown_as_fields(name):
     for key in ("command", "file_path", "files", "todos", "edits", "content", "patch", "input"):
