@@ -1,26 +1,31 @@
 """The build, from the agents' folders to the site."""
 
 import os
+from collections import Counter
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import astuple
 
 from exporter import parallel
 from exporter.archive.catalog import Catalog
 from exporter.archive.store import Archive
-from exporter.errors import ConvexportError
-from exporter.ingest import upkeep
+from exporter.errors import ConvexportError, unknown
 from exporter.ingest.discovery import Discovery
 from exporter.ingest.intake import Intake
+from exporter.ingest.policy import Policy
 from exporter.ingest.report import Report
+from exporter.ingest.state import State
+from exporter.ingest.upkeep import Upkeep
 from exporter.sources import registry
+from exporter.sources.common.base import Source
 from exporter.sources.common.home import Home
 
 
 class Options(Struct, kw_only=True):
     homes: Sequence[str | Path] = ()
-    """None means the real home, with the agents' environment variables."""
+    """With none, the real home, with the agents' environment variables."""
     imports: Sequence[str | Path] = ()
     sources: Sequence[str] = ()
     limit: int | None = None
@@ -28,6 +33,8 @@ class Options(Struct, kw_only=True):
     jobs: int | None = None
     site: bool = True
     reset: Sequence[str] = ()
+    read_sources: bool = True
+    """False only brings what is archived in line with the settings and with what is forgotten."""
 
 
 def build(
@@ -39,29 +46,56 @@ def build(
     sources, homes = registry.named(options.sources), homes_named(options.homes)
     imports = [_existing(path, "export") for path in options.imports]
     jobs = options.jobs or parallel.cores()
-    archive = Archive.create(root, options.machine)
+    archive = Archive.create(root)
+    sources = _not_excluded(sources, archive) if options.read_sources else []
     with archive.locked(waiting):
-        catalog = Catalog(archive, jobs)
-        intake = Intake(catalog, homes, jobs, progress)
+        archive.set_up(options.machine)
+        catalog, policy, state = Catalog(archive, jobs), Policy(archive), State.read(archive)
+        marks_before = _marks(catalog).total()
+        upkeep = Upkeep(catalog, policy, state, jobs, progress)
+        upkeep.before_reading()
+
+        discovery = Discovery(sources, homes, archive.settings.folders, state.remembered)
+        intake = Intake(catalog, policy, state, homes, jobs, progress)
         intake.reset = {catalog.find(name).id for name in options.reset}
-        discovery = Discovery(sources, homes, archive.settings.folders, intake.state.remembered)
         try:
-            moved = upkeep.apply_rules(catalog, jobs, progress)
             intake.take(discovery.in_homes() + discovery.in_imports(imports), options.limit)
             intake.take(discovery.in_projects(catalog.by_id.values()), options.limit)
             intake.take_from_raw(sources)
+            upkeep.after_reading(intake.left_out)
         finally:
-            intake.save()
+            intake.finish()
+            discovery.unlearn(policy.is_sensitive, intake.left_out_files)
+            state.write(archive)
+            catalog.save()
+
         report = intake.report()
-        report.moved = moved
-        report.problems[:0] = [*registry.load_problems(), *discovery.problems(), *upkeep.archive_problems(catalog)]
+        report.moved, report.cleaned, report.removed = astuple(upkeep.tidied)
+        report.redacted = dict(sorted(_marks(catalog).items()))
+        report.newly_redacted = max(0, sum(report.redacted.values()) - marks_before)
+        report.problems[:0] = map(policy.censor, [*registry.load_problems(), *discovery.problems(), *upkeep.problems()])
         report.looked_in = {key: list(map(str, paths)) for key, paths in discovery.looked_in.items()}
-        if options.site:
+        # A site that is left as it was would go on showing what has just been hidden or removed.
+        if options.site or ((report.cleaned or report.removed) and (root / "site").exists()):
             from exporter.site import build_site  # slow to import
 
             build_site(archive, catalog.entries, jobs, progress)
             report.page = str(root / "site" / "index.html")
     return report
+
+
+def _not_excluded(sources: list[Source], archive: Archive) -> list[Source]:
+    settings, known = archive.settings, registry.all_sources()
+    for key in {*settings.folders, *settings.exclude.sources} - known.keys():
+        raise ConvexportError(f"the settings name an {unknown('source', key, known)}")
+    return [source for source in sources if source.key not in settings.exclude.sources]
+
+
+def _marks(catalog: Catalog) -> Counter[str]:
+    marks: Counter[str] = Counter()
+    for entry in catalog.by_id.values():
+        marks.update(entry.redactions)
+    return marks
 
 
 def homes_named(paths: Sequence[str | Path]) -> list[Home]:

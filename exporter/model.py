@@ -120,10 +120,12 @@ class Conversation(Struct):
     detected_project: str | None = None
     """The project's own name, where a rule in the settings replaced it."""
     parser: int = 0
+    pinned_id: str | None = None
+    """The id, where redaction has changed the native id that it came from."""
 
     @property
     def id(self) -> str:
-        return conversation_id(self.source, self.native_id)
+        return self.pinned_id or conversation_id(self.source, self.native_id)
 
 
 class Memory(Struct):
@@ -138,10 +140,11 @@ class Memory(Struct):
     machine: str = ""
     project: str = ""
     detected_project: str | None = None
+    pinned_id: str | None = None
 
     @property
     def id(self) -> str:
-        return conversation_id(self.source, f"memory\0{self.machine}\0{self.origin}")
+        return self.pinned_id or conversation_id(self.source, f"memory\0{self.machine}\0{self.origin}")
 
     @property
     def title(self) -> str:
@@ -151,6 +154,11 @@ class Memory(Struct):
 def conversation_id(source: str, native_id: str) -> str:
     """The same on every machine."""
     return hashlib.sha256(f"{source}\0{native_id}".encode(errors="replace")).hexdigest()[:16]
+
+
+def asset_path(data: bytes, suffix: str) -> str:
+    digest = hashlib.sha256(data).hexdigest()[:32]
+    return f"assets/{digest[:2]}/{digest}.{suffix}"
 
 
 def total_usage(messages: Iterable[Message]) -> Usage | None:

@@ -57,21 +57,22 @@ def detect(document: Conversation | Memory, home: Home) -> str:
 
 def renamed(rules: dict[str, list[str] | str], own_name: str, cwd: str | None, remote: str | None) -> str:
     """The name that the first matching rule gives, else the project's own."""
-    folder = _slashes(cwd) if cwd else ""
-    folders = [folder, _USUAL_HOME.sub("~/", folder, 1).rstrip("/") if _USUAL_HOME.match(folder) else folder]
-    names = [own_name, f"~/{own_name}", remote or ""]
     for name, patterns in rules.items():
-        for pattern in [patterns] if isinstance(patterns, str) else patterns:
-            if matches(pattern, names, folders):
-                return name
+        if matches([patterns] if isinstance(patterns, str) else patterns, own_name, cwd, remote):
+            return name
     return own_name
 
 
-def matches(pattern: str, names: list[str], folders: list[str]) -> bool:
-    wanted = (normal_remote(pattern) or _slashes(pattern)).lower().replace("[", "[[]")
-    return any(fnmatchcase(text.lower(), wanted) for text in (*names, *folders) if text) or any(
-        fnmatchcase(folder.lower(), f"{wanted}/*") for folder in folders
-    )
+def matches(patterns: list[str], name: str, cwd: str | None, remote: str | None) -> bool:
+    folder = _slashes(cwd) if cwd else ""
+    folders = [folder, _USUAL_HOME.sub("~/", folder, 1).rstrip("/") if _USUAL_HOME.match(folder) else folder]
+    for pattern in patterns:
+        wanted = (normal_remote(pattern) or _slashes(pattern)).lower().replace("[", "[[]")
+        if any(fnmatchcase(text.lower(), wanted) for text in (name, f"~/{name}", remote, *folders) if text):
+            return True
+        if any(fnmatchcase(folder.lower(), f"{wanted}/*") for folder in folders):
+            return True
+    return False
 
 
 def local_folder(cwd: str, home: Home) -> Path | None:

@@ -22,10 +22,31 @@ class SiteSettings(Struct):
     page_size: Annotated[int, Meta(ge=1)] = 100
 
 
+class RedactSettings(Struct):
+    built_in: bool = True
+    literals: list[Annotated[str, Meta(min_length=3)]] = []
+    allow: list[str] = []
+    patterns: dict[Annotated[str, Meta(pattern=r"\A[a-z0-9-]+\Z")], str] = {}
+
+
+class ExcludeSettings(Struct):
+    projects: list[Annotated[str, Meta(min_length=1)]] = []
+    sources: list[str] = []
+    conversations: list[Annotated[str, Meta(min_length=2)]] = []
+
+
+class BulkSettings(Struct):
+    tool_output_limit: Annotated[int, Meta(ge=0)] = 0
+    images: bool = True
+
+
 class Settings(Struct):
     raw_dir: Annotated[str, Meta(min_length=1)] = "raw"
     machine: str = ""
     site: SiteSettings = msgspec.field(default_factory=SiteSettings)
+    redact: RedactSettings = msgspec.field(default_factory=RedactSettings)
+    exclude: ExcludeSettings = msgspec.field(default_factory=ExcludeSettings)
+    bulk: BulkSettings = msgspec.field(default_factory=BulkSettings)
     projects: dict[Annotated[str, Meta(min_length=1)], list[str] | str] = {}
     folders: dict[str, list[str]] = {}
 
@@ -38,7 +59,7 @@ def _read(path: Path) -> dict[str, Any]:
     try:
         table = tomllib.loads(path.read_text("utf-8-sig"))
         _check_names(table, path)
-        msgspec.convert(table, Settings)
+        _check_redaction(msgspec.convert(table, Settings).redact, path)
     except FileNotFoundError:
         return {}
     except ValueError as error:
@@ -55,6 +76,17 @@ def _check_names(table: dict[str, Any], path: Path) -> None:
     for name in (*table, *inner):
         if name not in valid:
             raise ConvexportError(f"{path}: {unknown('setting', name, valid)}")
+
+
+def _check_redaction(redact: RedactSettings, path: Path) -> None:
+    if redact.literals and path.name == SHARED:
+        raise ConvexportError(f"{path} is committed, so it would publish redact.literals. Move them to {LOCAL}.")
+    allowed = {f"number {number} of redact.allow": pattern for number, pattern in enumerate(redact.allow, 1)}
+    for name, pattern in ({f"redact.patterns.{kind}": p for kind, p in redact.patterns.items()} | allowed).items():
+        try:
+            re.compile(pattern)
+        except re.error as error:
+            raise ValueError(f"{name} is not a regular expression ({error})") from None
 
 
 def _laid_over(below: Any, above: Any) -> Any:

@@ -1,7 +1,17 @@
 """The field names by which agents' tool inputs are recognised, whatever the tool is called."""
 
 SHELL_FIELDS = ("command", "cmd")
-PATH_FIELDS = ("file_path", "filePath", "path", "absolute_path", "target_file", "targetFile", "notebook_path")
+PATH_FIELDS = (
+    "file_path",
+    "filePath",
+    "path",
+    "absolute_path",
+    "target_file",
+    "targetFile",
+    "notebook_path",
+    "relativeWorkspacePath",
+    "relative_workspace_path",
+)
 PATCH_FIELDS = ("patch", "diff", "unified_diff", "patchText")
 EDIT_PAIRS = (
     ("old_string", "new_string"),

@@ -1,9 +1,15 @@
 """A scratch home with an archive beside it, driven through the command line."""
 
+import base64
+import contextlib
 import json
 import os
+import re
 import subprocess
 import sys
+import zlib
+
+import zstandard
 
 from tests.support import ROOT, run, write_lines
 
@@ -107,6 +113,24 @@ def git(folder, *arguments):
     done = subprocess.run(["git", *who, *map(str, arguments)], cwd=folder, capture_output=True, encoding="utf-8")
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
+
+
+def leaks(archive, text, raw=False):
+    """The files outside `raw/` whose name or content holds `text`, in any case, the cache and packed scripts too."""
+    found, needle = [], text.lower().encode()
+    for path in sorted(p for p in archive.rglob("*") if p.is_file()):
+        name, data = path.relative_to(archive).as_posix(), path.read_bytes()
+        if name in ("site.local.toml", "site.toml") or (name.startswith("raw/") and not raw):
+            continue
+        if path.suffix == ".zst":
+            data += zstandard.ZstdDecompressor().decompressobj().decompress(data)
+        for packed in re.findall(rb"[A-Za-z0-9+/]{16,}={0,2}", data) if path.suffix == ".js" else ():
+            for window in (15, -15, 31):
+                with contextlib.suppress(ValueError, zlib.error):
+                    data += zlib.decompress(base64.b64decode(packed), window)
+        if needle in data.lower() or needle in name.lower().encode():
+            found.append(name)
+    return found
 
 
 def line(record):

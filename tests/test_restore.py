@@ -91,7 +91,7 @@ def test_a_manifest_cannot_lead_out_of_the_target(machine, back, tmp_path, path)
 
 def test_a_damaged_copy_is_named_and_not_written(machine, back):
     for copy in (machine.out / "raw").rglob("*.zst"):
-        copy.write_bytes(copy.read_bytes()[:-20])
+        copy.write_bytes(copy.read_bytes()[:40])
     assert f"{PATH}: the raw copy" in machine.run("restore", "--to", back, status=1).err
     assert tree(back) == {}
 

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from msgspec import Struct
@@ -21,6 +22,9 @@ class Damage(Struct, tag=True):
     path: str
     cause: str
     id: str | None
+    """None where nothing of the conversation is left, so that a build may write it anew."""
+    paths: list[str]
+    assets: list[str]
 
 
 class _Record(Struct, array_like=True):
@@ -30,10 +34,10 @@ class _Record(Struct, array_like=True):
 
 
 class Catalog:
-    def __init__(self, archive: Archive, jobs: int = 1) -> None:
+    def __init__(self, archive: Archive, jobs: int = 1, trust_cache: bool = True) -> None:
         self.archive = archive
         self._file = archive.cache / "catalog"
-        cached = read_cache(self._file, dict[str, _Record])
+        cached = read_cache(self._file, dict[str, _Record]) if trust_cache else {}
         self._records: dict[str, _Record] = {}
         stale = []
         for paths, stamp in _documents(archive.root):
@@ -116,6 +120,20 @@ class Catalog:
         if entry := self.by_id.pop(id, None):
             self._records.pop(entry.paths[0], None)
 
+    def forget_missing(self) -> None:
+        """Drop the duplicates and damaged files that have been removed or written over."""
+        root = self.archive.root
+        self.duplicates = [
+            entry
+            for entry in self.duplicates
+            if entry.id in self.by_id and entry.paths != self.by_id[entry.id].paths and (root / entry.paths[0]).exists()
+        ]
+        current = {entry.paths[0] for entry in (*self.by_id.values(), *self.duplicates)}
+        for path, record in list(self._records.items()):
+            if path not in current and (record.entry or (record.damage and not (root / path).exists())):
+                del self._records[path]
+                self._unsaved = True
+
     def save(self) -> None:
         if self._unsaved:
             write_cache(self._file, self._records)
@@ -149,17 +167,19 @@ def _documents(root: Path) -> Iterator[tuple[list[str], list[int]]]:
 
 
 def _read(archive: Archive, task: tuple[list[str], list[int]]) -> _Record:
-    from exporter.archive.loading import DamagedFileError
+    from exporter.archive.assets import ASSET
+    from exporter.archive.loading import DamagedFileError, is_wreck
 
     paths, stamp = task
     try:
         return _Record(stamp, archive.stored(paths).entry())
     except DamagedFileError as error:
-        try:
-            with open(archive.root / paths[0], "rb") as file:
-                head = file.read(1 << 16)
-        except OSError:
-            head = b""
-        found = re.search(rb"^id: '?([0-9a-f]{16})", head, re.MULTILINE)
-        ours = found or b"<!-- cx:" in head or re.search(r"-[0-9a-f]{8,16}(\.part-\d+)?\.md$", paths[0])
-        return _Record(stamp, damage=Damage(error.path, error.cause, found and found[1].decode()) if ours else None)
+        data = b""
+        with suppress(OSError):
+            data = b"".join((archive.root / path).read_bytes() for path in paths)
+        text = data.decode(errors="replace")
+        found = re.search(r"^id: '?([0-9a-f]{16})", text, re.MULTILINE)
+        if not (found or "<!-- cx:" in text or re.search(r"-[0-9a-f]{8,16}(\.part-\d+)?\.md$", paths[0])):
+            return _Record(stamp)  # the user's own notes
+        id = found[1] if found and not is_wreck(data) else None
+        return _Record(stamp, damage=Damage(error.path, error.cause, id, paths, ASSET.findall(text)))

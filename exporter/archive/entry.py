@@ -41,6 +41,12 @@ class Entry(Struct, kw_only=True):
     usage: Usage | None = None
     tools: dict[str, int] = {}
     """Calls, by the tool's name."""
+    assets: list[str] = []
+    redactions: dict[str, int] = {}
+    """Marks, by kind."""
+    edited: bool = False
+    damage: tuple[str, str] | None = None
+    """A file of it that reads only in part, and what is wrong."""
 
     @property
     def page(self) -> str:

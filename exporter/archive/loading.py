@@ -1,17 +1,22 @@
 """Reads the Markdown files of one conversation or memory back into the model."""
 
-from collections.abc import Iterable
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import msgspec
 from msgspec import Struct
 
+from exporter.archive import names
+from exporter.archive.assets import ASSET
 from exporter.archive.entry import Entry, summarize
 from exporter.archive.markdown.header import Header, read_header, short_hash, split
 from exporter.archive.markdown.reader import read_messages
 from exporter.archive.version import FORMAT, too_new
 from exporter.errors import ConvexportError
 from exporter.model import Conversation, Memory, Message, Text
+from exporter.redact.marks import MARK
 
 # A file that goes on in a later part has only the settled keys, so that growth leaves it alone.
 SETTLED_KEYS = (
@@ -20,7 +25,9 @@ SETTLED_KEYS = (
 )
 RUNNING_KEYS = ("updated", "git_branch", "models", "usage", "details", "parser")
 MEMORY_KEYS = ("source", "origin", "machine", "project", "detected_project", "cwd")
-_BOOKKEEPING = ("format", "id", "kind", "part", "last_message", "body_hash")
+_BOOKKEEPING = ("format", "id", "kind", "part", "last_message", "body_hash", "body_size")
+_MARK = re.compile(MARK.pattern.encode())
+_ASSET = re.compile(ASSET.pattern.encode())
 
 
 class DamagedFileError(ConvexportError):
@@ -38,11 +45,17 @@ class StoredPart(Struct):
     size: int
     keys: list[str]
     """Of the messages that it holds."""
-    body_hash: str
+    written: tuple[str, int]
+    """The hash and the size of the body as convexport wrote it."""
     added: Header
     """Front matter that the user added."""
     edited_body: str | None
     """The body, where it no longer has the hash that it was written with."""
+    assets: list[str]
+    redactions: dict[str, int]
+    broken: str | None = None
+    """What is wrong with it that no edit explains."""
+    cut_short: bool = False
 
 
 class Stored(Struct):
@@ -50,40 +63,83 @@ class Stored(Struct):
     parts: list[StoredPart]
     last_message: str = ""
     """`<key> <number of blocks>`: how far the conversation was written, whatever the user has cut since."""
+    missing_part: str | None = None
 
     @property
     def edited(self) -> bool:
         return any(part.edited_body is not None for part in self.parts)
 
+    @property
+    def damage(self) -> tuple[str, str] | None:
+        faults = ((part.path, part.broken or "it is cut short") for part in self.parts if part.broken or part.cut_short)
+        return next(faults, (self.missing_part, "this part is missing") if self.missing_part else None)
+
     def entry(self) -> Entry:
         digest = short_hash("".join(part.digest for part in self.parts).encode())
         paths = [part.path for part in self.parts]
-        return summarize(self.document, paths, digest, sum(part.size for part in self.parts))
+        entry = summarize(self.document, paths, digest, sum(part.size for part in self.parts))
+        entry.assets = sorted({path for part in self.parts for path in part.assets})
+        entry.redactions = dict(sum((Counter(part.redactions) for part in self.parts), Counter[str]()))
+        entry.edited, entry.damage = self.edited, self.damage
+        return entry
 
 
 def load(root: Path, paths: Iterable[str], staged: dict[str, str] | None = None) -> Stored:
     """`staged` maps a path to the file that is about to replace it. Raises DamagedFileError."""
+    return read_files((path, (root / (staged or {}).get(path, path)).read_bytes) for path in paths)
+
+
+def read_files(files: Iterable[tuple[str, Callable[[], bytes]]]) -> Stored:
     fields: Header = {}
     messages: list[Message] = []
     parts: list[StoredPart] = []
-    for path in paths:
+    for path, read in files:
         try:
-            data = (root / (staged or {}).get(path, path)).read_bytes()
-            header, found, part = _read_part(path, data)
+            header, found, part = _read_part(path, read())
         except (OSError, ValueError) as error:
             raise DamagedFileError(path, getattr(error, "strerror", None) or str(error)) from None
-        fields = header | {key: fields[key] for key in SETTLED_KEYS if key in fields}
+        fields = header | {key: fields[key] for key in ("id", *SETTLED_KEYS) if key in fields} if header else fields
         messages += found
         parts.append(part)
+    if not fields:
+        raise DamagedFileError(parts[0].path, parts[0].broken or "it is empty")
     try:
         document = _document(fields, messages)
     except msgspec.ValidationError as error:
         raise DamagedFileError(parts[0].path, f"its front matter is wrong ({error})") from None
-    return Stored(document, parts, str(fields.get("last_message", "")))
+    if fields.get("id") != document.id and re.fullmatch("[0-9a-f]{16}", str(fields.get("id"))):
+        document.pinned_id = fields["id"]
+    count = len(parts) + ("part" in fields and "last_message" not in fields)
+    expected = (names.part_path(names.first_path(parts[0].path), number) for number in range(1, count + 1))
+    missing = next((path for path in expected if path not in {part.path for part in parts}), None)
+    return Stored(document, parts, str(fields.get("last_message", "")), missing)
 
 
-def read_body(file: Path) -> str:
-    return split(_as_written(file.read_bytes()).decode(errors="replace"))[1]
+def describe(
+    path: str, data: bytes, body: bytes, keys: list[str], written: tuple[str, int], added: Header
+) -> StoredPart:
+    """For a file with these bytes, which end in `body`."""
+    edited = written[0] not in (short_hash(body), body.endswith(b"\n") or short_hash(body + b"\n"))
+    marks = Counter(kind.decode() for kind in _MARK.findall(body, max(0, body.find(b"\n<!-- cx:"))))
+    assets = sorted({found.decode() for found in _ASSET.findall(body)})
+    text = body.decode(errors="replace") if edited else None
+    part = StoredPart(path, short_hash(data), len(data), keys, written, added, text, assets, dict(marks))
+    if text is not None:
+        part.cut_short = len(body) < written[1] and not body.endswith(b"\n")
+        part.broken = "it holds bytes that are not text" if b"\0" in body or text.encode() != body else None
+    return part
+
+
+def body_of(part: StoredPart, root: Path, staged: dict[str, str]) -> str:
+    if part.edited_body is not None:
+        return part.edited_body
+    return split(_as_written((root / staged.get(part.path, part.path)).read_bytes()))[1].decode()
+
+
+def is_wreck(data: bytes) -> bool:
+    """Nothing of a conversation is left in it, or its front matter is no longer text."""
+    head, marker, _ = data.partition(b"\n<!-- cx:")
+    return b"\0" in head or not (marker or _as_written(head).count(b"\n---\n"))
 
 
 def _as_written(data: bytes) -> bytes:
@@ -93,23 +149,20 @@ def _as_written(data: bytes) -> bytes:
 
 def _read_part(path: str, data: bytes) -> tuple[Header, list[Message], StoredPart]:
     data = _as_written(data)
-    front, body = split(data.decode(errors="replace"))
-    header = read_header(front)
+    if is_wreck(data):
+        part = describe(path, data, b"", [], ("", 0), {})
+        part.broken = "its text is gone or garbled"
+        return {}, [], part
+    front, body = split(data)
+    header = read_header(front.decode(errors="replace"))
     if isinstance(header.get("format"), int) and header["format"] > FORMAT:
         raise ValueError(too_new(header["format"]))
-    messages = read_messages(body)
+    messages = read_messages(body.decode(errors="replace").replace("\0", "\ufffd"))
     own = (*_BOOKKEEPING, *(MEMORY_KEYS if header.get("kind") == "memory" else SETTLED_KEYS + RUNNING_KEYS))
-    body_hash = str(header.get("body_hash", ""))
-    part = StoredPart(
-        path,
-        short_hash(data),
-        len(data),
-        [message.key for message in messages],
-        body_hash,
-        {key: value for key, value in header.items() if key not in own},
-        None if short_hash(body.encode()) == body_hash else body,
-    )
-    return header, messages, part
+    size = header.get("body_size")
+    written = (str(header.get("body_hash", "")), size if isinstance(size, int) else 0)
+    added = {key: value for key, value in header.items() if key not in own}
+    return header, messages, describe(path, data, body, [message.key for message in messages], written, added)
 
 
 def _document(fields: Header, messages: list[Message]) -> Conversation | Memory:

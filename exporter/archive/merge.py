@@ -5,6 +5,7 @@ from collections import defaultdict
 from msgspec import Struct, json
 from msgspec.structs import replace
 
+from exporter.archive.bulk import is_same_but_for_bulk
 from exporter.archive.markdown.header import short_hash
 from exporter.model import (
     Block,
@@ -17,6 +18,7 @@ from exporter.model import (
     first_prompt,
     total_usage,
 )
+from exporter.redact.marks import MARK
 
 _TITLE_LENGTH = 80
 _EARLIER = "~"
@@ -36,7 +38,7 @@ def complete(conversation: Conversation) -> Conversation:
     times = [time for time in (conversation.started, conversation.updated, *(m.time for m in messages)) if time]
     return replace(
         conversation,
-        title=conversation.title if conversation.title.strip() else _title_from(messages),
+        title=conversation.title if conversation.title.strip() else title_from(messages),
         started=min(times, default=None),
         updated=max(times, default=None),
         models=list(dict.fromkeys([*conversation.models, *(m.model for m in messages if m.model)])),
@@ -56,7 +58,7 @@ def merge(old: Conversation, new: Conversation, *, rewritten: bool = False, rese
     messages, lost = _messages(old.messages, new.messages, rewritten, better, behind and not rewritten)
 
     first, second = (old, new) if behind and not better else (new, old)
-    titles = [recorded_title and new.title, old.title * (old.title != _title_from(old.messages))]
+    titles = [recorded_title and new.title, old.title * (old.title != title_from(old.messages))]
     usages = [new.usage, total_usage(messages), None if better else old.usage]
     merged = replace(
         new,
@@ -86,12 +88,13 @@ def continuation(old: Conversation, new: Conversation, last_message: str) -> lis
     return [message for message in later if message.key not in present]
 
 
-def _title_from(messages: list[Message]) -> str:
+def title_from(messages: list[Message]) -> str:
     others = (b.text for m in messages for b in m.blocks if isinstance(b, Text) and b.text.strip())
     text = first_prompt(messages) or next(others, "")
     title = " ".join(text.lstrip()[: _TITLE_LENGTH * 8].lstrip("#> ").partition("\n\n")[0].split())
     if len(title) > _TITLE_LENGTH:
-        cut = title[:_TITLE_LENGTH]
+        whole_marks = (found.end() for found in MARK.finditer(title) if found.start() < _TITLE_LENGTH)
+        cut = title[: max(_TITLE_LENGTH, *whole_marks, 0)]
         title = (cut.rpartition(" ")[0] if " " in cut[_TITLE_LENGTH // 2 :] else cut) + "…"
     return title or "Untitled"
 
@@ -163,8 +166,8 @@ def _extends(whole: Block, part: Block) -> bool:
     match whole, part:
         case (Text(text), Text(start)) | (Thinking(text), Thinking(start)):
             return text.startswith(start)
-        case ToolResult(call, text), ToolResult(earlier_call, start):
-            return call == earlier_call and text.startswith(start)
+        case ToolResult(call, text), ToolResult(earlier_call, start) if call == earlier_call and text.startswith(start):
+            return True
         case ToolCall(call, name, fields), ToolCall(earlier_call, earlier_name, earlier):
             return (call, name) == (earlier_call, earlier_name) and earlier.items() <= fields.items()
-    return whole == part
+    return whole == part or is_same_but_for_bulk(whole, part)

@@ -41,5 +41,13 @@ def part_path(first: str, number: int) -> str:
     return first if number == 1 else f"{first.removesuffix('.md')}.part-{number:03}.md"
 
 
+def part_number(path: str) -> int:
+    return int(part[2]) if (part := PART.fullmatch(path)) else 1
+
+
+def first_path(path: str) -> str:
+    return f"{part[1]}.md" if (part := PART.fullmatch(path)) else path
+
+
 def way_to_root(path: str) -> str:
     return "../" * path.count("/")

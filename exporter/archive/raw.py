@@ -3,7 +3,9 @@
 import hashlib
 import io
 import os
+import struct
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 from typing import IO, Any
@@ -16,6 +18,8 @@ from exporter.archive.manifest import Copy
 
 CHUNK = 8 << 20
 _LEVEL = 3
+_SKIPPABLE = 0x184D2A50
+"""Opens a frame that zstd passes over. One ends each copy, with the original path and that path's length."""
 
 
 class Captured(Struct):
@@ -30,10 +34,29 @@ class RawCopies:
     def __init__(self, raw: Path, name: str) -> None:
         self._top = raw
         folder, _, self._item = name.rpartition("/")
-        self._folder = raw / folder / self._item[:2]
+        self._place = f"{folder}/{self._item[:2]}"
+        self._folder = raw / self._place
+
+    def name(self, copy: Copy) -> str:
+        """Its file, relative to `raw/`."""
+        return f"{self._place}/{self._item}-{copy.sha256[:16]}.zst"
 
     def path(self, copy: Copy) -> Path:
-        return self._folder / f"{self._item}-{copy.sha256[:16]}.zst"
+        return self._top / self.name(copy)
+
+    def true_path(self, copy: Copy) -> str:
+        """Where it came from, even if the manifest shows that path redacted."""
+        with suppress(OSError, ValueError, struct.error), self.path(copy).open("rb") as file:
+            file.seek(-4, os.SEEK_END)
+            (length,) = struct.unpack("<I", file.read(4))
+            file.seek(-length - 12, os.SEEK_END)
+            if file.read(8) == struct.pack("<II", _SKIPPABLE, length + 4):
+                return file.read(length).decode()
+        return copy.path
+
+    def remove_all(self, but: Iterable[Copy] = ()) -> None:
+        for file in set(self._folder.glob(f"{self._item}-*.zst")) - set(map(self.path, but)):
+            files.remove(file, self._top)
 
     def capture(self, path: str, chunks: Iterator[bytes], earlier: Iterable[Copy], recheck: bool = False) -> Captured:
         """Keep these bytes, in one pass and without holding a large file."""
@@ -43,9 +66,9 @@ class RawCopies:
             prefixes.add(head)
             copy = prefixes.finish(path)
             if not self._has(copy, recheck):
-                self._keep(self._compress([head]), copy)
+                self._keep(self._compress([head], path), copy)
             return Captured(copy, prefixes.found, head)
-        temporary = self._compress(map(prefixes.add, chain((head, more), chunks)))
+        temporary = self._compress(map(prefixes.add, chain((head, more), chunks)), path)
         copy = prefixes.finish(path)
         if self._has(copy, recheck):
             temporary.unlink()
@@ -85,13 +108,15 @@ class RawCopies:
     def _has(self, copy: Copy, recheck: bool) -> bool:
         return self.is_intact(copy) if recheck else self.path(copy).exists()
 
-    def _compress(self, chunks: Iterable[bytes]) -> Path:
+    def _compress(self, chunks: Iterable[bytes], origin: str) -> Path:
         temporary = self._top / f".{os.getpid()}{files.TEMPORARY}"
         try:
             with open(temporary, "wb", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
                 compressor = zstandard.ZstdCompressor(_LEVEL, write_checksum=True).compressobj()
                 file.writelines(map(compressor.compress, chunks))
-                file.write(compressor.flush())
+                note = origin.encode(errors="replace")
+                note += struct.pack("<I", len(note))
+                file.write(compressor.flush() + struct.pack("<II", _SKIPPABLE, len(note)) + note)
         except BaseException:
             temporary.unlink(missing_ok=True)
             raise
@@ -102,11 +127,10 @@ class RawCopies:
         os.replace(temporary, self.path(copy))
 
 
-def prepare(raw: Path) -> None:
-    """Make the folder, and clear what a killed build left in it."""
-    raw.mkdir(mode=0o700, parents=True, exist_ok=True)
-    for leftover in raw.glob(f".*{files.TEMPORARY}"):
-        leftover.unlink()
+def item_of(name: str) -> str:
+    """The item that a `RawCopies.name` belongs to."""
+    *folders, file = name.split("/")
+    return "/".join([*folders[:-1], file.partition("-")[0]])
 
 
 class _Prefixes:

@@ -6,11 +6,13 @@ from collections import defaultdict
 from pathlib import Path, PureWindowsPath
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from exporter import files
 from exporter.archive.manifest import Copy, item_names, manifest_path, read_manifest
 from exporter.archive.raw import RawCopies
 from exporter.archive.store import Archive
+from exporter.redact.marks import OPENING
 
 
 class Restored(Struct):
@@ -35,7 +37,8 @@ def restore(archive: Archive, target: Path, ids: set[str] | None = None) -> Rest
         raw = RawCopies(archive.raw, name)
         for copy in manifest.copies if manifest and (ids is None or ids.intersection(manifest.conversations)) else ():
             if raw.path(copy).is_file():
-                by_path[copy.path][copy] = raw
+                path = raw.true_path(copy) if OPENING in copy.path else copy.path
+                by_path[path][replace(copy, path=path)] = raw
             else:
                 result.absent += 1
     for path, copies in sorted(by_path.items()):

@@ -1,13 +1,13 @@
 """Lays a conversation or memory out over its Markdown files, and stages those that differ from what is there."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
 
 from msgspec import to_builtins
 
 from exporter.archive import names
-from exporter.archive.loading import MEMORY_KEYS, RUNNING_KEYS, SETTLED_KEYS, Stored, StoredPart
+from exporter.archive.loading import MEMORY_KEYS, RUNNING_KEYS, SETTLED_KEYS, Stored, describe
 from exporter.archive.markdown.header import Header, encode, short_hash, write_header
 from exporter.archive.markdown.writer import MessageWriter, write_next, write_prose, write_title
 from exporter.archive.staging import Staged
@@ -18,41 +18,35 @@ PART_SIZE = 900_000
 """In bytes. A part is closed before the message that would take it past this; GitHub renders less than 1 MB."""
 
 
+Body = tuple[bytes, list[str], bool]
+"""Of one part: its bytes, the keys of its messages, and whether it is the last."""
+
+
 def save(root: Path, document: Conversation | Memory, path: str, before: Stored | None, staged: Staged) -> Stored:
     """Write the whole document at `path`. A message stays in the part that it is in."""
     old = before.parts if before else []
-    bodies: Iterator[tuple[bytes, list[str], bool]]
     if isinstance(document, Memory):
-        bodies = iter([(encode(f"{write_title(document.title)}\n{write_prose(document.text)}\n"), [], True)])
-        end = ""
-    else:
-        placed = {key: number for number, part in enumerate(old, 1) for key in part.keys}
-        bodies = _bodies(document, document.messages, path, placed)
-        end = end_of(document.messages)
-    parts = [
-        _stage(root, document, path, number, body, keys, last and end, last, old, staged)
-        for number, (body, keys, last) in enumerate(bodies, 1)
-    ]
-    return _finish(Stored(document, parts, end), old, staged)
+        body = encode(f"{write_title(document.title)}\n{write_prose(document.text)}\n")
+        return _stage(root, Stored(document, old), path, [(body, [""], True)], staged)
+    placed = {key: number for number, part in enumerate(old, 1) for key in part.keys}
+    bodies = _bodies(document, document.messages, path, {} if before and before.damage else placed)
+    return _stage(root, Stored(document, old, end_of(document.messages)), path, bodies, staged)
 
 
 def save_edited(
     root: Path, stored: Stored, more: list[Message], path: str, bodies: list[str], staged: Staged
 ) -> Stored:
     """Keep the `bodies` that the user edited, under new front matter, and append `more`."""
-    document, old = stored.document, stored.parts
-    laid = [(encode(body), part.keys, False) for body, part in zip(bodies, old, strict=True)]
+    laid: list[Body] = []
+    for number, (text, part) in enumerate(zip(bodies, stored.parts, strict=True), 2):
+        text = re.sub(r"\n<!-- cx:next -->\n.*\n", _next(path, number), text)  # the file may have moved
+        laid.append((encode(text.removesuffix("\n") + "\n"), part.keys, False))
     tail, keys, _ = laid.pop()
-    if isinstance(document, Conversation):
-        tail += b"\n" * (bool(more) and not tail.endswith(b"\n"))
-        laid += _bodies(document, more, path, {}, len(old), (tail, keys))
+    if isinstance(stored.document, Conversation):
+        laid += _bodies(stored.document, more, path, {}, len(bodies), (tail, keys))
     else:
         laid.append((tail, keys, True))
-    parts = [
-        _stage(root, document, path, number, body, keys, last and stored.last_message, last, old, staged, True)
-        for number, (body, keys, last) in enumerate(laid, 1)
-    ]
-    return _finish(Stored(document, parts, stored.last_message), old, staged)
+    return _stage(root, stored, path, laid, staged, keep_edits=True)
 
 
 def end_of(messages: list[Message]) -> str:
@@ -66,8 +60,7 @@ def _bodies(
     placed: dict[str, int],
     number: int = 1,
     start: tuple[bytes, list[str]] | None = None,
-) -> Iterator[tuple[bytes, list[str], bool]]:
-    """Each part's body, the keys in it, and whether it is the last."""
+) -> Iterator[Body]:
     root, last_placed = names.way_to_root(path), max(placed.values(), default=0)
     writer = MessageWriter(root)
     body = bytearray(start[0] if start else encode(write_title(conversation.title)))
@@ -77,11 +70,7 @@ def _bodies(
         full = number >= last_placed and message.key not in placed and len(body) + len(text) > PART_SIZE
         if keys and (full or placed.get(message.key, 0) > number):
             number += 1
-            yield (
-                bytes(body + encode(write_next(names.part_path(path, number).rpartition("/")[2], number))),
-                keys,
-                False,
-            )
+            yield bytes(body + encode(_next(path, number))), keys, False
             writer, body, keys = MessageWriter(root), bytearray(encode(write_title(conversation.title, number))), []
             text = encode(writer.write(message))
         body += text
@@ -89,40 +78,38 @@ def _bodies(
     yield bytes(body), keys, True
 
 
+def _next(first: str, number: int) -> str:
+    return write_next(names.part_path(first, number).rpartition("/")[2], number)
+
+
 def _stage(
-    root: Path,
-    document: Conversation | Memory,
-    first: str,
-    number: int,
-    body: bytes,
-    keys: list[str],
-    end: str | bool,
-    last: bool,
-    old: list[StoredPart],
-    staged: Staged,
-    keep_edits: bool = False,
-) -> StoredPart:
-    before = old[number - 1] if number <= len(old) else None
-    edited = before.edited_body if before and keep_edits else None
-    body_hash = before.body_hash if before and edited is not None else short_hash(body)
-    added = before.added if before else {}
-    header = _header(document, last) | {"part": number if number > 1 or not last else None, "last_message": end or None}
-    header = {key: value for key, value in header.items() if value not in (None, [], {})}
-    data = encode(write_header(header | {"body_hash": body_hash} | added)) + body
-    part = StoredPart(names.part_path(first, number), short_hash(data), len(data), keys, body_hash, added, edited)
-    if not before or (before.path, before.digest) != (part.path, part.digest):
-        staged.write(root, part.path, data)
-    return part
+    root: Path, stored: Stored, first: str, bodies: Iterable[Body], staged: Staged, keep_edits: bool = False
+) -> Stored:
+    """`stored` has the new document and the old parts."""
+    old, parts = {names.part_number(part.path): part for part in stored.parts}, []
+    for number, (body, keys, last) in enumerate(bodies, 1):
+        before = old.get(number)
+        edited = before is not None and keep_edits and before.edited_body is not None
+        written = before.written if before and edited else (short_hash(body), len(body))
+        added = before.added if before else {}
+        header = _header(stored.document, last) | {
+            "part": number if number > 1 or not last else None,
+            "last_message": stored.last_message or None if last else None,
+            "body_hash": written[0],
+            "body_size": written[1],
+        }
+        data = encode(write_header({k: v for k, v in header.items() if v not in (None, [], {})} | added)) + body
+        part = describe(names.part_path(first, number), data, body, keys, written, added)
+        if not before or (before.path, before.digest) != (part.path, part.digest):
+            staged.write(root, part.path, data)
+        parts.append(part)
+    kept = {part.path for part in parts}
+    staged.removals += [part.path for part in reversed(stored.parts) if part.path not in kept]
+    return Stored(stored.document, parts, stored.last_message)
 
 
 def _header(document: Conversation | Memory, last: bool) -> Header:
-    header: dict[str, Any] = {"format": FORMAT, "id": document.id}
+    header: Header = {"format": FORMAT, "id": document.id}
     if isinstance(document, Memory):
         return header | {"kind": "memory"} | {key: getattr(document, key) for key in MEMORY_KEYS}
     return header | {key: to_builtins(getattr(document, key)) for key in SETTLED_KEYS + RUNNING_KEYS * last}
-
-
-def _finish(stored: Stored, old: list[StoredPart], staged: Staged) -> Stored:
-    kept = {part.path for part in stored.parts}
-    staged.removals += [part.path for part in reversed(old) if part.path not in kept]
-    return stored

@@ -1,13 +1,19 @@
 """Files that a worker has written aside. The main process puts them in place, in an order that no race decides."""
 
 import os
+import re
+import shutil
+from contextlib import suppress
 from pathlib import Path
 
-from msgspec import Struct
+from msgspec import Struct, json
 
 from exporter import files
+from exporter.archive.names import part_number
 
 FOLDER = ".cache/staged"
+_JOURNAL = f"{FOLDER}/journal"
+_OWN_PATH = re.compile(rf"(conversations|memories|assets|manifest|forgotten|{FOLDER})/[^\\]+")
 
 
 class Staged(Struct):
@@ -22,8 +28,17 @@ class Staged(Struct):
         (root / waiting).write_bytes(data)
 
     def commit(self, root: Path) -> None:
-        """Removals come last: killed in between, the archive holds something twice rather than not at all."""
-        for path, waiting in self.writes.items():
+        """A change to several Markdown files is noted first, so that `recover` can finish it after a kill."""
+        several = sum(path.endswith(".md") for path in (*self.writes, *self.removals)) > 1
+        if several:
+            files.write(root / _JOURNAL, json.encode(self))
+        self._land(root)
+        if several:
+            (root / _JOURNAL).unlink()
+
+    def _land(self, root: Path) -> None:
+        """In an order that loses nothing even without the journal: later parts, the manifest, and removals last."""
+        for path, waiting in sorted(self.writes.items(), key=lambda pair: _landing_order(pair[0])):
             try:
                 os.replace(root / waiting, root / path)
             except OSError:  # no such folder yet, or one that is linked to another disk
@@ -36,6 +51,22 @@ class Staged(Struct):
     def discard(self, root: Path) -> None:
         for waiting in self.writes.values():
             (root / waiting).unlink(missing_ok=True)
+
+
+def recover(root: Path) -> None:
+    """Finish the change that a killed build was putting in place, and drop whatever else it had staged."""
+    with suppress(FileNotFoundError, ValueError):
+        staged = json.decode((root / _JOURNAL).read_bytes(), type=Staged)
+        paths = [*staged.writes, *staged.writes.values(), *staged.removals]
+        if all(_OWN_PATH.fullmatch(path) and ".." not in path.split("/") for path in paths):  # the cache may be a copy
+            staged.removals = [path for path in staged.removals if path not in staged.writes]
+            staged.writes = {path: waiting for path, waiting in staged.writes.items() if (root / waiting).exists()}
+            staged._land(root)
+    shutil.rmtree(root / FOLDER, ignore_errors=True)
+
+
+def _landing_order(path: str) -> tuple[bool, bool, int]:
+    return path.startswith("manifest/"), not path.startswith("assets/"), -part_number(path)
 
 
 def _move(source: Path, target: Path) -> None:

@@ -1,7 +1,6 @@
 """An archive's folder: finding, creating, opening and locking it."""
 
 import os
-import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -41,22 +40,32 @@ class Archive:
         self.cache = root / ".cache"
         self.settings = settings.load_settings(root)
         self.raw = Path(os.path.normpath(root / os.path.expanduser(self.settings.raw_dir)))
+        inside = self.raw.relative_to(root).parts[:1] if self.raw.is_relative_to(root) else ("raw",)
+        if root.is_relative_to(self.raw) or inside[0] in {*FOLDERS, ".cache", ".git"} - {"raw"}:
+            raise ConvexportError(f"raw_dir is {self.raw}, but the unredacted raw copies need a folder of their own.")
 
     @classmethod
-    def create(cls, root: Path, machine: str | None = None) -> "Archive":
-        """Open an archive to write to it, first making whatever of it is missing."""
+    def create(cls, root: Path) -> "Archive":
+        """Open an archive, or mark a new folder as one."""
         if not (root / MARK).exists():
             _refuse_foreign(root)
-            files.write(root / MARK, f"format = {FORMAT}\n".encode())
-        archive = cls(root)
+            root.mkdir(parents=True, exist_ok=True)
+        if not (root / MARK).exists() or not (root / MARK).stat().st_size:
+            (root / MARK).write_bytes(f"format = {FORMAT}\n".encode())
+        return cls(root)
+
+    def set_up(self, machine: str | None) -> None:
+        """Under the lock: write whichever of the settings and git's files are missing, and settle the machine's name."""
+        root = self.root
         if not (root / settings.SHARED).exists():
             files.write(root / settings.SHARED, files.shipped(settings.SHARED).read_bytes())
         for name, lines in _GIT_FILES.items():
             _add_lines(root / name, lines)
-        if not archive.settings.machine:
-            archive.settings.machine = _save_machine(root / settings.LOCAL, machine)
-        archive.settings.machine = machine or archive.settings.machine
-        return archive
+        if self.raw.is_relative_to(root):
+            _add_lines(root / ".gitignore", [f"/{self.raw.relative_to(root).as_posix()}/"])
+        self.settings = settings.load_settings(root)
+        saved = self.settings.machine or _save_machine(root / settings.LOCAL, machine)
+        self.settings.machine = machine or saved
 
     def load(self, entry: Entry) -> Conversation | Memory:
         return self.stored(entry.paths).document
@@ -81,12 +90,21 @@ class Archive:
             waiting()
             lock.acquire()
         try:
-            shutil.rmtree(self.root / staging.FOLDER, ignore_errors=True)
+            if (self.root / staging.FOLDER).exists():  # the last writer was killed, or failed
+                self._remove_temporary_files()
+                staging.recover(self.root)
             (self.root / staging.FOLDER).mkdir()
             yield
         finally:
-            shutil.rmtree(self.root / staging.FOLDER, ignore_errors=True)
+            with suppress(OSError):  # what is left is for the next to recover
+                (self.root / staging.FOLDER).rmdir()
             lock.release()
+
+    def _remove_temporary_files(self) -> None:
+        pattern = f".*{files.TEMPORARY}"
+        below = (file for name in (*FOLDERS, ".cache") for file in (self.root / name).rglob(pattern))
+        for file in [*self.root.glob(pattern), *self.raw.glob(pattern), *below]:
+            file.unlink(missing_ok=True)
 
 
 def _refuse_foreign(root: Path) -> None:

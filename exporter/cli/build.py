@@ -48,6 +48,10 @@ def print_warnings(report: Report, strict: bool = False) -> None:
         source, _, what = kind.partition(": ")
         warn(f"warning: {place}: unknown {source} {what}. The raw copy keeps it for a later convexport to read.")
 
+    if report.cleaned or report.removed:
+        what = "hid text that was already archived" if report.cleaned else "removed what was already archived"
+        warn(f"warning: this build {what}. If it was committed, git history still holds it: revoke any key in it.")
+
 
 def print_summary(report: Report) -> None:
     if report.sources:
@@ -67,7 +71,12 @@ def print_summary(report: Report) -> None:
         if source.unknown_kinds:
             notes.append(f"{key} has kinds that this release does not know: {_counts(source.unknown_kinds)}")
     if report.moved:
-        notes.append(f"The settings changed {count(report.moved, 'archived document')}.")
+        notes.append(f"Moved to another project: {report.moved:,}.")
+    if report.removed:
+        notes.append(f"Removed as excluded or forgotten: {report.removed:,}.")
+    if report.redacted:
+        total, new = sum(report.redacted.values()), report.newly_redacted
+        notes.append(f"{count(total, 'secret')} hidden, {new:,} of them in this build: {_counts(report.redacted)}")
     if report.problems:
         notes.append(f"{count(len(set(report.problems)), 'problem')} with the input; see the warnings above.")
     if report.earlier_problems:

@@ -101,12 +101,30 @@ def make_parser() -> argparse.ArgumentParser:
     restore.add_argument("--to", metavar="DIR", required=True, help="the folder that stands for the home")
     restore.add("--json")
 
+    command("verify", "check every raw copy, Markdown file and asset against its hash").add("--json")
+
+    forget = command("forget", "remove conversations for good, with their sub-agents, on every machine")
+    forget.add_argument("ids", metavar="ID", nargs="+", help=_ID)
+    forget.add_argument("--yes", action="store_true", help="do it; without this, only show what would go")
+    forget.add("--json")
+
     export = command("export", "write conversations in another form")
     forms = export.add_subparsers(title="forms", metavar="FORM", required=True)
     html = command("html", "write one conversation as one self-contained page", "export_html", forms)
     html.add_argument("id", metavar="ID", help=_ID)
     html.add_argument("--to", metavar="FILE", required=True, help="the page to write")
     html.add("--images")
+    dsh = command("dsh", "write conversations as sessions that DeepSeek Harness can continue", "export_dsh", forms)
+    where = dsh.add_mutually_exclusive_group()
+    where.add_argument("--to", metavar="DIR", help="the root to write (default: $DSH_HOME/sessions-imported)")
+    where.add_argument("--install", action="store_true", help="write into DSH's own root, beside your sessions")
+    dsh.add("--source", "--project")
+    dsh.add_limit("only the newest N conversations of each source")
+    dsh.add_argument("--dry-run", action="store_true", help="only say what would be written")
+    dsh.add_argument(
+        "--write-instructions", metavar="PROJECT_DIR", help="merge its memories into that project's AGENTS.md"
+    )
+    dsh.add("--json")
     return top
 
 

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from exporter.archive.manifest import Copy, Manifest
 from exporter.archive.raw import CHUNK, RawCopies
+from exporter.redact.marks import OPENING
 from exporter.sources.common.base import Part, Snapshot
 from exporter.sources.common.notes import Notes, SourceError, problem_from
 
@@ -71,7 +72,7 @@ def snapshots(taken: Capture, raw: RawCopies, *, history: bool = False) -> Itera
         return Part(copy.path, partial(raw.open, copy)) if data is None else Part.of_bytes(copy.path, data)
 
     def usable(copy: Copy) -> bool:
-        return copy in taken.held or raw.path(copy).exists()
+        return copy in taken.held or (raw.path(copy).exists() and OPENING not in copy.path)
 
     facts = json.decode(part(manifest.facts).read()) if manifest.facts and usable(manifest.facts) else {}
     latest = {copy.path: copy for copy in manifest.latest() if usable(copy)}

@@ -7,7 +7,6 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from exporter import parallel
-from exporter.archive.cache import read_cache
 from exporter.archive.store import Archive
 from exporter.ingest.discovery import Discovery, Found
 from exporter.ingest.state import State
@@ -51,7 +50,7 @@ class _Reading(Struct):
 
 
 def diagnose(homes: list[Home], archive: Archive | None, progress: parallel.Progress) -> list[Diagnosis]:
-    remembered = read_cache(archive.cache / "items", State).remembered if archive else {}
+    remembered = State.read(archive).remembered if archive else {}
     discovery = Discovery(registry.named(()), homes, archive.settings.folders if archive else {}, remembered)
     readings: dict[str, list[_Reading]] = defaultdict(list)
     found = discovery.in_homes()

@@ -5,16 +5,17 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
+from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, json
 
 from exporter import projects
 from exporter.archive.entry import Entry
-from exporter.errors import ConvexportError, unknown
+from exporter.archive.markdown.header import short_hash
 from exporter.sources import registry
 from exporter.sources.common import reading
 from exporter.sources.common.base import Item, ProjectFolder, Source
-from exporter.sources.common.home import Home, Scan
+from exporter.sources.common.home import File, Home, Scan
 from exporter.sources.common.notes import Notes, Problem
 
 Remembered = dict[str, dict[str, tuple[str, bytes]]]
@@ -37,8 +38,6 @@ class Discovery:
     def __init__(
         self, sources: list[Source], homes: list[Home], folders: dict[str, list[str]], remembered: Remembered
     ) -> None:
-        for key in folders.keys() - registry.all_sources().keys():
-            raise ConvexportError(f"the settings' [folders] name an {unknown('source', key, registry.all_sources())}")
         self.sources = sources
         self.homes = homes
         self.remembered = remembered
@@ -46,6 +45,8 @@ class Discovery:
         self.looked_in: dict[str, list[Path]] = defaultdict(list)
         self.existing: dict[str, list[Path]] = defaultdict(list)
         self._folders = folders
+        self._learnt: set[tuple[str, str]] = set()
+        self._asked: dict[str, dict[str, list[File]]] = defaultdict(dict)
         self._keys: Counter[tuple[str, str]] = Counter()
         self._files: set[tuple[str, str]] = set()
 
@@ -59,7 +60,7 @@ class Discovery:
 
     def in_imports(self, paths: Iterable[Path]) -> list[Found]:
         found: list[Found] = []
-        for path in paths:
+        for path in paths if self.sources else ():
             problems = self.problems()
             items = [f for s in self.sources for f in self._ask(s, 0, partial(s.discover_import, path))]
             if not items and problems == self.problems():
@@ -86,6 +87,17 @@ class Discovery:
     def problems(self) -> list[Problem]:
         return [problem for notes in self.notes.values() for problem in notes.problems]
 
+    def unlearn(self, sensitive: Callable[[str, Any], bool], private_files: set[str]) -> None:
+        """Keep in the cache only the answers that were needed and give nothing away. The others are worked out anew."""
+        for name, asked in self._asked.items():
+            source, answers = name.partition(" ")[0], self.remembered[name]
+            self.remembered[name] = {
+                key: answers[key]
+                for key, files in asked.items()
+                if not (files and all(file.path in private_files for file in files))
+                and not ((name, key) in self._learnt and sensitive(source, json.decode(answers[key][1])))
+            }
+
     def _in_home(self, source: Source, seen: set[str], scan: Scan) -> Iterable[Item]:
         extra = [Path(os.path.abspath(scan.home.expand(folder))) for folder in self._folders.get(source.key, [])]
         locations = list(dict.fromkeys([*source.locations(scan.home), *extra]))
@@ -96,14 +108,20 @@ class Discovery:
 
     def _ask(self, source: Source, home: int, question: Callable[[Scan], Iterable[Item]]) -> list[Found]:
         """One broken source never stops the others, and what it gave before it broke counts."""
-        name, notes = f"{source.key} {source.version} {self.homes[home].path}", self.notes[source.key]
-        scan = Scan(self.homes[home], notes, self.remembered.get(name))
+        name, notes = (
+            f"{source.key} {source.version} {short_hash(os.fsencode(self.homes[home].path))}",
+            self.notes[source.key],
+        )
+        known = self.remembered.get(name, {})
+        scan = Scan(self.homes[home], notes, known)
         found = []
         with notes.guard(source.name):
             for item in question(scan):
                 if self._is_new(source, item):
                     found.append(Found(source.key, item, home, self._keys[source.key, item.key]))
                     self._keys[source.key, item.key] += 1
+        self._learnt.update((name, key) for key in scan.asked if scan.remembered[key] is not known.get(key))
+        self._asked[name] |= scan.asked
         self.remembered[name] = scan.remembered
         return found
 

@@ -1,4 +1,4 @@
-"""Puts one conversation or memory into the archive: names its project, merges it with what is there, and stages it."""
+"""Puts one conversation or memory into the archive: names its project, redacts it, merges it, and stages it."""
 
 from typing import Literal
 
@@ -6,14 +6,19 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from exporter import projects
-from exporter.archive import names
+from exporter.archive import bulk, mending, names
+from exporter.archive.assets import Assets
 from exporter.archive.entry import Entry
-from exporter.archive.loading import Stored, load, read_body
-from exporter.archive.merge import complete, continuation, merge
+from exporter.archive.loading import Stored, body_of, load
+from exporter.archive.merge import complete, continuation, merge, title_from
 from exporter.archive.saving import end_of, save, save_edited
 from exporter.archive.staging import Staged
 from exporter.archive.store import Archive
+from exporter.ingest.cleaning import clean
+from exporter.ingest.policy import Policy
 from exporter.model import Conversation, Memory, Message
+from exporter.redact.carry import carry_marks
+from exporter.redact.walk import rewrite
 from exporter.sources.common.home import Home
 
 Document = Conversation | Memory
@@ -29,46 +34,88 @@ class Filed(Struct):
 class Filer:
     """Stages the documents of one task."""
 
-    def __init__(self, archive: Archive, paths: dict[str, list[str]], staged: Staged) -> None:
-        self._archive = archive
-        self._paths = paths
-        self._staged = staged
+    def __init__(self, archive: Archive, policy: Policy, paths: dict[str, list[str]], staged: Staged) -> None:
+        self._archive, self._policy, self._paths, self._staged = archive, policy, paths, staged
+        self.assets = Assets(archive.root, staged)
         self.filed: dict[str, Filed] = {}
+        self.excluded: set[str] = set()
 
     def file(self, new: Document, home: Home, *, rewritten: bool = False, reset: bool = False) -> None:
+        """Archive a new reading of a source."""
         if isinstance(new, Conversation):
             new.git_remote = projects.normal_remote(new.git_remote)
         old = self._stored(new.id)
         if old is None:
-            self._name_project(new, projects.detect(new, home))
-            document = complete(new) if isinstance(new, Conversation) else new
-            self._note(save(self._archive.root, document, self._free_path(document), None, self._staged), None, True)
-        else:
-            self._update(old, new, rewritten, reset)
+            new.project = projects.detect(new, home)
+            if self._policy.excludes(new):
+                self.excluded.add(new.id)
+                return
+        rewrite(new, self._policy.redact, self.assets.rewrite)
+        if old is None:
+            self._name_project(new, new.project)
+            if isinstance(new, Conversation):
+                bulk.slim(new, self._archive.settings.bulk)
+                new = complete(new)
+            self._note(save(self._archive.root, new, self._free_path(new), None, self._staged), None, lost=True)
+            return
+        if old.damage and mending.can_mend(old, new):
+            mending.prepare(self._archive, old, new)
+            reset = True
+        self._carry(old.document, new)
+        if isinstance(new, Conversation):
+            bulk.slim(new, self._archive.settings.bulk)
+        self._update(old, new, rewritten=rewritten, reset=reset)
 
-    def refile(self, paths: list[str], duplicates: list[list[str]]) -> None:
-        """Apply today's rules to what is archived at `paths`, and take in other files of the same document."""
-        old = load(self._archive.root, paths)
-        self._update(old, None, False, False)
-        for other in duplicates:
-            current, copy = self._stored(old.document.id), load(self._archive.root, other)
-            if current and not copy.edited and not current.edited:
-                first, second = sorted((current.document, copy.document), key=lambda d: getattr(d, "parser", 0))
-                self._update(replace(current, document=first), second, False, False)
-                self._staged.removals += other
+    def refile(self, paths: list[str]) -> bool:
+        """Apply today's rules to what is archived at `paths`. Returns whether they hid anything more."""
+        old = load(self._archive.root, paths, self._staged.writes)
+        before, document = names.path_of(old.document), old.document
+        hid, project = clean(self._archive.root, old, self._policy.redact, self.assets, self._staged), document.project
+        self._name_project(document, document.detected_project or project)
+        if hid or document.project != project:
+            self._update(old, None, move=names.path_of(document) != before)
+        else:
+            self._note(old, old, lost=False)
+        return hid
+
+    def join(self, id: str, other: Stored) -> bool:
+        """Take in another archived form of the same document, as from another machine. Returns whether it could."""
+        old = self._stored(id)
+        if old is None or (old.edited and other.edited):
+            return False
+        clean(self._archive.root, other, self._policy.redact, self.assets, self._staged)
+        self._carry(old.document, other.document)
+        self._carry(other.document, old.document)
+        if other.edited or getattr(other.document, "parser", 0) < getattr(old.document, "parser", 0):
+            # The merge keeps the edits of the archived side, and prefers the newer parser on the other.
+            if other.edited or old.edited:
+                return False
+            old.document, other.document = other.document, old.document
+        self._update(old, other.document)
+        return True
 
     def _stored(self, id: str) -> Stored | None:
         paths = self.filed[id].entry.paths if id in self.filed else self._paths.get(id)
         return load(self._archive.root, paths, self._staged.writes) if paths else None
 
-    def _update(self, old: Stored, new: Document | None, rewritten: bool, reset: bool) -> None:
+    def _carry(self, old: Document, new: Document) -> None:
+        derived = [d for d in (old, new) if isinstance(d, Conversation) and d.title == title_from(d.messages)]
+        for conversation in derived:  # cut short, it could hold half of a secret
+            conversation.title = ""
+        carry_marks(old, new, self._policy.redact.allows, self.assets.rewrite)
+        for conversation in derived:
+            conversation.title = title_from(conversation.messages)
+
+    def _update(
+        self, old: Stored, new: Document | None, *, rewritten: bool = False, reset: bool = False, move: bool = False
+    ) -> None:
         root, before = self._archive.root, old.document
         document, lost, last_message = replace(before), False, old.last_message
         more: list[Message] = []
         keep_edits = old.edited and not reset
         if isinstance(before, Conversation) and isinstance(new, Conversation):
             if new.parser < before.parser:
-                lost = True
+                lost, keep_edits = True, old.edited
             elif keep_edits:
                 more, lost = continuation(before, new, old.last_message), True
                 document = replace(merge(before, new).conversation, messages=before.messages + more)
@@ -79,16 +126,14 @@ class Filer:
         elif new and not keep_edits:
             document = new
         self._name_project(document, before.detected_project or before.project)
-        path = old.parts[0].path if document.project == before.project else self._free_path(document)
+        move = move or document.project != before.project
+        path = self._free_path(document) if move else names.first_path(old.parts[0].path)
         if keep_edits:
-            bodies = [part.edited_body or self._body(part.path) for part in old.parts]
+            bodies = [body_of(part, root, self._staged.writes) for part in old.parts]
             stored = save_edited(root, Stored(document, old.parts, last_message), more, path, bodies, self._staged)
         else:
             stored = save(root, document, path, old, self._staged)
         self._note(stored, old, lost)
-
-    def _body(self, path: str) -> str:
-        return read_body(self._archive.root / self._staged.writes.get(path, path))
 
     def _name_project(self, document: Document, own_name: str) -> None:
         remote = document.git_remote if isinstance(document, Conversation) else None
@@ -97,11 +142,13 @@ class Filer:
 
     def _free_path(self, document: Document) -> str:
         path = names.path_of(document)
-        own = self._paths.get(document.id, [""])[0]
-        taken = path != own and ((self._archive.root / path).exists() or path in self._staged.writes)
+        if path == self._paths.get(document.id, [""])[0]:
+            return path
+        taken = path in self._staged.writes or not mending.is_free(self._archive, path)
         return names.path_of(document, len(document.id)) if taken else path
 
     def _note(self, stored: Stored, old: Stored | None, lost: bool) -> None:
+        self.assets.stage(stored.document)
         entry, earlier = stored.entry(), self.filed.get(stored.document.id)
         same = old and [(p.path, p.digest) for p in old.parts] == [(p.path, p.digest) for p in stored.parts]
         filed = Filed(entry, "unchanged" if same else "updated" if old else "new", lost)

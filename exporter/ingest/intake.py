@@ -1,34 +1,35 @@
 """Decides which items need work, hands them to the workers, and commits what they staged."""
 
-import os
 from collections import Counter, defaultdict
-from pathlib import Path
 
 from exporter import files, parallel
 from exporter.archive import raw
-from exporter.archive.cache import read_cache, write_cache
 from exporter.archive.catalog import Catalog
+from exporter.archive.ledger import update_ledger
 from exporter.archive.manifest import item_name, item_names, manifest_path
 from exporter.archive.names import folder_name
 from exporter.ingest.discovery import Found
 from exporter.ingest.newest import newest
+from exporter.ingest.policy import Policy
 from exporter.ingest.report import Report, SourceReport
-from exporter.ingest.state import ItemState, State, fingerprint, sizes
+from exporter.ingest.state import ItemState, State, fingerprint, stamps
 from exporter.ingest.worker import Context, Outcome, Task, take
 from exporter.sources import registry
 from exporter.sources.common.base import Source
 from exporter.sources.common.home import Home
-from exporter.sources.common.notes import Problem
 
 _RANK = {"unchanged": 0, "updated": 1, "new": 2}
 
 
 class Intake:
-    def __init__(self, catalog: Catalog, homes: list[Home], jobs: int, progress: parallel.Progress) -> None:
-        self.catalog, self.archive = catalog, catalog.archive
-        self.state = read_cache(self.archive.cache / "items", State)
+    def __init__(
+        self, catalog: Catalog, policy: Policy, state: State, homes: list[Home], jobs: int, progress: parallel.Progress
+    ) -> None:
+        self.catalog, self.archive, self.state = catalog, catalog.archive, state
         self.reset: set[str] = set()
-        self._homes, self._jobs, self._progress = homes, jobs, progress
+        self.left_out: set[str] = set()
+        self.left_out_files: set[str] = set()
+        self._policy, self._homes, self._jobs, self._progress = policy, homes, jobs, progress
         self._manifests = set(item_names(self.archive.root))
         self._seen: set[str] = set()
         self._done: set[str] = set()
@@ -36,7 +37,7 @@ class Intake:
         self._skipped: dict[str, Counter[str]] = defaultdict(Counter)
         self._unknown: dict[str, Counter[str]] = defaultdict(Counter)
         self._report = Report(str(self.archive.root))
-        raw.prepare(self.archive.raw)
+        self.archive.raw.mkdir(mode=0o700, parents=True, exist_ok=True)
 
     def take(self, found: list[Found], limit: int | None = None) -> None:
         """Archive what discovery found."""
@@ -64,12 +65,18 @@ class Intake:
         here = {machine for machine in {name[0] for name in names} if (self.archive.raw / machine).is_dir()}
         self._run([Task(keys[name[1]], "/".join(name)) for name in names if name[0] in here and name[1] in keys])
 
-    def save(self) -> None:
-        for name in self._done:
-            documents = self.state.items[name].documents
-            documents.update({id: self._digest(id) for id in documents})
-        write_cache(self.archive.cache / "items", self.state)
-        self.catalog.save()
+    def finish(self) -> None:
+        """Note how things stand now, since later items may have changed the documents of earlier ones."""
+        held: set[str] = set()
+        done = self._done & self.state.items.keys()
+        for name in done:
+            state = self.state.items[name]
+            state.documents = {id: self._digest(id) for id in state.documents}
+            state.stamps = self._stamps(name, state)
+            held |= state.held
+        if done:
+            items = self.state.items
+            update_ledger(self.archive.raw, held, lambda item, path: item not in done or path in items[item].raw_files)
 
     def report(self) -> Report:
         report = self._report
@@ -116,34 +123,45 @@ class Intake:
     def _context(self) -> Context:
         paths = {id: entry.paths for id, entry in self.catalog.by_id.items()}
         damaged = {damage.id for damage in self.catalog.damaged if damage.id}
-        return Context(self.archive, self._homes, paths, damaged, self.reset)
+        return Context(self.archive, self._policy, self._homes, paths, damaged, self.reset)
 
     def _needs_work(self, task: Task) -> bool:
         state = self.state.items.get(task.name)
-        if state is None or task.name not in self._manifests:
-            task.force = bool(self.reset)
-            return True
         task.force = (
-            any(id in self.reset or self._digest(id) != digest for id, digest in state.documents.items())
-            or sizes(self.archive.raw, state.raw_files) != state.raw_sizes
+            state is None
+            or state.reading != self._reading(task)
+            or any(id in self.reset or self._digest(id) != digest for id, digest in state.documents.items())
+            or any(why == "forgotten" and id not in self._policy.forgotten for id, why in state.left_out.items())
+            or self._stamps(task.name, state) != state.stamps
         )
-        touched = task.item is not None and state.fingerprint != fingerprint(task.item)
-        if task.force or touched or state.parser != registry.all_sources()[task.source].version:
+        if state is None or task.force or (task.item and state.fingerprint != fingerprint(task.item)):
             return True
+        self.left_out.update(state.left_out)
         if task.item:
             self._report.earlier_problems += state.problems
-            self._count(task, dict.fromkeys(state.documents, "unchanged"), state.problems, state.unknown_kinds)
+            self._count(task, dict.fromkeys(state.documents, "unchanged"), state)
         return False
+
+    def _reading(self, task: Task) -> str:
+        return f"{registry.all_sources()[task.source].version} {self._policy.reading}"
+
+    def _stamps(self, name: str, state: ItemState) -> list[int]:
+        entries = filter(None, map(self.catalog.by_id.get, state.documents))
+        return stamps(
+            self.archive, state.raw_files, [manifest_path(name), *(p for entry in entries for p in entry.assets)]
+        )
 
     def _commit(self, task: Task, outcome: Outcome) -> None:
         root, copies = self.archive.root, raw.RawCopies(self.archive.raw, task.name)
         outcome.staged.commit(root)
         for path in outcome.obsolete:
-            Path(path).unlink(missing_ok=True)
+            (self.archive.raw / path).unlink(missing_ok=True)
+        self.left_out.update(outcome.left_out)
         if outcome.final_manifest:
             files.write(root / manifest_path(task.name), outcome.final_manifest)
         for filed in outcome.filed.values():
             self.catalog.put(filed.entry)
+            self.state.clean[filed.entry.id] = filed.entry.digest
 
         earlier = self.state.items.pop(task.name, None)
         for problem in outcome.problems:
@@ -152,32 +170,35 @@ class Intake:
         for kind, place in outcome.unknown_places.items():
             if not earlier or kind not in earlier.unknown_kinds:
                 self._report.unknown_places.setdefault(f"{task.source}: {kind}", place)
+        state = ItemState(
+            fingerprint(task.item),
+            self._reading(task),
+            dict.fromkeys([*outcome.manifest.conversations, *outcome.filed]),
+            outcome.left_out,
+            list(map(copies.name, outcome.manifest.everything())),
+            [],
+            outcome.problems,
+            outcome.unknown_kinds,
+        )
         if not outcome.retry:
-            raw_files = [os.path.relpath(copies.path(c), self.archive.raw) for c in outcome.manifest.everything()]
             self._done.add(task.name)
-            self.state.items[task.name] = ItemState(
-                fingerprint(task.item),
-                registry.all_sources()[task.source].version,
-                dict.fromkeys(outcome.manifest.conversations),
-                raw_files,
-                sizes(self.archive.raw, raw_files),
-                outcome.problems,
-                outcome.unknown_kinds,
-            )
+            self.state.items[task.name] = state
         statuses: dict[str, str] = {id: filed.status for id, filed in outcome.filed.items()}
         if task.item:
-            statuses = dict.fromkeys(outcome.manifest.conversations, "unchanged") | statuses
-            self._count(task, statuses, outcome.problems, outcome.unknown_kinds)
+            self._count(task, dict.fromkeys(state.documents, "unchanged") | statuses, state)
         elif statuses := {id: status for id, status in statuses.items() if status != "unchanged"}:
-            self._count(task, statuses, [], {})
+            self._count(task, statuses, state)
 
-    def _count(self, task: Task, statuses: dict[str, str], problems: list[Problem], unknown: dict[str, int]) -> None:
+    def _count(self, task: Task, statuses: dict[str, str], state: ItemState) -> None:
         known = self._statuses[task.source]
         for id, status in statuses.items():
             known[id] = max(status, known.get(id, status), key=_RANK.__getitem__)
-        self._unknown[task.source].update(unknown)
-        if not statuses and not (task.item and task.item.memory):
-            self._skipped[task.source][problems[0].kind if problems else "no messages"] += 1
+        self._unknown[task.source].update(state.unknown_kinds)
+        if task.item and not task.item.memory:
+            self._skipped[task.source].update(state.left_out.values())
+            self.left_out_files.update(file.path for file in task.item.files if state.left_out)
+            if not statuses and not state.left_out:
+                self._skipped[task.source][state.problems[0].kind if state.problems else "no messages"] += 1
 
     def _digest(self, id: str) -> str | None:
         return entry.digest if (entry := self.catalog.by_id.get(id)) else None

@@ -28,7 +28,14 @@ class Report(Struct):
     conversations: int = 0
     """In the whole archive."""
     moved: int = 0
-    """Conversations and memories that a changed rule rewrote."""
+    """Archived conversations and memories that a project rule moved."""
+    cleaned: int = 0
+    """Archived ones in which a rule hid something that had been visible."""
+    removed: int = 0
+    """Archived ones that are now excluded or forgotten."""
+    redacted: dict[str, int] = {}
+    """The marks in the whole archive, by kind."""
+    newly_redacted: int = 0
     problems: list[Problem] = []
     earlier_problems: list[Problem] = []
     """Reported by an earlier build, in files that have not changed since."""

@@ -3,7 +3,6 @@
 from msgspec import Struct
 from msgspec.structs import replace
 
-from exporter import files
 from exporter.archive.loading import DamagedFileError
 from exporter.archive.manifest import Manifest, encode_manifest, manifest_path, read_manifest
 from exporter.archive.raw import RawCopies
@@ -11,10 +10,12 @@ from exporter.archive.staging import Staged
 from exporter.archive.store import Archive
 from exporter.ingest.capture import Capture, capture, snapshots
 from exporter.ingest.filing import Filed, Filer
-from exporter.model import Attachment, Conversation, Image, Memory
+from exporter.ingest.manifests import concealed, revealed
+from exporter.ingest.policy import FORGOTTEN, Policy
+from exporter.model import Conversation, Memory
 from exporter.sources import registry
 from exporter.sources.common import reading
-from exporter.sources.common.base import Item
+from exporter.sources.common.base import Item, Snapshot
 from exporter.sources.common.home import Home
 from exporter.sources.common.notes import REPORT_IT, Notes, Problem, problem_from
 
@@ -23,6 +24,7 @@ _PROBLEMS_PER_ITEM = 20
 
 class Context(Struct):
     archive: Archive
+    policy: Policy
     homes: list[Home]
     paths: dict[str, list[str]]
     """The Markdown files of every archived id."""
@@ -47,13 +49,15 @@ class Outcome(Struct):
     staged: Staged
     manifest: Manifest
     filed: dict[str, Filed] = {}
+    left_out: dict[str, str] = {}
+    """Why, for each id that is excluded or forgotten."""
     problems: list[Problem] = []
     unknown_kinds: dict[str, int] = {}
     unknown_places: dict[str, str] = {}
     retry: bool = False
     """Something failed that may not fail next time, although the item does not change."""
     obsolete: list[str] = []
-    """Raw files to remove once the Markdown is in place."""
+    """Files of `raw/` to remove once the Markdown is in place."""
     final_manifest: bytes | None = None
     """Replaces the staged one after that."""
 
@@ -67,11 +71,13 @@ class _Work:
         self.context, self.task, self.archive = context, task, context.archive
         self.source = registry.all_sources()[task.source]
         self.raw = RawCopies(self.archive.raw, task.name)
-        self.assets: dict[str, bytes] = {}
-        self.notes = Notes(self.assets.__setitem__)
-        self.before = self._read_manifest()
-        self.outcome = Outcome(Staged(task.name.replace("/", "-")), self.before)
-        self.filer = Filer(self.archive, context.paths, self.outcome.staged)
+        staged = Staged(task.name.replace("/", "-"))
+        self.filer = Filer(self.archive, context.policy, context.paths, staged)
+        self.notes = Notes(self.filer.assets.waiting.__setitem__)
+        self.damage: list[Problem] = []
+        self.written = self._read_manifest()
+        self.before, self.shown = revealed(self.written, self.raw)
+        self.outcome = Outcome(staged, self.before)
 
     def run(self) -> Outcome:
         before, outcome, notes = self.before, self.outcome, self.notes
@@ -85,16 +91,28 @@ class _Work:
                 states = list(snapshots(taken, self.raw, history=missing))
             for number, snapshot in enumerate(states):
                 for document in reading.parse(self.source, snapshot, notes):
-                    self._file(document, rewritten=taken.rewritten or number > 0)
+                    self._file(document, snapshot, rewritten=taken.rewritten or number > 0)
             outcome.filed = self.filer.filed
-            if states:
+            outcome.left_out |= dict.fromkeys(self.filer.excluded, "excluded")
+            if "forgotten" in outcome.left_out.values() or (outcome.left_out and not outcome.filed):
+                self._take_back()
+            elif states:
                 self._stage_manifest(taken)
-        paths = {file.label: file.path for file in self.task.item.files} if self.task.item else {}
-        outcome.problems = [replace(p, file=paths.get(p.file, p.file)) for p in notes.problems[:_PROBLEMS_PER_ITEM]]
-        if more := len(notes.problems) - len(outcome.problems):
-            outcome.problems.append(Problem(outcome.problems[-1].file, None, f"{more} more problems"))
-        outcome.unknown_kinds, outcome.unknown_places = dict(notes.unknown_kinds), notes.unknown_places
+        self._tell()
         return outcome
+
+    def _tell(self) -> None:
+        """With paths that the user can open, no secret, and not thousands for one file."""
+        notes, outcome, redact = self.notes, self.outcome, self.context.policy.redact
+        paths = {file.label: file.path for file in self.task.item.files} if self.task.item else {}
+        for problem in self.damage + notes.problems[:_PROBLEMS_PER_ITEM]:
+            located = replace(problem, file=paths.get(problem.file, problem.file))
+            outcome.problems.append(self.context.policy.censor(located))
+        outcome.retry = outcome.retry or bool(self.damage)  # so that it is not told again once it is mended
+        if (more := len(notes.problems) - _PROBLEMS_PER_ITEM) > 0:
+            outcome.problems.append(Problem(outcome.problems[-1].file, None, f"{more} more problems"))
+        outcome.unknown_kinds = {redact(kind): number for kind, number in notes.unknown_kinds.items()}
+        outcome.unknown_places = {redact(kind): redact(place) for kind, place in notes.unknown_places.items()}
 
     def _read_manifest(self) -> Manifest:
         try:
@@ -102,7 +120,7 @@ class _Work:
         except ValueError as error:
             path = str(self.archive.root / manifest_path(self.task.name))
             advice = "It is written anew from the source." if self.task.item else "Restore it from git."
-            self.notes.add(Problem(path, None, f"damaged manifest ({error})", advice, "corrupt"))
+            self.damage = [Problem(path, None, f"damaged manifest ({error})", advice, "corrupt")]
             return Manifest(self.task.source)
 
     def _capture(self) -> Capture:
@@ -114,24 +132,23 @@ class _Work:
         except Exception as error:
             self.notes.add(problem_from(error, item.files[0].path if item.files else item.key))
             return Capture(replace(self.before), failed=True)
-        if item.memory:  # a memory is its machine's, whichever machine reads the raw copy later
-            machine = self.archive.settings.machine + f"-{self.task.twin + 1}" * bool(self.task.twin)
-            snapshot.facts = snapshot.facts | {"machine": machine}
+        if self.task.twin:  # the same file in a second home is another memory
+            snapshot.facts = snapshot.facts | {"twin": self.task.twin}
         return capture(snapshot, self.before, self.raw, self.notes, recheck=self.task.force)
 
-    def _file(self, document: Conversation | Memory, rewritten: bool) -> None:
+    def _file(self, document: Conversation | Memory, snapshot: Snapshot, rewritten: bool) -> None:
         context, root, only = self.context, self.archive.root, self.task.only
         if isinstance(document, Memory):
-            document.machine = document.machine or self.archive.settings.machine
+            document.machine = self.task.name.partition("/")[0]
+            document.machine += f"-{twin + 1}" if (twin := snapshot.facts.get("twin")) else ""
+        if context.policy.forgets(document):
+            self.outcome.left_out[document.id] = "forgotten"
+            if document.id not in context.policy.forgotten:  # a later sub-agent, whose own must follow it
+                self.outcome.staged.write(root, f"{FORGOTTEN}/{document.id}", b"")
+            return
         if document.id in context.damaged or (only is not None and document.id not in only):
             self.outcome.retry = True
             return
-        for message in document.messages if self.assets and isinstance(document, Conversation) else ():
-            for block in message.blocks:
-                if isinstance(block, Image | Attachment) and block.path in self.assets:
-                    data = self.assets.pop(block.path)
-                    if not files.holds(root / block.path, data):
-                        self.outcome.staged.write(root, block.path, data)
         try:
             self.filer.file(
                 document, context.homes[self.task.home], rewritten=rewritten, reset=document.id in context.reset
@@ -142,7 +159,17 @@ class _Work:
         except (OSError, MemoryError):
             raise
         except Exception as error:
-            self.notes.add(Problem(self.notes.file, None, f"could not be archived ({error!r:.200})", REPORT_IT))
+            self.notes.add(Problem(self.notes.file, None, f"could not be archived ({type(error).__name__})", REPORT_IT))
+
+    def _take_back(self) -> None:
+        """Nothing new is kept of an item that is excluded, and nothing at all of one that holds something forgotten."""
+        outcome = self.outcome
+        if "forgotten" in outcome.left_out.values():
+            outcome.manifest = Manifest(self.task.source)
+            outcome.staged.removals.append(manifest_path(self.task.name))
+        self.raw.remove_all(but=outcome.manifest.everything())
+        if not outcome.filed:
+            self.notes = Notes()
 
     def _stage_manifest(self, taken: Capture) -> None:
         manifest, before, outcome, raw = taken.manifest, self.before, self.outcome, self.raw
@@ -153,12 +180,13 @@ class _Work:
         whole = whole and all(id in outcome.filed and not outcome.filed[id].lost for id in before.conversations)
         dropped = taken.contained | (taken.superseded if whole else set())
         final = outcome.manifest = replace(manifest, copies=[copy for copy in manifest.copies if copy not in dropped])
-        obsolete = {raw.path(copy) for copy in dropped} - {raw.path(copy) for copy in final.everything()}
-        if obsolete:
-            for copy in set(final.everything()) - set(before.everything()):
+        outcome.obsolete = sorted(set(map(raw.name, dropped)) - set(map(raw.name, final.everything())))
+        final = concealed(final, self.context.policy, self.shown)
+        if outcome.obsolete:
+            for copy in set(outcome.manifest.everything()) - set(before.everything()):
                 raw.flush(copy)
             # Until the replaced copies are gone the manifest lists them too, so a killed build leaves no stray file.
-            outcome.obsolete, outcome.final_manifest = sorted(map(str, obsolete)), encode_manifest(final)
-        if obsolete or final != before:
-            staged = replace(manifest, parser=0) if obsolete else final
-            outcome.staged.write(self.archive.root, manifest_path(self.task.name), encode_manifest(staged))
+            outcome.final_manifest = encode_manifest(final)
+            final = concealed(replace(manifest, parser=0), self.context.policy, self.shown)
+        if final != self.written:
+            outcome.staged.write(self.archive.root, manifest_path(self.task.name), encode_manifest(final))

@@ -11,7 +11,7 @@ from frontmatter.default_handlers import YAMLHandler
 Header = dict[str, Any]
 
 _HANDLER = YAMLHandler()
-_END = re.compile(r"^---[ \t]*$\n?", re.MULTILINE)
+_END = re.compile(rb"^---[ \t]*$\n?", re.MULTILINE)
 
 
 class _Dumper(yaml.SafeDumper):
@@ -38,9 +38,9 @@ def write_header(header: Header) -> str:
     return f"---\n{_HANDLER.export(header, Dumper=_Dumper, sort_keys=False, width=1 << 30)}\n---\n"
 
 
-def split(text: str) -> tuple[str, str]:
+def split(text: bytes) -> tuple[bytes, bytes]:
     """The front matter's text and the body. python-frontmatter's own split would strip the body."""
-    end = _END.search(text, 4) if text.startswith("---\n") else None
+    end = _END.search(text, 4) if text.startswith(b"---\n") else None
     if not end:
         raise ValueError("it has no front matter")
     return text[4 : end.start()], text[end.end() :]

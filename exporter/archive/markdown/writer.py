@@ -8,7 +8,7 @@ from exporter.archive.markdown.syntax import fence, fits_inline, fold, hide, lab
 from exporter.model import Attachment, Block, Image, Message, Text, Thinking, ToolCall, ToolResult
 
 _SPEAKERS = {"user": "👤 User", "assistant": "🤖 Assistant"}
-_VERBATIM_EVENTS = ("command", "output")
+_VERBATIM_EVENTS = ("command", "output", "context", "error")
 
 
 class MessageWriter:

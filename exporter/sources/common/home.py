@@ -1,10 +1,11 @@
 """A home folder, and the cheap look through it that discovery takes."""
 
+import hashlib
 import os
 import stat
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from msgspec import Struct, json
 
@@ -75,6 +76,7 @@ class Scan:
         self.home = home
         self.notes = notes
         self.remembered = dict(remembered or {})
+        self.asked: dict[str, list[File]] = {}
 
     def file(self, path: str | Path) -> File | None:
         """The regular file at `path`, if there is one."""
@@ -105,11 +107,13 @@ class Scan:
         This is how discovery looks inside a file without opening it on every build. `name` must be unique
         to the question and the files. The answer goes through JSON, so tuples come back as lists.
         """
-        stamp = repr([(file.path, file.size, file.mtime_ns) for file in files])
+        files = list(files)
+        name, stamp = _digest(name), _digest([(file.path, file.size, file.mtime_ns) for file in files])
         if self.remembered.get(name, ("",))[0] != stamp:
             self.remembered[name] = (stamp, json.encode(compute()))
-        answer: Any = json.decode(self.remembered[name][1])
-        return answer  # type: ignore[no-any-return]
+        self.asked[name] = files
+        answer: T = json.decode(self.remembered[name][1])
+        return answer
 
     def _walk(self, folder: str, suffix: str | tuple[str, ...], depth: int, seen: set[str]) -> Iterator[File]:
         if depth:
@@ -132,6 +136,11 @@ class Scan:
         except OSError as error:
             self.notes.add(problem_from(error, str(folder)))
             return []
+
+
+def _digest(value: object) -> str:
+    """Paths may hold secrets, and the cache must not."""
+    return hashlib.sha256(ascii(value).encode()).hexdigest()[:24]
 
 
 def _is_folder(entry: os.DirEntry[str]) -> bool:

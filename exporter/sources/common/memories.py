@@ -1,6 +1,7 @@
 """Memory files: plain text that every source keeps in the same way."""
 
 import os
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -9,6 +10,9 @@ from exporter.sources.common.base import Item, Snapshot
 from exporter.sources.common.home import MAX_DEPTH, File, Scan
 from exporter.sources.common.jsonl import decode_text
 from exporter.sources.common.notes import Problem
+
+# What `export dsh --write-instructions` merges into a project's AGENTS.md came from the archive.
+_OUR_BLOCK = re.compile(r"\n?^<!-- convexport:begin -->$.*?^<!-- convexport:end -->$\n?", re.MULTILINE | re.DOTALL)
 
 
 def memory_item(file: File, cwd: str | None = None) -> Item:
@@ -35,6 +39,6 @@ def memory_items(scan: Scan, folder: Path, *patterns: str, cwd: str | None = Non
 
 def parse_memory(source: str, snapshot: Snapshot) -> Iterator[Memory]:
     for part in snapshot.parts:
-        text = decode_text(part.read()).replace("\r\n", "\n")
+        text = _OUR_BLOCK.sub("", decode_text(part.read()).replace("\r\n", "\n"))
         if text.strip():
-            yield Memory(source, part.path, text, snapshot.facts.get("cwd"), snapshot.facts.get("machine", ""))
+            yield Memory(source, part.path, text, snapshot.facts.get("cwd"))

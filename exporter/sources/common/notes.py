@@ -2,7 +2,6 @@
 
 import base64
 import binascii
-import hashlib
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
@@ -12,7 +11,7 @@ from urllib.parse import unquote_to_bytes
 
 from msgspec import Struct
 
-from exporter.model import Attachment, Image
+from exporter.model import Attachment, Image, asset_path
 
 Failure = Literal["bad input", "no permission", "locked", "corrupt", "encrypted", "unknown version"]
 Json = dict[str, Any]
@@ -22,7 +21,7 @@ REPORT_IT = "The raw copy keeps it, and a later convexport will read it from the
 
 _PICTURES = {b"\x89PNG": "png", b"\xff\xd8\xff": "jpg", b"GIF8": "gif"}
 # Never html or svg: a browser that opens an asset must not run it.
-_SUFFIXES = {"application/pdf": "pdf", "application/json": "txt", "image/svg+xml": "txt", "audio/mpeg": "mp3"}
+_SUFFIXES = {"application/pdf": "pdf", "audio/mpeg": "mp3", "audio/wav": "wav", "video/mp4": "mp4"}
 _JSON_NAMES = {str: "text", dict: "an object", list: "a list", int: "a number", float: "a number", bool: "a boolean"}
 
 
@@ -54,7 +53,7 @@ def problem_from(error: Exception, file: str, line: int | None = None) -> Proble
         if isinstance(error, PermissionError):
             return Problem(file, None, "permission denied", "Make it readable and build again.", "no permission")
         return Problem(file, None, f"can't be read: {error.strerror or error}", "The next build tries again.")
-    return Problem(file, line, f"not understood ({type(error).__name__}: {str(error)[:120]})", REPORT_IT)
+    return Problem(file, line, f"not understood ({type(error).__name__}: {_short(str(error))})", REPORT_IT)
 
 
 class Notes:
@@ -82,7 +81,7 @@ class Notes:
 
     def unknown(self, what: str, kind: object) -> None:
         """Count a record or block of a kind that the source does not know, so that format drift shows."""
-        name = f"{what} {str(kind)[:60]}"
+        name = f"{what} {_short(str(kind))}"
         self.unknown_kinds[name] += 1
         self.unknown_places.setdefault(name, self.file if self.line is None else f"{self.file}:{self.line}")
 
@@ -140,9 +139,10 @@ class Notes:
         picture = next((suffix for start, suffix in _PICTURES.items() if data.startswith(start)), None)
         if data[:4] == b"RIFF" and data[8:12] == b"WEBP":
             picture = "webp"
-        fallback = "txt" if media_type.startswith("text/") else "pdf" if data.startswith(b"%PDF") else "bin"
-        digest = hashlib.sha256(data).hexdigest()[:32]
-        path = f"assets/{digest[:2]}/{digest}.{picture or _SUFFIXES.get(media_type, fallback)}"
+        # Whatever is text is kept as text, where redaction reaches it.
+        is_text = b"\0" not in data and (media_type.startswith("text/") or _is_utf8(data))
+        suffix = "pdf" if data.startswith(b"%PDF") else "txt" if is_text else _SUFFIXES.get(media_type, "bin")
+        path = asset_path(data, picture or suffix)
         self._keep_asset(path, data)
         return Image(path, name) if picture else Attachment(path, name or media_type)
 
@@ -161,3 +161,16 @@ class Notes:
             self.problem("an attached file is not valid base64")
             data = b""
         return self.asset(data, media_type, name) if data else Attachment(None, name or media_type)
+
+
+def _short(text: str) -> str:
+    """Cut between words only: half of a secret would get past redaction."""
+    return text if len(text) <= 160 else text[:160].rpartition(" ")[0] + "…"
+
+
+def _is_utf8(data: bytes) -> bool:
+    try:
+        data.decode()
+    except UnicodeDecodeError:
+        return False
+    return True

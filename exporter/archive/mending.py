@@ -1,0 +1,51 @@
+"""Lets a build write over Markdown that is damaged, as opposed to edited. What it replaces is kept in `raw/`."""
+
+from exporter import files
+from exporter.archive.loading import Stored, is_wreck
+from exporter.archive.markdown.header import short_hash
+from exporter.archive.store import Archive
+from exporter.model import Conversation, Memory
+
+FOLDER = "damaged"
+
+
+def can_mend(old: Stored, new: Conversation | Memory) -> bool:
+    """Not where a file that looks cut short ends after a whole message: a person cut it there."""
+    *earlier, final = old.parts
+    if not final.cut_short or final.broken or old.missing_part or any(p.broken or p.cut_short for p in earlier):
+        return True
+    if isinstance(old.document, Conversation) and isinstance(new, Conversation) and old.document.messages:
+        last = old.document.messages[-1]
+        return not any((m.key, m.blocks) == (last.key, last.blocks) for m in new.messages)
+    return True
+
+
+def prepare(archive: Archive, old: Stored, new: Conversation | Memory) -> None:
+    """Keep the damaged files, and take out of `old` the stumps of messages."""
+    for part in old.parts:
+        if part.edited_body is not None:
+            _keep(archive, old.document.id, part.path)
+    if isinstance(old.document, Conversation) and isinstance(new, Conversation):
+        keys = {message.key for message in new.messages}
+        suspect = {key for part in old.parts if part.edited_body is not None for key in part.keys}
+        old.document.messages = [
+            m for m in old.document.messages if m.key in keys or m.key not in suspect or (m.blocks and m.key)
+        ]
+
+
+def is_free(archive: Archive, path: str) -> bool:
+    """Whether a new file may take `path`: nothing is there, or the wreck of an earlier one."""
+    try:
+        data = (archive.root / path).read_bytes()
+    except FileNotFoundError:
+        return True
+    except OSError:
+        return False
+    if is_wreck(data):
+        _keep(archive, path.removesuffix(".md").rpartition("-")[2], path)
+    return is_wreck(data)
+
+
+def _keep(archive: Archive, id: str, path: str) -> None:
+    if data := (archive.root / path).read_bytes():
+        files.write(archive.raw / FOLDER / f"{id[:8]}-{short_hash(data)}.md", data, 0o600)

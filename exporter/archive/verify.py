@@ -1,0 +1,104 @@
+"""Checks every raw copy, Markdown file and asset against its hash. Changes nothing."""
+
+import os
+from typing import Literal
+
+from msgspec import Struct
+
+from exporter import parallel
+from exporter.archive.catalog import Catalog
+from exporter.archive.ledger import read_ledger
+from exporter.archive.manifest import item_names, manifest_path, read_manifest
+from exporter.archive.raw import RawCopies
+from exporter.archive.store import Archive
+from exporter.model import asset_path
+
+_REBUILD = "`convexport build` mends it if a raw copy or the source is left; else restore it from git."
+_RECOPY = "`convexport build` copies it again if the agent still has the file; else restore raw/ from a backup."
+
+
+class Fault(Struct):
+    path: str
+    cause: str
+    advice: str
+
+
+class Verification(Struct):
+    ok: bool = True
+    checked: dict[Literal["markdown", "assets", "raw_copies"], int] = {}
+    damaged: list[Fault] = []
+    edited: list[str] = []
+    """Markdown whose text differs from what was written. That is the user's right, and no damage."""
+    raw_elsewhere: int = 0
+    """Raw copies that the manifest lists and that were never here."""
+
+
+class _Checked(Struct):
+    faults: list[Fault] = []
+    copies: int = 0
+    elsewhere: int = 0
+    conversations: list[str] = []
+
+
+def verify(
+    archive: Archive, jobs: int, progress: parallel.Progress, held: set[str], left_out: set[str]
+) -> Verification:
+    """`held` adds raw files to the ledger's. The ids in `left_out` may lack Markdown."""
+    catalog, result = Catalog(archive, jobs, trust_cache=False), Verification()
+    entries = [*catalog.by_id.values(), *catalog.duplicates]
+    result.damaged += (Fault(damage.path, damage.cause, _REBUILD) for damage in catalog.damaged)
+    result.damaged += (Fault(*entry.damage, _REBUILD) for entry in entries if entry.damage)
+    result.edited = sorted(entry.paths[0] for entry in entries if entry.edited and not entry.damage)
+
+    assets = sorted({path for entry in entries for path in entry.assets})
+    result.damaged += filter(None, parallel.run(_check_asset, archive, assets, jobs))
+
+    names, copies = item_names(archive.root), 0
+    known = {*catalog.by_id, *(damage.id for damage in catalog.damaged), *left_out}
+    context = (archive, held | read_ledger(archive.raw))
+    for done, checked in enumerate(parallel.run(_check_item, context, names, jobs), 1):
+        result.damaged += checked.faults
+        result.raw_elsewhere += checked.elsewhere
+        copies += checked.copies
+        for id in sorted(set(checked.conversations) - known):
+            known.add(id)
+            result.damaged.append(Fault(manifest_path(names[done - 1]), f"the Markdown of {id} is missing", _REBUILD))
+        progress("Checking", done, len(names))
+
+    markdown = sum(len(entry.paths) for entry in entries) + len(catalog.damaged)
+    result.checked = {"markdown": markdown, "assets": len(assets), "raw_copies": copies}
+    result.ok = not result.damaged
+    return result
+
+
+def _check_asset(archive: Archive, path: str) -> Fault | None:
+    try:
+        right = (
+            os.path.isfile(archive.root / path)
+            and asset_path((archive.root / path).read_bytes(), path.rpartition(".")[2]) == path
+        )
+    except OSError:
+        right = False
+    return None if right else Fault(path, "it is missing, or does not have the hash in its name", _REBUILD)
+
+
+def _check_item(context: tuple[Archive, set[str]], name: str) -> _Checked:
+    (archive, held), checked = context, _Checked()
+    try:
+        manifest = read_manifest(archive.root, name)
+    except (OSError, ValueError) as error:
+        return _Checked([Fault(manifest_path(name), f"it is not a valid manifest ({error})", "Restore it from git.")])
+    raw = RawCopies(archive.raw, name)
+    for copy in manifest.everything() if manifest else ():
+        exists = raw.path(copy).exists()
+        if not exists and raw.name(copy) not in held:
+            checked.elsewhere += bool(copy.path)
+            continue
+        checked.copies += 1
+        if not raw.is_intact(copy):
+            cause = f"the raw copy of {copy.path or 'its facts'} " + (
+                "does not have its hash" if exists else "is missing"
+            )
+            checked.faults.append(Fault(os.path.relpath(raw.path(copy), archive.root), cause, _RECOPY))
+    checked.conversations = manifest.conversations if manifest else []
+    return checked

@@ -1,0 +1,83 @@
+"""Takes conversations out of the archive for good."""
+
+from collections.abc import Callable
+
+from msgspec import Struct
+
+from exporter import files, parallel
+from exporter.archive.catalog import Catalog
+from exporter.archive.entry import Entry
+from exporter.archive.manifest import item_names, read_manifest
+from exporter.archive.markdown.header import short_hash
+from exporter.archive.store import Archive
+from exporter.build import Options, build
+from exporter.ingest.policy import FORGOTTEN
+from exporter.ingest.state import State
+from exporter.model import Conversation, Text
+
+
+class Plan(Struct):
+    entries: list[Entry]
+    """What goes: those that were named, and their sub-agents."""
+    forks: list[Entry]
+    """Others that hold some of the same messages."""
+    sharing: list[Entry]
+    """Others that lose their raw copy, because it holds one of these too."""
+    originals: list[str]
+    """The agents' own files, as the manifest has them."""
+
+
+def plan(catalog: Catalog, names: list[str]) -> Plan:
+    ids = catalog.with_sub_agents({catalog.find(name).id for name in names})
+    entries = [entry for entry in catalog.entries if entry.id in ids]
+    sharing, originals = set[str](), set[str]()
+    for name in item_names(catalog.archive.root):
+        try:
+            manifest = read_manifest(catalog.archive.root, name)
+        except ValueError:
+            continue
+        if manifest and not ids.isdisjoint(manifest.conversations):
+            sharing.update(manifest.conversations)
+            originals.update(copy.path for copy in manifest.copies)
+    others = [entry for entry in catalog.entries if entry.id not in ids]
+    return Plan(
+        entries, _forks(catalog.archive, entries, others), [e for e in others if e.id in sharing], sorted(originals)
+    )
+
+
+def forget(archive: Archive, entries: list[Entry], progress: parallel.Progress, waiting: Callable[[], None]) -> None:
+    """The marks come first: whatever a kill leaves undone after them, the next build does."""
+    with archive.locked(waiting):
+        for entry in entries:
+            files.write(archive.root / FORGOTTEN / entry.id, b"")
+        state = State.read(archive)
+        state.remembered = {}
+        state.write(archive)
+    build(archive.root, Options(site=False, read_sources=False), progress, waiting)
+
+
+def _forks(archive: Archive, entries: list[Entry], others: list[Entry]) -> list[Entry]:
+    """A fork starts with copies, so only conversations that open like one of these, or name it, are read."""
+    ids, openings = {entry.id for entry in entries}, {entry.first_prompt for entry in entries}
+    origins = {entry.forked_from for entry in entries}
+    periods = [(entry.started, entry.updated) for entry in entries if entry.started and entry.updated]
+    candidates = [
+        other
+        for other in others
+        if other.first_prompt in openings
+        or other.forked_from in ids
+        or other.id in origins
+        or any(start <= (other.updated or "") and "" < (other.started or "") <= end for start, end in periods)
+    ]
+    said = {mark for entry in entries for mark in _prints(archive, entry)} if candidates else set()
+    return [other for other in candidates if not said.isdisjoint(_prints(archive, other))]
+
+
+def _prints(archive: Archive, entry: Entry) -> set[str]:
+    """One for each text: a short one with its time, a long one without, since some forks stamp their copies anew."""
+    document, prints = archive.load(entry), set()
+    for message in document.messages if isinstance(document, Conversation) else ():
+        for block in message.blocks:
+            if isinstance(block, Text) and message.role in ("user", "assistant"):
+                prints.add(short_hash(f"{message.time if len(block.text) < 40 else ''} {block.text}".encode()))
+    return prints

@@ -1,0 +1,56 @@
+"""Keeps secrets, excluded projects and forgotten conversations out of the manifest, which is committed."""
+
+from msgspec.structs import replace
+
+from exporter import files
+from exporter.archive.ledger import update_ledger
+from exporter.archive.manifest import Manifest, encode_manifest, item_names, manifest_path, read_manifest
+from exporter.archive.names import folder_name
+from exporter.archive.raw import RawCopies
+from exporter.archive.store import Archive
+from exporter.ingest.policy import Policy
+from exporter.ingest.state import State
+from exporter.redact.marks import OPENING, mark
+
+EXCLUDED = mark("excluded")
+
+
+def revealed(manifest: Manifest, raw: RawCopies) -> tuple[Manifest, dict[str, str]]:
+    """With the true paths, which the raw copies hold, and for each of them the form that the manifest shows."""
+    true = {copy: raw.true_path(copy) for copy in manifest.copies if OPENING in copy.path}
+    copies = [replace(copy, path=true.get(copy, copy.path)) for copy in manifest.copies]
+    shown = {path: copy.path for copy, path in true.items() if copy.path != EXCLUDED}
+    return replace(manifest, copies=copies), shown
+
+
+def concealed(manifest: Manifest, policy: Policy, shown: dict[str, str]) -> Manifest:
+    copies = (replace(copy, path=policy.redact(shown.get(copy.path, copy.path))) for copy in manifest.copies)
+    return replace(manifest, copies=list(dict.fromkeys(copies)))
+
+
+def clean_manifests(archive: Archive, policy: Policy, excluded: set[str], state: State) -> None:
+    """Another machine removes its own manifest of what is forgotten: it needs it to find its raw copies."""
+    root = archive.root
+    for name in item_names(root):
+        try:
+            manifest = read_manifest(root, name)
+        except ValueError:
+            continue  # reported where it is needed
+        if manifest is None:
+            continue
+        machine = name.partition("/")[0]
+        is_ours = machine == folder_name(archive.settings.machine) or (archive.raw / machine).is_dir()
+        if not policy.forgotten.isdisjoint(manifest.conversations):
+            if is_ours:
+                RawCopies(archive.raw, name).remove_all()
+                files.remove(root / manifest_path(name), root)
+                state.items.pop(name, None)
+            continue
+        cleaned = concealed(manifest, policy, {})
+        cleaned.conversations = [id for id in manifest.conversations if id not in excluded]
+        if manifest.conversations and not cleaned.conversations:
+            cleaned.copies = [replace(copy, path=EXCLUDED) for copy in manifest.copies]
+        if cleaned != manifest:
+            files.write(root / manifest_path(name), encode_manifest(cleaned))
+    names = set(item_names(root))
+    update_ledger(archive.raw, set(), lambda item, path: item in names)

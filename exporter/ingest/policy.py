@@ -1,0 +1,67 @@
+"""What the user does not want in the archive: secrets, excluded conversations and forgotten ones."""
+
+import os
+from typing import Any
+
+from msgspec.structs import replace
+
+from exporter import projects
+from exporter.archive.entry import Entry
+from exporter.archive.markdown.header import short_hash
+from exporter.archive.store import Archive
+from exporter.model import Conversation, Memory, conversation_id
+from exporter.redact.redactor import Redactor
+from exporter.redact.walk import rewrite_value
+from exporter.sources.common.notes import Problem
+
+FORGOTTEN = "forgotten"
+
+
+class Policy:
+    def __init__(self, archive: Archive) -> None:
+        settings = self._settings = archive.settings
+        self.redact = Redactor(settings.redact)
+        folder = archive.root / FORGOTTEN
+        self.forgotten = set(os.listdir(folder)) if folder.is_dir() else set()
+        reading = (
+            settings.exclude,
+            settings.bulk,
+            settings.redact.allow,
+            settings.exclude.projects and settings.projects,
+        )
+        self.reading = short_hash(ascii(reading).encode())
+        """Changes when sources must be read again, because they may now give more."""
+        self.cleaning = short_hash(ascii((self.redact.fingerprint, self.reading, sorted(self.forgotten))).encode())
+        """Changes when manifests and assets must be looked through again."""
+
+    def forgets(self, found: Entry | Conversation | Memory) -> bool:
+        return found.id in self.forgotten or getattr(found, "parent", None) in self.forgotten
+
+    def excludes(self, found: Entry | Conversation | Memory) -> bool:
+        exclude = self._settings.exclude
+        if found.source in exclude.sources:
+            return True
+        ids = (found.id, getattr(found, "native_id", ""), getattr(found, "parent", None) or "")
+        if any(id.startswith(start) for start in exclude.conversations for id in ids):
+            return True
+        if not exclude.projects:
+            return False
+        own_name, remote = found.detected_project or found.project, getattr(found, "git_remote", None)
+        name = projects.renamed(self._settings.projects, own_name, found.cwd, remote)
+        return any(projects.matches(exclude.projects, n, found.cwd, remote) for n in (own_name, name))
+
+    def censor(self, problem: Problem) -> Problem:
+        return replace(problem, file=self.redact(problem.file), cause=self.redact(problem.cause))
+
+    def is_sensitive(self, source: str, value: Any) -> bool:
+        """Whether something learnt from a source's index holds a secret, or names a forgotten conversation."""
+        found = False
+
+        def check(text: str, field: str) -> str:
+            nonlocal found
+            found = found or self.redact(text) != text
+            found = found or (bool(self.forgotten) and conversation_id(source, text) in self.forgotten)
+            return text
+
+        rewrite_value(value, check)
+        return found

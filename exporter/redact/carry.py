@@ -1,0 +1,121 @@
+"""Keeps hidden what is hidden: a new reading of a source gets the marks that the archived text already has.
+
+The rule that made a mark may be another machine's, and unknown here. So what it hid is learnt by laying the marked
+text beside the new one.
+"""
+
+import re
+from collections.abc import Callable
+from functools import partial
+
+from exporter.model import Conversation, Memory
+from exporter.redact.marks import MARK, OPENING
+from exporter.redact.walk import RewriteAsset, rewrite_facts, rewrite_message
+
+Document = Conversation | Memory
+Slot = tuple[str, str]
+"""A message's key and a field's name."""
+
+_CONTEXT = 24
+_SHORTEST = 6
+"""A shorter secret is hidden only where it stood, since elsewhere it would be part of other words."""
+_LONGEST = 8000
+
+
+def carry_marks(old: Document, new: Document, allows: Callable[[str], bool], asset: RewriteAsset | None) -> None:
+    """Both change in place: `new` gains marks, and `old` loses those of false alarms that are now allowed."""
+    archived = _texts(old, asset)
+    marked = [(slot, text) for slot, texts in archived.items() for text in texts if OPENING in text]
+    if not marked:
+        return
+    fresh = _texts(new, asset)
+    everything = [text for texts in fresh.values() for text in texts]
+    resolved: dict[str, str] = {}
+    allowed: dict[tuple[Slot, str], str] = {}
+    secrets: dict[str, str] = {}
+    for slot, text in marked:
+        if text in fresh.get(slot, ()):
+            continue
+        changed = [other for other in fresh.get(slot, ()) if other not in archived[slot]]
+        for candidate in sorted(changed, key=resolved.__contains__):
+            if aligned := _align(text, candidate):
+                hidden, rest = aligned
+                marks = [found[0] for found in MARK.finditer(text)]
+                kept = [secret if allows(secret) else mark for secret, mark in zip(hidden, marks, strict=True)]
+                resolved[candidate] = "".join(map(str.__add__, MARK.split(text)[::2], [*kept, ""])) + rest
+                if kept != marks:
+                    allowed[slot, text] = resolved[candidate].removesuffix(rest)
+                secrets.update(zip(hidden, kept, strict=True))
+                break
+        else:
+            secrets.update(_by_context(text, changed, everything, allows))
+    spread = sorted((s for s in secrets if len(s) >= _SHORTEST and OPENING not in s), key=len, reverse=True)
+
+    def change(key: str, text: str, field: str) -> str:
+        text = allowed.get(((key, field), text)) or resolved.get(text, text)
+        for secret in spread:
+            text = text.replace(secret, secrets[secret])
+        return text
+
+    for document in (old, new) if resolved or spread else ():
+        _rewrite(document, change, asset)
+
+
+def _rewrite(document: Document, change: Callable[[str, str, str], str], asset: RewriteAsset | None) -> None:
+    """`change` gets the key of the message first; the document's own texts have the empty key."""
+    rewrite_facts(document, partial(change, ""))
+    for message in document.messages if isinstance(document, Conversation) else ():
+        rewrite_message(message, partial(change, message.key), asset)
+
+
+def _texts(document: Document, asset: RewriteAsset | None) -> dict[Slot, list[str]]:
+    found: dict[Slot, list[str]] = {}
+
+    def note(key: str, text: str, field: str) -> str:
+        found.setdefault((key, field), []).append(text)
+        return text
+
+    _rewrite(document, note, asset)
+    return found
+
+
+def _align(marked: str, text: str) -> tuple[list[str], str] | None:
+    """What stands in `text` at each mark, and what `text` has gained at its end."""
+    first, *pieces = MARK.split(marked)[::2]
+    if not pieces or not text.startswith(first):
+        return None
+    position, hidden = len(first), []
+    for number, piece in enumerate(pieces, 1):
+        own_mark = MARK.match(text, position)
+        if own_mark and text.startswith(piece, own_mark.end()):
+            end = own_mark.end()
+        elif number == len(pieces) and text.endswith(piece):
+            end = len(text) - len(piece)
+        else:
+            end = text.find(piece, position + 1)
+        if end <= position:
+            return None
+        hidden.append(text[position:end])
+        position = end + len(piece)
+    return hidden, text[position:]
+
+
+def _by_context(marked: str, near: list[str], everything: list[str], allows: Callable[[str], bool]) -> dict[str, str]:
+    """For text that an edit or a newer parser has changed: what stands between the words around each mark."""
+    pieces, found = MARK.split(marked)[::2], {}
+    for index, mark in enumerate(MARK.finditer(marked)):
+        left, right = pieces[index].rpartition("\n")[2], pieces[index + 1].partition("\n")[0]
+        left, right = left[-_CONTEXT:], right[:_CONTEXT]
+        attempts = [(left, right, rf"[^\n]{{1,{_LONGEST}}}?")] if left and right else []
+        attempts += [(left, "", r"\S+"), ("", right, r"(?<!\S)\S+?")]  # the edit may have touched one side
+        for before, after, between in attempts:
+            if len((before + after).strip()) < 4:
+                continue
+            pattern = re.compile(f"{re.escape(before)}({between}){re.escape(after)}")
+            texts = near or (everything if len(before + after) >= 12 else [])
+            matches = [m[1] for text in texts if before in text and after in text for m in pattern.finditer(text)]
+            if matches:
+                if not any(OPENING in match for match in matches):
+                    found.update({match: mark[0] for match in matches if not allows(match)})
+                break
+    return found

@@ -1,0 +1,70 @@
+"""The built-in rules together with the user's own."""
+
+import hashlib
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+
+from exporter.redact import scanner
+from exporter.redact.marks import MARK, OPENING, mark
+from exporter.redact.scanner import Span
+from exporter.settings import RedactSettings
+
+
+class Redactor:
+    def __init__(self, settings: RedactSettings) -> None:
+        self._built_in = settings.built_in
+        self._own = [(re.compile(pattern, re.MULTILINE), kind) for kind, pattern in settings.patterns.items()]
+        self._literals = settings.literals
+        self._allowed = [re.compile(pattern) for pattern in settings.allow]
+        self.fingerprint = hashlib.sha256(ascii((scanner.VERSION, settings)).encode()).hexdigest()
+        self.hidden: dict[str, str] | None = None
+        """Set it to a dictionary to learn each text that is hidden from then on, with its mark."""
+
+    def __call__(self, text: str, field: str = "") -> str:
+        """Redacting the result again changes nothing."""
+        while spans := self._spans(text, field):  # a mark can make a word boundary that was not there
+            text = self._replace(text, sorted(spans, key=lambda span: (span[0], -span[1])))
+        return text
+
+    def allows(self, text: str) -> bool:
+        return any(pattern.fullmatch(text) for pattern in self._allowed)
+
+    def _spans(self, text: str, field: str) -> list[Span]:
+        spans = list(scanner.find(text, field)) if self._built_in else []
+        marked = text
+        if self._own and OPENING in text:  # the user's patterns must not take a mark for a part of what they seek
+            text = MARK.sub(lambda found: "\0" * len(found[0]), text)
+        for pattern, kind in self._own:
+            group = "secret" if "secret" in pattern.groupindex else 0
+            spans += ((*found.span(group), kind) for found in pattern.finditer(text))
+        if self._allowed:
+            spans = [span for span in spans if not self.allows(text[span[0] : span[1]])]
+        for literal in self._literals:
+            if literal in text:
+                spans += ((*found.span(), "secret") for found in re.finditer(re.escape(literal), text))
+        if spans and OPENING in marked:
+            spans = list(_outside_marks(marked, spans))
+        return [span for span in spans if text[span[0] : span[1]].strip()]
+
+    def _replace(self, text: str, spans: list[Span]) -> str:
+        pieces: list[str] = []
+        position = 0
+        for start, end, kind in spans:
+            if start >= position:  # one that overlaps the last only makes it longer
+                pieces += (text[position:start], mark(kind))
+            if self.hidden is not None:
+                self.hidden[text[start:end]] = mark(kind)
+            position = max(position, end)
+        return "".join([*pieces, text[position:]])
+
+
+def _outside_marks(text: str, spans: list[Span]) -> Iterator[Span]:
+    marks = [found.span() for found in MARK.finditer(text)]
+    ends = [end for _, end in marks]
+    for start, end, kind in spans:
+        index = bisect_right(ends, start)
+        while index < len(marks) and marks[index][0] < end:
+            yield start, max(start, marks[index][0]), kind
+            start, index = marks[index][1], index + 1
+        yield start, max(start, end), kind

@@ -1,0 +1,69 @@
+"""Passes every text of a conversation or memory through one function."""
+
+from collections.abc import Callable
+from typing import Any
+
+from exporter.model import Attachment, Block, Conversation, Memory, Message, Text, Thinking, ToolCall, ToolResult
+
+Rewrite = Callable[[str, str], str]
+"""Takes a text, and the name of the field that holds it or an empty string."""
+RewriteAsset = Callable[[str, Rewrite], str]
+"""Takes an asset's path, and gives the path of the asset with its text rewritten."""
+
+_FACTS = ("cwd", "project", "detected_project")
+_CONVERSATION_FACTS = ("native_id", "title", "git_branch", "git_remote", *_FACTS)
+_MEMORY_FACTS = ("origin", "text", *_FACTS)
+
+
+def rewrite(document: Conversation | Memory, change: Rewrite, asset: RewriteAsset | None = None) -> None:
+    """In place. Keys, times and call ids are left alone, and the document keeps its id."""
+    rewrite_facts(document, change)
+    for message in document.messages if isinstance(document, Conversation) else ():
+        rewrite_message(message, change, asset)
+
+
+def rewrite_facts(document: Conversation | Memory, change: Rewrite) -> None:
+    id = document.id
+    for name in _MEMORY_FACTS if isinstance(document, Memory) else _CONVERSATION_FACTS:
+        if text := getattr(document, name):
+            setattr(document, name, change(text, name))
+    if isinstance(document, Conversation):
+        document.models = rewrite_value(document.models, change, "models")
+        document.details = rewrite_value(document.details, change)
+    if document.id != id:
+        document.pinned_id = id
+
+
+def rewrite_message(message: Message, change: Rewrite, asset: RewriteAsset | None) -> None:
+    message.model = message.model and change(message.model, "")
+    for block in message.blocks:
+        _rewrite_block(block, change, asset)
+
+
+def rewrite_value(value: Any, change: Rewrite, field: str = "") -> Any:
+    """A copy of any JSON value."""
+    if isinstance(value, str):
+        return change(value, field)
+    if isinstance(value, list):
+        flags = ["", *(word if isinstance(word, str) and word.startswith("-") else "" for word in value)]
+        return [rewrite_value(inner, change, flag or field) for inner, flag in zip(value, flags, strict=False)]
+    if not isinstance(value, dict):
+        return value
+    result = {}
+    for key, inner in value.items():
+        name = change(key, "") if isinstance(key, str) else key
+        while name in result:  # two keys that were both secrets
+            name += "'"
+        result[name] = rewrite_value(inner, change, str(key))
+    return result
+
+
+def _rewrite_block(block: Block, change: Rewrite, asset: RewriteAsset | None) -> None:
+    if isinstance(block, Text | Thinking | ToolResult):
+        block.text = change(block.text, "")
+        return
+    block.name = block.name and change(block.name, "")
+    if isinstance(block, ToolCall):
+        block.input = rewrite_value(block.input, change)
+    elif isinstance(block, Attachment) and block.path and asset:
+        block.path = asset(block.path, change)
