@@ -9,7 +9,7 @@ from typing import NamedTuple, Protocol
 from exporter.search.passages import FIELDS, TITLE
 from exporter.search.query import Clause, Query
 from exporter.search.segment import GAP, Postings, Span
-from exporter.search.words import composed, term, words
+from exporter.search.words import composed, rough
 
 _WEIGHTS = {"title": 16, "user": 10, "assistant": 6, "memory": 6, "thinking": 2, "event": 2, "tool": 1}
 
@@ -44,12 +44,11 @@ class Titles:
     """Titles change often and are short, so they are indexed for each query."""
 
     def __init__(self, titles: dict[str, str], query: Query) -> None:
-        firsts = {clause.terms[0] for clause in (*query.wanted, *query.excluded)}
+        firsts = {rough(clause.terms[0]) for clause in (*query.wanted, *query.excluded)}
         postings = Postings()
         self.spans: list[Span] = []
         for id, title in titles.items():
-            plain = title.lower() if title.isascii() else " ".join(map(term, words(composed(title))))
-            if any(first in plain for first in firsts):
+            if any(map(rough(title).__contains__, firsts)):
                 postings.add(composed(title))
                 self.spans.append(Span(postings.end, TITLE, id, 0, ""))
         self._by_term = postings.by_term()

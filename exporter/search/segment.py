@@ -10,7 +10,7 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, partial
-from itertools import accumulate, chain, count
+from itertools import accumulate, chain, count, pairwise
 from operator import sub
 from pathlib import Path
 from typing import NamedTuple
@@ -26,15 +26,15 @@ from exporter.search.words import LONGEST_TERM, terms, words
 GAP = 16
 """Numbers left out after each passage, so that words of two passages are never near each other."""
 
-_SHARD = 6000  # positions, or their worth in terms: about 12 kB on disk
-_TERM_WORTH = 3
+_SHARD = 6000  # positions, or their worth in terms: about 10 kB on disk
+_TERM_WORTH = 7
 
 
 class Segment(Struct):
     name: str
     chunks: list[Chunk]
     firsts: list[str]
-    """The first term of each shard."""
+    """Where each shard begins: its terms sort from here up to where the next begins."""
 
     def files(self) -> list[str]:
         return ["spans.js", *(f"{number}.js" for number in range(len(self.firsts)))]
@@ -91,8 +91,8 @@ def write_segment(folder: Path, chunks: list[Chunk]) -> Segment:
         table.append((chunk.name, chunk.document, chunk.number, lengths))
     files.write_if_changed(folder / name / "spans.js", pack(msgspec.json.encode(table)))
     by_term, firsts = postings.by_term(), []
-    for number, shard in enumerate(_shards(by_term)):
-        firsts.append(shard[0])
+    for number, (before, shard) in enumerate(pairwise(chain([[""]], _shards(by_term)))):
+        firsts.append(_boundary(before, shard))
         files.write_if_changed(folder / name / f"{number}.js", _packed(shard, [by_term[term] for term in shard]))
     return Segment(name, chunks, firsts)
 
@@ -110,6 +110,13 @@ def _shards(by_term: dict[str, Sequence[int]]) -> Iterator[list[str]]:
         size += worth
     if shard:
         yield shard
+
+
+def _boundary(before: list[str], shard: list[str]) -> str:
+    """Right after a frequent term, so that a word which is missing never loads it. Otherwise as short as can be."""
+    if len(before) == 1:
+        return before[0] + " "
+    return next(shard[0][:length] for length in count(1) if shard[0][:length] > before[-1])
 
 
 def _packed(shard: list[str], lists: list[Sequence[int]]) -> bytes:

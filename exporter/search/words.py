@@ -8,8 +8,9 @@ LONGEST_TERM = 48
 _MOST_PARTS = 8  # more than this is base64, not a name
 
 # Scripts without spaces: each character is a word, and a query for several is a phrase.
-_UNSPACED = re.compile(
-    "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005-\u3007\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3\U00020000-\U0003ffff]"
+_UNSPACED = (
+    *((0xE00, 0xEFF), (0x1000, 0x109F), (0x1780, 0x17FF)),  # Thai, Lao, Burmese, Khmer
+    *((0x3005, 0x3007), (0x3040, 0x30FF), (0x3400, 0x9FFF), (0xAC00, 0xD7A3), (0x20000, 0x3FFFF)),
 )
 _ACCENTS = re.compile("[\u00ad\u0300-\u036f\u0591-\u05bd\u064b-\u065f]")
 _LETTERS = str.maketrans(
@@ -25,14 +26,19 @@ class _Folded(dict[int, str]):
     """What each character stands for: letters without accents, and spaces where a word ends."""
 
     def __missing__(self, code: int) -> str:
-        plain = _ACCENTS.sub("", unicodedata.normalize("NFKD", chr(code))).translate(_LETTERS)
-        # Python and JavaScript sort U+E000 to U+FFFF differently; after NFKD hardly a letter is left there.
-        letters = (
-            c if unicodedata.category(c)[0] in "LNM" and not "\ue000" <= c <= "\uffff" else " "
-            for c in unicodedata.normalize("NFC", plain)
-        )
-        self[code] = folded = _UNSPACED.sub(r" \g<0> ", "".join(letters))
+        self[code] = folded = "".join(map(_spaced, unicodedata.normalize("NFC", _plain(chr(code)))))
         return folded
+
+
+def _plain(text: str) -> str:
+    return _ACCENTS.sub("", unicodedata.normalize("NFKD", text)).translate(_LETTERS)
+
+
+def _spaced(character: str) -> str:
+    # Python and JavaScript sort U+E000 to U+FFFF differently; after NFKD hardly a letter is left there.
+    if unicodedata.category(character)[0] not in "LNM" or "\ue000" <= character <= "\uffff":
+        return " "
+    return f" {character} " if any(low <= ord(character) <= high for low, high in _UNSPACED) else character
 
 
 _FOLDED = _Folded()
@@ -61,6 +67,11 @@ def located(text: str) -> Iterator[tuple[str, int, int]]:
             elif word:
                 yield word, start, max(index, start + 1)
                 word = ""
+
+
+def rough(text: str) -> str:
+    """A quick form, in which a text holds the rough form of each of its terms."""
+    return text.lower() if text.isascii() else _plain(text).lower().replace("ς", "σ")
 
 
 def term(word: str) -> str:

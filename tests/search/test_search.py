@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from exporter.search import index, search
+from exporter.search.packing import unpack
 from exporter.search.words import composed, located, words
 from tests import hostile
 from tests.search.examples import CASES, DOCUMENTS
@@ -42,6 +43,19 @@ def test_the_quick_and_the_slow_way_to_split_words_agree():
     for _ in range(3000):
         text = composed(hostile.text(rng) + "".join(chr(rng.randrange(0xD800)) for _ in range(5)))
         assert [word for word, _, _ in located(text)] == words(text)
+
+
+def test_a_title_is_found_whatever_its_script(tmp_path):
+    titles = {"strasse": "Die Straße", "οδος": "ΟΔΟΣ", "연결": "연결이", "ベース": "データベース", "full": "ＦＵＬＬ"}
+    shelf = Shelf(tmp_path / "a", *(talk(query, user("x"), title=title) for query, title in titles.items()))
+    assert [found(shelf, query) for query in titles] == [[query] for query in titles]
+
+
+def test_a_word_that_sorts_next_to_a_frequent_one_does_not_load_it(tmp_path, monkeypatch):
+    shelf, read = Shelf(tmp_path / "a", talk("a", user("the " * 9000 + "ant zebra"))).build(), []
+    monkeypatch.setattr("exporter.search.segment.unpack", lambda path: read.append(data := unpack(path)) or data)
+    assert [found(shelf, query) for query in ("theatre", "tgif", "zebra")] == [[], [], ["a"]]
+    assert 0 < max(map(len, read)) < 1000
 
 
 def test_hits_do_not_depend_on_how_the_index_is_cut(tmp_path, monkeypatch):

@@ -45,7 +45,7 @@ def talk(native_id, *messages, **fields):
 class Shelf:
     def __init__(self, root, *documents):
         self.root, self.site = root, root / "site"
-        Archive.create(root, "laptop")
+        Archive.create(root)
         self.put(*documents)
 
     @property
