@@ -119,7 +119,7 @@ def write_catalog(folder: Path, state: State, entries: list[Entry], labels: dict
     live = {chunk for indexed in state.documents.values() for chunk in indexed.chunks}
     documents = [(e.id, e.title, e.project, e.source, e.started, e.updated, e.kind == "memory") for e in entries]
     segments = [
-        (segment.name, segment.firsts, [chunk.name for chunk in segment.chunks if chunk not in live])
+        (segment.name, segment.firsts, segment.alone, [chunk.name for chunk in segment.chunks if chunk not in live])
         for segment in state.segments
     ]
     catalog = {"documents": documents, "segments": segments, **labels}

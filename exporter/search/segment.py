@@ -35,6 +35,8 @@ class Segment(Struct):
     chunks: list[Chunk]
     firsts: list[str]
     """Where each shard begins: its terms sort from here up to where the next begins."""
+    alone: list[int]
+    """The shards that hold one frequent term and nothing else. A search for its neighbour skips them."""
 
     def files(self) -> list[str]:
         return ["spans.js", *(f"{number}.js" for number in range(len(self.firsts)))]
@@ -90,11 +92,12 @@ def write_segment(folder: Path, chunks: list[Chunk]) -> Segment:
             lengths[passage.field] += postings.end - start
         table.append((chunk.name, chunk.document, chunk.number, lengths))
     files.write_if_changed(folder / name / "spans.js", pack(msgspec.json.encode(table)))
-    by_term, firsts = postings.by_term(), []
+    by_term, segment = postings.by_term(), Segment(name, chunks, [], [])
     for number, (before, shard) in enumerate(pairwise(chain([[""]], _shards(by_term)))):
-        firsts.append(_boundary(before, shard))
+        segment.firsts.append(shard[0] if len(shard) == 1 else _shortest_start(shard[0], before[-1]))
+        segment.alone += [number] * (len(shard) == 1)
         files.write_if_changed(folder / name / f"{number}.js", _packed(shard, [by_term[term] for term in shard]))
-    return Segment(name, chunks, firsts)
+    return segment
 
 
 def _shards(by_term: dict[str, Sequence[int]]) -> Iterator[list[str]]:
@@ -112,11 +115,8 @@ def _shards(by_term: dict[str, Sequence[int]]) -> Iterator[list[str]]:
         yield shard
 
 
-def _boundary(before: list[str], shard: list[str]) -> str:
-    """Right after a frequent term, so that a word which is missing never loads it. Otherwise as short as can be."""
-    if len(before) == 1:
-        return before[0] + " "
-    return next(shard[0][:length] for length in count(1) if shard[0][:length] > before[-1])
+def _shortest_start(term: str, after: str) -> str:
+    return next(term[:length] for length in count(1) if term[:length] > after)
 
 
 def _packed(shard: list[str], lists: list[Sequence[int]]) -> bytes:
@@ -152,6 +152,8 @@ class SegmentReader:
         firsts, last = self._segment.firsts, term + "\U0010ffff" if prefix else term
         lists: list[Iterable[int]] = []
         for number in range(max(bisect_right(firsts, term) - 1, 0), bisect_right(firsts, last)):
+            if firsts[number] < term and number in self._segment.alone:
+                continue
             shard, starts, numbers = self._shard(number)
             found = range(bisect_left(shard, term), bisect_right(shard, last))
             lists += (accumulate(numbers[starts[index] : starts[index + 1]]) for index in found)

@@ -45,8 +45,8 @@ convexport.index = (() => {
     #shards = new Map();
     #spans;
 
-    constructor([name, firsts, dead]) {
-      Object.assign(this, { folder: `search/${name}`, firsts, dead: new Set(dead) });
+    constructor([name, firsts, alone, dead]) {
+      Object.assign(this, { folder: `search/${name}`, firsts, alone, dead: new Set(dead) });
     }
 
     async spans() {
@@ -64,7 +64,8 @@ convexport.index = (() => {
 
     async positions(term, prefix) {
       const last = prefix ? `${term}\uffff` : term;
-      const from = Math.max(bisect(this.firsts, (first) => first <= term) - 1, 0);
+      let from = Math.max(bisect(this.firsts, (first) => first <= term) - 1, 0);
+      if (this.firsts[from] < term && this.alone.includes(from)) from++;
       const numbers = this.firsts.slice(from, bisect(this.firsts, (first) => first <= last)).map((_, index) => from + index);
       const shards = await Promise.all(numbers.map((number) => this.#shard(number)));
       return merged(
