@@ -43,11 +43,12 @@ def build(
     progress: parallel.Progress = parallel.no_progress,
     waiting: Callable[[], None] = lambda: None,
 ) -> Report:
-    sources, homes = registry.named(options.sources), homes_named(options.homes)
+    homes = homes_named(options.homes)
+    registry.named(options.sources)  # a wrong name must not leave a new folder behind
     imports = [_existing(path, "export") for path in options.imports]
     jobs = options.jobs or parallel.cores()
     archive = Archive.create(root)
-    sources = _not_excluded(sources, archive) if options.read_sources else []
+    sources = sources_named(options, archive) if options.read_sources else []
     with archive.locked(waiting):
         archive.set_up(options.machine)
         catalog, policy, state = Catalog(archive, jobs), Policy(archive), State.read(archive)
@@ -84,11 +85,11 @@ def build(
     return report
 
 
-def _not_excluded(sources: list[Source], archive: Archive) -> list[Source]:
+def sources_named(options: Options, archive: Archive) -> list[Source]:
     settings, known = archive.settings, registry.all_sources()
     for key in {*settings.folders, *settings.exclude.sources} - known.keys():
         raise ConvexportError(f"the settings name an {unknown('source', key, known)}")
-    return [source for source in sources if source.key not in settings.exclude.sources]
+    return [source for source in registry.named(options.sources) if source.key not in settings.exclude.sources]
 
 
 def _marks(catalog: Catalog) -> Counter[str]:

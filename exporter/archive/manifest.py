@@ -33,9 +33,6 @@ class Manifest(Struct, omit_defaults=True):
     copies: list[Copy] = []
     """Of the copies of one path, the latest stands last."""
 
-    def latest(self) -> list[Copy]:
-        return sorted({copy.path: copy for copy in self.copies}.values(), key=lambda copy: copy.path)
-
     def everything(self) -> list[Copy]:
         return [*self.copies, *([self.facts] if self.facts else [])]
 

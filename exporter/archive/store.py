@@ -55,7 +55,7 @@ class Archive:
         return cls(root)
 
     def set_up(self, machine: str | None) -> None:
-        """Under the lock: write whichever of the settings and git's files are missing, and settle the machine's name."""
+        """Under the lock: write the settings and git's files where missing, and settle the machine's name."""
         root = self.root
         if not (root / settings.SHARED).exists():
             files.write(root / settings.SHARED, files.shipped(settings.SHARED).read_bytes())

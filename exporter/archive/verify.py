@@ -8,7 +8,7 @@ from msgspec import Struct
 from exporter import parallel
 from exporter.archive.catalog import Catalog
 from exporter.archive.ledger import read_ledger
-from exporter.archive.manifest import item_names, manifest_path, read_manifest
+from exporter.archive.manifest import Copy, Manifest, item_names, manifest_path, read_manifest
 from exporter.archive.raw import RawCopies
 from exporter.archive.store import Archive
 from exporter.model import asset_path
@@ -91,6 +91,8 @@ def _check_item(context: tuple[Archive, set[str]], name: str) -> _Checked:
     raw = RawCopies(archive.raw, name)
     for copy in manifest.everything() if manifest else ():
         exists = raw.path(copy).exists()
+        if not exists and manifest and not manifest.parser and _is_replaced(copy, manifest):
+            continue  # a build was killed just after it had removed this one
         if not exists and raw.name(copy) not in held:
             checked.elsewhere += bool(copy.path)
             continue
@@ -102,3 +104,7 @@ def _check_item(context: tuple[Archive, set[str]], name: str) -> _Checked:
             checked.faults.append(Fault(os.path.relpath(raw.path(copy), archive.root), cause, _RECOPY))
     checked.conversations = manifest.conversations if manifest else []
     return checked
+
+
+def _is_replaced(copy: Copy, manifest: Manifest) -> bool:
+    return copy != {each.path: each for each in manifest.everything()}[copy.path]

@@ -101,6 +101,20 @@ def make_parser() -> argparse.ArgumentParser:
     restore.add_argument("--to", metavar="DIR", required=True, help="the folder that stands for the home")
     restore.add("--json")
 
+    _add_building(command("watch", "keep the archive current as agents write"))
+    sync = command("sync", "pull, build, commit and push, with git")
+    _add_building(sync)
+    sync.add_limit("only the newest N conversations of each source")
+    sync.add("--json")
+
+    publish = command("publish", "write a site of chosen conversations, with home paths and your name masked")
+    publish.add_argument("ids", metavar="ID", nargs="*", help="these conversations, with their sub-agents")
+    publish.add_argument("--project", metavar="NAME", action="append", help="this project (repeatable; default: all)")
+    publish.add_argument("--to", metavar="DIR", required=True, help="a new folder, or one that was published to before")
+    publish.add("--images", "--json")
+
+    command("mcp", "let agents search and read the archive, as an MCP server on standard input and output")
+
     command("verify", "check every raw copy, Markdown file and asset against its hash").add("--json")
 
     forget = command("forget", "remove conversations for good, with their sub-agents, on every machine")

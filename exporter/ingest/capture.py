@@ -32,7 +32,9 @@ def capture(snapshot: Snapshot, before: Manifest, raw: RawCopies, notes: Notes, 
     room, copies = _HELD, result.manifest.copies
     by_path: dict[str, list[Copy]] = {}
     for copy in before.copies:
-        by_path.setdefault(copy.path, []).append(copy)
+        # A copy that is not here was made in another clone, unless a killed build had just removed it.
+        if not before.parser or raw.path(copy).exists():
+            by_path.setdefault(copy.path, []).append(copy)
     for part in snapshot.parts:
         earlier = by_path.get(part.path, [])
         try:
@@ -48,9 +50,9 @@ def capture(snapshot: Snapshot, before: Manifest, raw: RawCopies, notes: Notes, 
             result.rewritten = True
             if part.rewritten:
                 result.superseded.add(earlier[-1])
-        if earlier[-1:] != [taken.copy]:
-            if taken.copy in earlier:
-                copies.remove(taken.copy)
+        if taken.copy in earlier[:-1]:
+            copies.remove(taken.copy)
+        if taken.copy not in copies:
             copies.append(taken.copy)
     copies.sort(key=lambda copy: copy.path)
 
@@ -75,7 +77,7 @@ def snapshots(taken: Capture, raw: RawCopies, *, history: bool = False) -> Itera
         return copy in taken.held or (raw.path(copy).exists() and OPENING not in copy.path)
 
     facts = json.decode(part(manifest.facts).read()) if manifest.facts and usable(manifest.facts) else {}
-    latest = {copy.path: copy for copy in manifest.latest() if usable(copy)}
+    latest = {copy.path: copy for copy in sorted(manifest.copies, key=lambda copy: copy.path) if usable(copy)}
     for copy in manifest.copies if history else ():
         if copy != latest.get(copy.path) and copy not in taken.contained and usable(copy):
             yield Snapshot([part(c) for _, c in sorted((latest | {copy.path: copy}).items())], facts)

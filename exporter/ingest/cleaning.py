@@ -1,5 +1,6 @@
 """Redacts what is already archived, the user's own edits and front matter too."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 from exporter.archive.assets import Assets
@@ -28,16 +29,28 @@ def clean(root: Path, stored: Stored, redact: Redactor, assets: Assets, staged: 
         rewrite(document, redact, asset)
         if derived and isinstance(document, Conversation):  # cut short, it could hold half of a secret
             document.title = title_from(document.messages)
-        for number, part in enumerate(stored.parts, 1):
+        for part in stored.parts:
             part.added = rewrite_value(part.added, redact)
-            if stored.edited:
-                body = body_of(part, root, staged.writes)
-                cleaned = body.replace(write_title(title, number), write_title(document.title, number), 1)
-                cleaned = redact(_without(cleaned, dict(hidden)))
-                part.edited_body = cleaned if cleaned != body else part.edited_body
+        hide_in_edits(root, stored, title, dict(hidden), staged, redact)
     finally:
         redact.hidden = None
     return bool(hidden)
+
+
+def hide_in_edits(
+    root: Path,
+    stored: Stored,
+    old_title: str,
+    hidden: dict[str, str],
+    staged: Staged,
+    redact: Callable[[str], str] = str,
+) -> None:
+    """An edited conversation is saved from its text, not from the model, so its text must lose what the model lost."""
+    for number, part in enumerate(stored.parts, 1) if stored.edited else ():
+        body = body_of(part, root, staged.writes)
+        cleaned = body.replace(write_title(old_title, number), write_title(stored.document.title, number), 1)
+        if (cleaned := redact(_without(cleaned, hidden))) != body:
+            part.edited_body = cleaned
 
 
 def _without(body: str, hidden: dict[str, str]) -> str:

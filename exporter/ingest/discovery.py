@@ -44,6 +44,7 @@ class Discovery:
         self.notes = {source.key: Notes() for source in sources}
         self.looked_in: dict[str, list[Path]] = defaultdict(list)
         self.existing: dict[str, list[Path]] = defaultdict(list)
+        self.project_folders: list[Path] = []
         self._folders = folders
         self._learnt: set[tuple[str, str]] = set()
         self._asked: dict[str, dict[str, list[File]]] = defaultdict(dict)
@@ -80,9 +81,14 @@ class Discovery:
         found: list[Found] = []
         for index, home in enumerate(self.homes):
             folders = _project_folders(worked, home)
+            self.project_folders += (folder.path for folder in folders)
             for source in self.sources:
                 found += self._ask(source, index, partial(_in_folders, source, folders))
         return found
+
+    def locations(self, source: Source, home: Home) -> list[Path]:
+        extra = [Path(os.path.abspath(home.expand(folder))) for folder in self._folders.get(source.key, [])]
+        return list(dict.fromkeys([*source.locations(home), *extra]))
 
     def problems(self) -> list[Problem]:
         return [problem for notes in self.notes.values() for problem in notes.problems]
@@ -99,8 +105,7 @@ class Discovery:
             }
 
     def _in_home(self, source: Source, seen: set[str], scan: Scan) -> Iterable[Item]:
-        extra = [Path(os.path.abspath(scan.home.expand(folder))) for folder in self._folders.get(source.key, [])]
-        locations = list(dict.fromkeys([*source.locations(scan.home), *extra]))
+        locations = self.locations(source, scan.home)
         roots = reading.existing(locations, scan.notes, seen)
         self.looked_in[source.key] += locations
         self.existing[source.key] += roots

@@ -14,7 +14,7 @@ from exporter.archive.merge import complete, continuation, merge, title_from
 from exporter.archive.saving import end_of, save, save_edited
 from exporter.archive.staging import Staged
 from exporter.archive.store import Archive
-from exporter.ingest.cleaning import clean
+from exporter.ingest.cleaning import clean, hide_in_edits
 from exporter.ingest.policy import Policy
 from exporter.model import Conversation, Memory, Message
 from exporter.redact.carry import carry_marks
@@ -81,30 +81,36 @@ class Filer:
     def join(self, id: str, other: Stored) -> bool:
         """Take in another archived form of the same document, as from another machine. Returns whether it could."""
         old = self._stored(id)
-        if old is None or (old.edited and other.edited):
+        if old is None or (other.edited and not self._bodies(old).startswith(self._bodies(other))):
             return False
+        before = names.path_of(old.document)
         clean(self._archive.root, other, self._policy.redact, self.assets, self._staged)
         self._carry(old.document, other.document)
-        self._carry(other.document, old.document)
-        if other.edited or getattr(other.document, "parser", 0) < getattr(old.document, "parser", 0):
-            # The merge keeps the edits of the archived side, and prefers the newer parser on the other.
-            if other.edited or old.edited:
-                return False
-            old.document, other.document = other.document, old.document
-        self._update(old, other.document)
+        title = old.document.title
+        if secrets := self._carry(other.document, old.document):
+            hide_in_edits(self._archive.root, old, title, secrets, self._staged)
+        move = names.path_of(old.document) != before
+        if not old.edited and getattr(other.document, "parser", 0) < getattr(old.document, "parser", 0):
+            old.document, other.document = other.document, old.document  # the merge prefers a newer parser's form
+        self._update(old, None if other.edited else other.document, move=move)
         return True
+
+    def _bodies(self, stored: Stored) -> str:
+        bodies = (body_of(part, self._archive.root, self._staged.writes) for part in stored.parts)
+        return "".join(body.partition("\n<!-- cx:next")[0] for body in bodies)
 
     def _stored(self, id: str) -> Stored | None:
         paths = self.filed[id].entry.paths if id in self.filed else self._paths.get(id)
         return load(self._archive.root, paths, self._staged.writes) if paths else None
 
-    def _carry(self, old: Document, new: Document) -> None:
+    def _carry(self, old: Document, new: Document) -> dict[str, str]:
         derived = [d for d in (old, new) if isinstance(d, Conversation) and d.title == title_from(d.messages)]
         for conversation in derived:  # cut short, it could hold half of a secret
             conversation.title = ""
-        carry_marks(old, new, self._policy.redact.allows, self.assets.rewrite)
+        secrets = carry_marks(old, new, self._policy.redact.allows, self.assets.rewrite)
         for conversation in derived:
             conversation.title = title_from(conversation.messages)
+        return secrets
 
     def _update(
         self, old: Stored, new: Document | None, *, rewritten: bool = False, reset: bool = False, move: bool = False

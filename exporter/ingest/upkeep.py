@@ -131,9 +131,9 @@ def _refile(
 ) -> tuple[Staged, Filed, bool]:
     (archive, policy), (id, paths, copies) = context, task
     staged = Staged(id)
-    edited = [other for other in copies if load(archive.root, other).edited]
-    if edited and not load(archive.root, paths).edited:  # edits survive in the file that takes the others in
-        paths, copies = edited[0], [paths, *(other for other in copies if other != edited[0])]
+    if copies:  # edits survive in the file that takes the others in
+        forms = [(load(archive.root, each).entry(), each) for each in (paths, *copies)]
+        paths, *copies = (each for _, each in sorted(forms, key=lambda form: -form[0].size * form[0].edited))
     filer = Filer(archive, policy, {id: paths}, staged)
     hid = filer.refile(paths)
     for other in copies:

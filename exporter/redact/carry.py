@@ -22,12 +22,17 @@ _SHORTEST = 6
 _LONGEST = 8000
 
 
-def carry_marks(old: Document, new: Document, allows: Callable[[str], bool], asset: RewriteAsset | None) -> None:
-    """Both change in place: `new` gains marks, and `old` loses those of false alarms that are now allowed."""
+def carry_marks(
+    old: Document, new: Document, allows: Callable[[str], bool], asset: RewriteAsset | None
+) -> dict[str, str]:
+    """Both change in place: `new` gains marks, and `old` loses those of false alarms that are now allowed.
+
+    Returns what was learnt: each hidden text with its mark.
+    """
     archived = _texts(old, asset)
     marked = [(slot, text) for slot, texts in archived.items() for text in texts if OPENING in text]
     if not marked:
-        return
+        return {}
     fresh = _texts(new, asset)
     everything = [text for texts in fresh.values() for text in texts]
     resolved: dict[str, str] = {}
@@ -59,6 +64,7 @@ def carry_marks(old: Document, new: Document, allows: Callable[[str], bool], ass
 
     for document in (old, new) if resolved or spread else ():
         _rewrite(document, change, asset)
+    return {secret: secrets[secret] for secret in spread}
 
 
 def _rewrite(document: Document, change: Callable[[str, str, str], str], asset: RewriteAsset | None) -> None:

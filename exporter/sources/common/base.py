@@ -90,6 +90,9 @@ class Source(ABC):
     note: str = ""
     """What `convexport sources` should tell every user of this agent."""
 
+    owns_locations: bool = True
+    """False where its locations are the user's code folders, which are too large and too busy to watch whole."""
+
     @abstractmethod
     def locations(self, home: Home) -> Iterable[Path]:
         """Every folder where the history may be, on any system, whether or not it exists."""

@@ -1,0 +1,24 @@
+"""`convexport publish`."""
+
+import argparse
+import os
+from pathlib import Path
+
+from exporter.cli.common import open_catalog
+from exporter.cli.output import count, print_json, say
+from exporter.cli.progress import showing_progress
+from exporter.publish import choose, publish
+
+
+def run(args: argparse.Namespace) -> int:
+    catalog, target = open_catalog(args), Path(os.path.abspath(os.path.expanduser(args.to)))
+    with showing_progress() as progress:
+        result = publish(catalog, choose(catalog, args.project or [], args.ids), target, args.images, progress)
+    if args.json:
+        print_json(result)
+        return 0
+    say(f"Published {count(result.conversations, 'conversation')} and {count(result.memories, 'memory', 'memories')}.")
+    if result.left_out:
+        say(f"Left out {count(result.left_out, 'image or attachment', 'images or attachments')}; --images adds them.")
+    say(f"Read it before you share it: {Path(result.page).as_uri()}")
+    return 0

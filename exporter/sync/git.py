@@ -1,0 +1,136 @@
+"""The git program, run in an archive. Paths are relative to the archive, which may be a folder of a repository."""
+
+import os
+import re
+import subprocess
+import tempfile
+from collections.abc import Iterable
+from pathlib import Path
+
+from msgspec import Struct
+
+from exporter.archive.version import MARK
+from exporter.errors import ConvexportError
+
+Changes = dict[str, str]
+"""For each path: A, M or D."""
+
+
+class GitError(ConvexportError):
+    pass
+
+
+class Upstream(Struct):
+    remote: str
+    branch: str
+    commit: str | None
+    """None while the remote does not have the branch."""
+    on_github: bool
+
+
+class Git:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self._environment = os.environ | {"LC_ALL": "C", "GIT_LITERAL_PATHSPECS": "1"}
+
+    @classmethod
+    def of_archive(cls, root: Path) -> "Git":
+        git = cls(root)
+        prefix = git.maybe("rev-parse", "--show-prefix") if root.is_dir() else None
+        # A repository further up may be the user's public dotfiles. It counts only if it already has the archive.
+        if prefix is None or (prefix and not git.maybe("ls-files", "--", MARK)):
+            raise ConvexportError(
+                f"{root} is not a git repository of its own. Run `git init` and `git remote add origin URL` there, "
+                "with a private repository, or clone the archive that another machine has pushed."
+            )
+        if not git.maybe("symbolic-ref", "-q", "HEAD") or git.resolve("MERGE_HEAD") or git("ls-files", "--unmerged"):
+            raise ConvexportError(
+                f"git is in the middle of a merge or rebase in {root}, or on no branch. See `git status`."
+            )
+        if not git.maybe("var", "GIT_COMMITTER_IDENT") or not git.maybe("var", "GIT_AUTHOR_IDENT"):  # as under cron
+            for role in ("AUTHOR", "COMMITTER"):
+                git._environment |= {f"GIT_{role}_NAME": "convexport", f"GIT_{role}_EMAIL": "convexport@localhost"}
+        return git
+
+    def __call__(self, *arguments: str, paths: Iterable[str] = (), text: str = "", index: str | None = None) -> str:
+        """`text`, or else the NUL-separated `paths`, go to its standard input."""
+        return os.fsdecode(
+            self._run(*arguments, data=os.fsencode(text or "".join(f"{p}\0" for p in paths)), index=index)
+        )
+
+    def _run(self, *arguments: str, data: bytes = b"", index: str | None = None) -> bytes:
+        environment = self._environment | ({"GIT_INDEX_FILE": index} if index else {})
+        try:
+            done = subprocess.run(["git", *arguments], cwd=self.root, env=environment, input=data, capture_output=True)
+        except FileNotFoundError:
+            raise ConvexportError("`sync` needs the git program, which is not on the PATH.") from None
+        if done.returncode:
+            said = (done.stderr + done.stdout).decode(errors="replace").strip()[-1500:]
+            raise GitError(f"git {arguments[0]} failed: {re.sub(r'://[^/@ ]+@', '://', said)}")
+        return done.stdout
+
+    def maybe(self, *arguments: str) -> str | None:
+        try:
+            return self(*arguments).strip()
+        except GitError:
+            return None
+
+    def resolve(self, name: str) -> str | None:
+        return self.maybe("rev-parse", "-q", "--verify", f"{name}^{{commit}}")
+
+    def head_or_nothing(self) -> str:
+        return self.resolve("HEAD") or self.empty_tree()
+
+    def empty_tree(self) -> str:
+        return self("hash-object", "-w", "-t", "tree", "--stdin").strip()
+
+    def content(self, commit: str, path: str) -> bytes | None:
+        try:
+            return self._run("cat-file", "blob", f"{commit}:./{path}")
+        except GitError:
+            return None
+
+    def changes(self, old: str, new: str | None = None) -> Changes:
+        """Between two commits; or from one to the folder, with the files that git does not know yet."""
+        words = self(
+            "diff", "--name-status", "-z", "--no-renames", "--relative", old, *filter(None, [new]), "--"
+        ).split("\0")
+        found = {path: status if status in "AD" else "M" for status, path in zip(words[::2], words[1::2], strict=False)}
+        unknown = [] if new else self("ls-files", "-z", "--others", "--exclude-standard").split("\0")[:-1]
+        return found | {path: "M" if path in found else "A" for path in unknown}
+
+    def set_files(self, commit: str, paths: set[str]) -> None:
+        """Make these paths, in the folder and the index, what they are in `commit`."""
+        if not paths:
+            return
+        present = paths.intersection(self("ls-tree", "-r", "-z", "--name-only", commit).split("\0"))
+        for path in paths - present:
+            (self.root / path).unlink(missing_ok=True)
+        self("update-index", "--force-remove", "-z", "--stdin", paths=paths - present)
+        if present:
+            self("checkout", "--quiet", commit, "--pathspec-from-file=-", "--pathspec-file-nul", paths=present)
+
+    def commit_only(self, paths: Iterable[str], message: str) -> None:
+        """Through an index of its own, so that whatever the user has staged stays out and stays staged."""
+        paths, update = sorted(paths), ("update-index", "--add", "--remove", "-z", "--stdin")
+        with tempfile.TemporaryDirectory(prefix="convexport-") as scratch:
+            index = os.path.join(scratch, "index")
+            self("read-tree", self.head_or_nothing(), index=index)
+            self(*update, paths=paths, index=index)
+            self("commit", "--quiet", "--file=-", text=message, index=index)
+        self(*update, paths=paths)
+
+    def fetch(self) -> Upstream | None:
+        """None if there is no remote."""
+        local, remotes = self("symbolic-ref", "--short", "HEAD").strip(), self("remote").split()
+        tracked = self.maybe("config", f"branch.{local}.remote")
+        remote = next((name for name in (tracked, "origin", *remotes) if name in remotes), None)
+        if remote is None:
+            return None
+        self("fetch", "--quiet", "--", remote)
+        branch = (self.maybe("config", f"branch.{local}.merge") or local).removeprefix("refs/heads/")
+        theirs = set(self("for-each-ref", "--format=%(refname:lstrip=3)", f"refs/remotes/{remote}/").split()) - {"HEAD"}
+        if branch not in theirs and len(theirs) == 1:  # one machine's git says main where another's says master
+            branch = theirs.pop()
+        url = self("remote", "get-url", "--", remote)
+        return Upstream(remote, branch, self.resolve(f"refs/remotes/{remote}/{branch}"), "github.com" in url)

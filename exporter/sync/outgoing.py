@@ -1,0 +1,91 @@
+"""What a sync commits: which files, how large they are, and the message."""
+
+import os
+from collections import Counter
+from collections.abc import Callable
+from pathlib import Path
+
+from exporter import settings
+from exporter.archive.assets import ASSET
+from exporter.archive.catalog import Catalog
+from exporter.archive.version import MARK
+from exporter.errors import ConvexportError
+from exporter.sync.git import Changes, Git, Upstream
+
+OWN_FILES = (MARK, settings.SHARED, ".gitignore", ".gitattributes")
+
+# GitHub's limits. A warning comes at four fifths of each.
+FILE_WARNING = 50 << 20
+FILE_LIMIT = 100 << 20
+PUSH_LIMIT = 2 << 30
+PAGES_LIMIT = 1 << 30
+REPOSITORY_LIMIT = 5 << 30
+_SLIM = "The [bulk] settings in site.toml keep long output and images out."
+
+
+def changes(git: Git, catalog: Catalog) -> Changes:
+    """The archive's own files only: not the user's notes among them, not damaged files, and never `raw/`."""
+    documents = {path for e in (*catalog.by_id.values(), *catalog.duplicates) if not e.damage for path in e.paths}
+
+    def is_ours(path: str, status: str) -> bool:
+        top = path.partition("/")[0]
+        if top in ("conversations", "memories"):
+            return path in documents or (status == "D" and path.endswith(".md"))
+        if top == "forgotten":
+            return len(path) == len("forgotten/") + 16
+        return path in OWN_FILES or bool(ASSET.fullmatch(path)) or (top == "manifest" and path.endswith(".toml"))
+
+    return {path: status for path, status in git.changes(git.head_or_nothing()).items() if is_ours(path, status)}
+
+
+def check_size(
+    git: Git, catalog: Catalog, changed: Changes, upstream: Upstream | None, tell: Callable[[str], None]
+) -> int:
+    """Says how much the commit adds, and returns it. Stops one that GitHub would refuse, and every push after it."""
+    root = catalog.archive.root
+    sizes = {path: (root / path).stat().st_size for path, status in changed.items() if status != "D"}
+    total = sum(sizes.values())
+    tell(f"Adding {_amount(total)} before compression, in {len(sizes):,} new or changed files.")
+    for path, size in sizes.items():
+        if size > FILE_LIMIT and upstream and upstream.on_github:
+            raise ConvexportError(f"{path} has {_amount(size)}, and GitHub refuses files over 100 MB. {_SLIM}")
+        if size > FILE_WARNING:
+            tell(f"warning: {path} has {_amount(size)}. GitHub warns over 50 MB and refuses over 100 MB. {_SLIM}")
+    counts = dict(line.split(": ") for line in git("count-objects", "-v").splitlines() if line.startswith("size"))
+    stored = (int(counts["size"]) + int(counts["size-pack"])) << 10
+    for size, limit, what in (
+        (total, PUSH_LIMIT, "this push may reach {}, and GitHub refuses one over 2 GB. Add it in steps with --limit."),
+        (stored + total, REPOSITORY_LIMIT, "the repository may reach {}, and GitHub asks for less than 5 GB."),
+        (_size_of(root / "site"), PAGES_LIMIT, "the site has {}, and GitHub Pages takes 1 GB at most."),
+    ):
+        if size > limit * 0.8:
+            tell(f"warning: {what.format(_amount(size))} {_SLIM}")
+    if git("ls-files", "--", "raw", settings.LOCAL):
+        tell(f"warning: git tracks raw/ or {settings.LOCAL}, which hold secrets. Take them out with `git rm --cached`.")
+    return total
+
+
+def message(changed: Changes, catalog: Catalog, machine: str) -> str:
+    """Counts, and no titles: a commit message can't be redacted or forgotten later."""
+    counts: Counter[str] = Counter()
+    sources: Counter[str] = Counter()
+    for entry in catalog.by_id.values():
+        if any(path in changed for path in entry.paths):
+            is_new = changed.get(entry.paths[0]) == "A"
+            counts["memory" if entry.kind == "memory" else "new" if is_new else "updated"] += 1
+            sources[entry.source] += 1
+    counts["forgotten"] = sum(path.startswith("forgotten/") and status == "A" for path, status in changed.items())
+    parts = [f"{counts[kind]:,} {kind}" for kind in ("new", "updated", "forgotten") if counts[kind]]
+    if memories := counts["memory"]:
+        parts.append(f"{memories:,} {'memory' if memories == 1 else 'memories'}")
+    subject = f"Archive from {machine}: {', '.join(parts) or 'settings and manifest'}"
+    return "\n".join([subject, "", *(f"{source}: {number:,}" for source, number in sorted(sources.items()))]) + "\n"
+
+
+def _size_of(folder: Path) -> int:
+    return sum(os.lstat(os.path.join(top, name)).st_size for top, _, found in os.walk(folder) for name in found)
+
+
+def _amount(size: int) -> str:
+    unit, name = next(((u, n) for u, n in ((1 << 30, "GB"), (1 << 20, "MB")) if size >= u), (1 << 10, "KB"))
+    return f"{size / unit:,.1f} {name}"
