@@ -1,0 +1,212 @@
+"""Turns messages and their parts, of every generation, into the model's messages."""
+
+import re
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from exporter.model import Attachment, Block, Text, Thinking, ToolCall, ToolResult, Usage, conversation_id
+from exporter.sources.common.dig import dig, dig_text
+from exporter.sources.common.jsonl import as_text, tool_input
+from exporter.sources.common.notes import Json, Notes
+from exporter.sources.common.prose import prose
+from exporter.sources.common.times import timestamp
+from exporter.sources.common.turns import Turns
+
+SOURCE_KEY = "opencode"
+
+_QUIET_PARTS = ("step-start", "step-finish", "snapshot", "patch", "retry", "agent", "compaction")
+_QUIET_MESSAGES = ("model-switched", "agent-switched", "location-switched", "idle")
+# `opencode run` puts quotes around an argument that has a space in it.
+_QUOTED = re.compile(r'"((?:[^"\\]|\\.)*+)"\s*', re.DOTALL)
+_UNAVAILABLE = re.compile(r"\s*\[Attachment unavailable after migration: (.*)\]")
+
+
+class Record(Struct):
+    """A message or a part."""
+
+    id: str
+    type: str
+    created: float
+    data: Json
+    path: str
+    line: int | None
+    seq: float | None = None
+    """Only rows of 2.x have one."""
+    parts: list["Record"] = []
+
+    @property
+    def is_summary(self) -> bool:
+        """On a prompt, `summary` is an object that means something else."""
+        return True in (self.data.get("summary"), dig(self.data, "metadata", "assistant", "summary"))
+
+
+class Reader:
+    def __init__(self, notes: Notes) -> None:
+        self.turns = Turns()
+        self._notes = notes
+
+    def read(self, record: Record, *, rewound: bool, inherited: bool) -> None:
+        notes, turns, data = self._notes, self.turns, record.data
+        turns.at(record.id, timestamp(record.created), rewound)
+        match record.type:
+            case "user":
+                self._prompt(record)
+            case "assistant":
+                self._reply(record, inherited)
+            case "compaction":
+                turns.event("compaction", notes.text(data, "summary"))
+                self._error(data.get("error"))
+            case "shell":
+                output = data.get("output")
+                turns.event("command", "!" + notes.text(data, "command"))
+                turns.event("output", dig_text(output, "output") if isinstance(output, dict) else as_text(output))
+            case "skill" | "synthetic" | "system":
+                turns.event("context", notes.text(data, "text"))
+            case kind if kind not in _QUIET_MESSAGES:
+                if data:
+                    notes.unknown("message", kind)
+                turns.event("context", "\n\n".join(dig_text(part.data, "text") for part in record.parts))
+
+    def _parts(self, record: Record) -> Iterator[Json]:
+        notes, data = self._notes, record.data
+        if record.seq is None:
+            yield from () if record.parts else notes.mappings(data, "parts")
+            for part in record.parts:
+                notes.at(part.path, part.line)
+                yield part.data
+            notes.at(record.path, record.line)
+        elif record.type == "user":
+            text = notes.text(data, "text")
+            yield {"type": "text", "text": _UNAVAILABLE.sub("", text)}
+            yield from ({"type": "file", "name": name} for name in _UNAVAILABLE.findall(text))
+            yield from (file | {"type": "file"} for file in notes.mappings(data, "files"))
+        else:
+            yield from notes.mappings(data, "content")
+
+    def _prompt(self, record: Record) -> None:
+        notes = self._notes
+        blocks: list[Block] = []
+        events: list[tuple[str, str]] = []
+        injected: list[str] = []
+        for part in self._parts(record):
+            match kind := part.get("type"):
+                case "text" if part.get("synthetic"):
+                    injected.append(notes.text(part, "text"))
+                case "text":
+                    text = notes.text(part, "text")
+                    is_quoted = " " in text and (quoted := _QUOTED.fullmatch(text))
+                    blocks += prose(Text, quoted[1].replace('\\"', '"') if is_quoted and quoted else text)
+                case "file":
+                    blocks.append(self._file(part))
+                case "subtask":
+                    command = f"/{name}" if (name := notes.text(part, "command")) else "@" + notes.text(part, "agent")
+                    events.append(("command", f"{command}\n\n{notes.text(part, 'prompt')}"))
+                case _ if kind not in _QUIET_PARTS:
+                    notes.unknown("part", kind)
+        # Files with nothing but injected text are a tool's, handed to a model that takes none in results.
+        is_typed = not injected or any(isinstance(block, Text) for block in blocks) or "Called the Read" in injected[0]
+        self.turns.prompt(blocks if is_typed else [])
+        for kind, text in events:
+            self.turns.event(kind, text)
+        self.turns.event("context", "\n\n".join(injected), *([] if is_typed else blocks))
+
+    def _reply(self, record: Record, inherited: bool) -> None:
+        notes, turns = self._notes, self.turns
+        about = record.data | notes.mapping(metadata := notes.mapping(record.data, "metadata"), "assistant")
+        model = notes.text(about, "modelID") or dig_text(about, "model", "id")
+        steps: list[tuple[list[Block], list[tuple[ToolResult, list[Block], str | None]]]] = [([], [])]
+        spent = Usage()
+        for part in self._parts(record):
+            kind = part.get("type")
+            if kind in ("text", "reasoning") and steps[-1][0] and isinstance(steps[-1][0][-1], ToolCall):
+                steps.append(([], []))  # early versions keep a whole turn in one message
+            blocks, results = steps[-1]
+            if kind in ("text", "reasoning"):
+                blocks += prose(Text if kind == "text" else Thinking, notes.text(part, "text"))
+            elif kind in ("tool", "tool-invocation"):
+                part = _modern(notes.mapping(part, "toolInvocation")) if kind == "tool-invocation" else part
+                blocks.append(call := self._call(part))
+                results += self._results(call, part)
+            elif kind == "file":
+                blocks.append(self._file(part))
+            elif kind == "source-url":
+                blocks.append(Attachment(None, notes.text(part, "url")))
+            elif kind == "step-finish":
+                spent += _usage(notes.mapping(part, "tokens"), record, notes)
+            elif kind not in _QUIET_PARTS:
+                notes.unknown("part", kind)
+        # The steps repeat the message's count, or where there are several, the message has only the last.
+        own = _usage(notes.mapping(about, "tokens"), record, notes)
+        usage = None if inherited else max(own, spent, key=lambda usage: usage.total)
+        if record.is_summary:
+            turns.charge(usage)
+            turns.event("compaction", "\n\n".join(b.text for step in steps for b in step[0] if isinstance(b, Text)))
+        for number, (blocks, results) in enumerate([] if record.is_summary else steps):
+            turns.reply(blocks, model, None if number else usage)
+            for result, files, time in results:
+                turns.result(result, *files, time=time)
+        self._error(about.get("error") or metadata.get("error"))
+
+    def _call(self, part: Json) -> ToolCall:
+        text, state = self._notes.text, self._notes.mapping(part, "state")
+        id, name = text(part, "callID") or text(part, "id"), text(part, "tool") or text(part, "name")
+        # Arguments that are still arriving are cut anywhere, even inside a secret.
+        return ToolCall(id, name, {} if state.get("status") == "streaming" else tool_input(state.get("input")))
+
+    def _results(self, call: ToolCall, part: Json) -> Iterator[tuple[ToolResult, list[Block], str | None]]:
+        notes, state = self._notes, self._notes.mapping(part, "state")
+        if (status := state.get("status")) not in ("completed", "error"):
+            return
+        content, metadata = notes.mappings(state, "content"), notes.mapping(state, "metadata")
+        texts = [as_text(state.get("output")), *(notes.text(item, "text") for item in content)]
+        if status == "error":
+            texts += ["" if any(texts) else dig_text(metadata, "output"), _message(state.get("error"))]
+        if code := metadata.get("exit"):
+            texts.append(f"Exit code: {code}")
+        child = dig_text(metadata, "sessionId") or dig_text(metadata, "sessionID")
+        result = ToolResult(call.call_id, "\n".join(filter(None, texts)), status == "error" or bool(code))
+        result.child = conversation_id(SOURCE_KEY, child) if child and call.name in ("task", "subagent") else None
+        files = [*notes.mappings(state, "attachments"), *(item for item in content if item.get("type") == "file")]
+        yield (
+            result,
+            list(map(self._file, files)),
+            timestamp(dig(state, "time", "end") or dig(part, "time", "completed")),
+        )
+
+    def _file(self, part: Json) -> Block:
+        """A file that was only mentioned keeps its name, and is never opened."""
+        text = self._notes.text
+        name, url = text(part, "filename") or text(part, "name"), text(part, "url") or text(part, "uri")
+        if data := text(part, "data") or (url if url.startswith("data:") else ""):
+            return self._notes.encoded_asset(data, text(part, "mime") or text(part, "mediaType"), name)
+        return Attachment(None, name or url)
+
+    def _error(self, error: object) -> None:
+        if dig(error, "name") == "MessageAbortedError" or dig(error, "type") == "aborted":
+            self.turns.event("interruption", _message(error))
+        elif error:
+            self.turns.event("error", _message(error))
+
+
+def _message(error: object) -> str:
+    """Never the whole object, which can hold the headers of a response."""
+    texts = (dig_text(error, *path) for path in ((), ("data", "message"), ("message",), ("name",), ("type",)))
+    return next(filter(None, texts), "")
+
+
+def _modern(invocation: Json) -> Json:
+    """A tool of the earliest layout, as a part of the later ones."""
+    status = "completed" if "result" in invocation else "running"
+    state = {"status": status, "input": invocation.get("args"), "output": invocation.get("result")}
+    return {"callID": invocation.get("toolCallId"), "tool": invocation.get("toolName"), "state": state}
+
+
+def _usage(tokens: Json, record: Record, notes: Notes) -> Usage:
+    cache, reasoning = notes.mapping(tokens, "cache"), notes.count(tokens, "reasoning")
+    usage = Usage(
+        *(notes.count(tokens, n) for n in ("input", "output")), *(notes.count(cache, n) for n in ("read", "write"))
+    )
+    # Whether `output` includes the reasoning depends on the version and the provider.
+    is_apart = record.seq is not None or reasoning > usage.output or tokens.get("total") == usage.total + reasoning
+    return usage + Usage(output=reasoning) if is_apart else usage
