@@ -1,5 +1,39 @@
-"""Archive the history of AI coding agents. The names in `__all__` are the public Python interface."""
+"""Archive the history of AI coding agents. `__all__`, here and in `convexport.sources`, is the public interface."""
 
 from exporter import __version__
+from exporter.errors import ConvexportError
+from exporter.ingest.report import Report
+from exporter.library import Archive, Hit, build
+from exporter.model import (
+    Attachment,
+    Block,
+    Conversation,
+    Image,
+    Memory,
+    Message,
+    Text,
+    Thinking,
+    ToolCall,
+    ToolResult,
+    Usage,
+)
 
-__all__ = ["__version__"]
+__all__ = [
+    "Archive",
+    "Attachment",
+    "Block",
+    "Conversation",
+    "ConvexportError",
+    "Hit",
+    "Image",
+    "Memory",
+    "Message",
+    "Report",
+    "Text",
+    "Thinking",
+    "ToolCall",
+    "ToolResult",
+    "Usage",
+    "__version__",
+    "build",
+]

@@ -1,0 +1,23 @@
+"""What another package needs to add a source. `docs/adding-a-source.md` shows how."""
+
+from exporter.model import conversation_id
+from exporter.sources.common.base import Item, Part, Snapshot, Source
+from exporter.sources.common.home import Home, Scan
+from exporter.sources.common.jsonl import records
+from exporter.sources.common.memories import memory_items
+from exporter.sources.common.notes import Notes
+from exporter.sources.common.times import timestamp
+
+__all__ = [
+    "Home",
+    "Item",
+    "Notes",
+    "Part",
+    "Scan",
+    "Snapshot",
+    "Source",
+    "conversation_id",
+    "memory_items",
+    "records",
+    "timestamp",
+]

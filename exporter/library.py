@@ -1,0 +1,102 @@
+"""What `import convexport` offers, over the same code as the command line."""
+
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from exporter.archive import store
+from exporter.archive.catalog import Catalog
+from exporter.archive.entry import Entry
+from exporter.errors import ConvexportError
+from exporter.ingest.report import Report
+from exporter.model import Conversation, Memory
+
+PathLike = str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class Hit:
+    """The best place for a query in one conversation or memory."""
+
+    id: str
+    kind: str
+    title: str
+    source: str
+    project: str
+    snippet: str
+    message: int | None
+    """An index into the conversation's messages; None for a hit in a title or a memory."""
+    path: Path
+    """Its first Markdown file."""
+
+
+class Archive:
+    """An archive, opened for reading. Each call sees what builds have added since the last."""
+
+    def __init__(self, path: PathLike | None = None) -> None:
+        self._archive = store.Archive(store.locate(os.fspath(path) if path else None))
+
+    @property
+    def path(self) -> Path:
+        return self._archive.root
+
+    def conversations(self, *, source: str | None = None, project: str | None = None) -> Iterator[Conversation]:
+        """Newest first, sub-agents too, read one at a time."""
+        entries = (e for e in Catalog(self._archive).select(source, project) if e.kind == "conversation")
+        return (found for found in map(self._archive.load, entries) if isinstance(found, Conversation))
+
+    def memories(self, *, source: str | None = None, project: str | None = None) -> Iterator[Memory]:
+        entries = (e for e in Catalog(self._archive).select(source, project) if e.kind == "memory")
+        return (found for found in map(self._archive.load, entries) if isinstance(found, Memory))
+
+    def conversation(self, id: str) -> Conversation:
+        """By id or native id, which may be shortened while it is unique."""
+        found = self._archive.load(Catalog(self._archive).find(id))
+        if not isinstance(found, Conversation):
+            raise ConvexportError(f"{id!r} is a memory, not a conversation")
+        return found
+
+    def search(
+        self, query: str, *, source: str | None = None, project: str | None = None, limit: int | None = None
+    ) -> list[Hit]:
+        """Best first."""
+        from exporter.search import search
+
+        hits = search(self._archive, query, source=source, project=project, limit=limit)
+        return [self._hit(hit.entry, hit.snippet, hit.message) for hit in hits]
+
+    def _hit(self, entry: Entry, snippet: str, message: int | None) -> Hit:
+        path = self.path / entry.paths[0]
+        return Hit(entry.id, entry.kind, entry.title, entry.source, entry.project, snippet, message, path)
+
+
+def build(
+    out: PathLike | None = None,
+    *,
+    homes: Iterable[PathLike] = (),
+    imports: Iterable[PathLike] = (),
+    sources: Iterable[str] = (),
+    limit: int | None = None,
+    machine: str | None = None,
+    jobs: int | None = None,
+    site: bool = True,
+) -> Report:
+    """`convexport build`, with its flags as arguments. It prints nothing."""
+    from exporter import build as pipeline
+
+    options = pipeline.Options(
+        homes=_each(homes),
+        imports=_each(imports),
+        sources=_each(sources),
+        limit=limit,
+        machine=machine,
+        jobs=jobs,
+        site=site,
+    )
+    return pipeline.build(store.locate(os.fspath(out) if out else None), options)
+
+
+def _each(values: PathLike | Iterable[PathLike]) -> list[str]:
+    """One path given alone must not be read letter by letter: its first would be the home "/"."""
+    return [os.fspath(values)] if isinstance(values, str | os.PathLike) else [os.fspath(value) for value in values]

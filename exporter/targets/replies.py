@@ -1,0 +1,134 @@
+"""What the MCP server answers: plain text, sized for a model's context, with ids to cite and the call that goes on."""
+
+from collections import defaultdict
+from pathlib import Path
+from urllib.parse import quote
+
+from exporter.archive.catalog import Catalog
+from exporter.archive.entry import Entry
+from exporter.archive.store import Archive
+from exporter.errors import ConvexportError
+from exporter.model import GLOBAL_PROJECT, Memory
+from exporter.search import search
+from exporter.transcript import transcript
+
+BUDGET = 16_000
+"""Characters in one reply: about 4,000 tokens."""
+_NEIGHBOUR = 1500
+_LINE = 200
+
+
+class Replies:
+    """Looks at the archive anew for each answer, so that it sees what later builds add."""
+
+    def __init__(self, root: Path) -> None:
+        self._root = root
+
+    def search(self, query: str, limit: int, offset: int, **filters: str | None) -> str:
+        catalog, rows = self._catalog(), []
+        hits = search(catalog.archive, query, catalog=catalog, limit=offset + limit + 1, **filters)  # type: ignore[arg-type]
+        for hit in hits:
+            place = hit.role if hit.message is None else f"message {hit.message}, {hit.role}"
+            rows.append(f"{_describe(catalog.archive, hit.entry, hit.anchor)}\n  {place}: {hit.snippet}")
+        hint = "Read one with read_conversation(id, around=<message>, query=<a word of the hit>), or read_memories(id)."
+        return _page(rows, limit, offset, "Nothing was found. Try fewer or shorter words.", hint)
+
+    def projects(self, limit: int, offset: int) -> str:
+        grouped: dict[str, list[Entry]] = defaultdict(list)
+        for entry in self._catalog().entries:
+            grouped[entry.project].append(entry)
+        rows = []
+        for name, entries in grouped.items():
+            memories, sources = sum(e.kind == "memory" for e in entries), ", ".join(sorted({e.source for e in entries}))
+            counts = f"conversations: {len(entries) - memories} · memories: {memories}"
+            rows.append(_joined(_line(name), counts, sources, entries[0].updated and f"last {entries[0].updated[:10]}"))
+        return _page(rows, limit, offset, "The archive is empty.")
+
+    def conversations(self, project: str | None, source: str | None, limit: int, offset: int) -> str:
+        catalog = self._catalog()
+        entries = [entry for entry in catalog.select(source, project) if entry.kind == "conversation"]
+        rows = [_describe(catalog.archive, entry) for entry in entries[: offset + limit + 1]]
+        return _page(rows, limit, offset, "There are no such conversations.")
+
+    def conversation(self, id: str, start: int, offset: int, around: int | None, query: str) -> str:
+        catalog = self._catalog()
+        entry = catalog.find(id)
+        document = catalog.archive.load(entry)
+        if isinstance(document, Memory):
+            return self.memories(None, entry.id, offset)
+        messages = document.messages
+        if (start if around is None else around) >= len(messages):
+            raise ConvexportError(f"this conversation has the messages 0 to {len(messages) - 1}")
+        children = [child.id for child in catalog.entries if child.parent == entry.id]
+        pieces = [_describe(catalog.archive, entry) + f"\n  sub-agents: {', '.join(children[:20])}" * bool(children)]
+        room = BUDGET
+        for index in (
+            range(start, len(messages)) if around is None else range(max(0, around - 3), min(around + 4, len(messages)))
+        ):
+            text, begin, allowed = transcript(messages[index]), offset * (index == start and around is None), room
+            if around is not None:
+                allowed = BUDGET - 6 * _NEIGHBOUR if index == around else _NEIGHBOUR
+                if index == around and len(text) > allowed:
+                    begin = max(0, text.lower().find(query.lower().strip('"')) - allowed // 3)
+            elif index > start and min(len(text), _NEIGHBOUR) > room:
+                return "\n\n".join([*pieces, f'There is more: read_conversation(id="{entry.id}", start={index}).'])
+            part = text[begin : begin + allowed]
+            pieces.append(f"[{index}] " + f"(from character {begin}) …" * bool(begin) + part)
+            room -= len(part) + 10
+            if begin + len(part) < len(text):
+                call = f'read_conversation(id="{entry.id}", start={index}, offset={begin + len(part)})'
+                pieces.append(f"There is more of this message: {call}.")
+                if around is None:
+                    return "\n\n".join(pieces)
+        more = f'There is more: read_conversation(id="{entry.id}", start={index + 1}).'
+        return "\n\n".join([*pieces, more if index + 1 < len(messages) else "This is the end of the conversation."])
+
+    def memories(self, project: str | None, id: str | None, offset: int) -> str:
+        catalog = self._catalog()
+        projects = {catalog.project_named(project), GLOBAL_PROJECT} if project else None
+        entries = [catalog.find(id)] if id else [e for e in catalog.entries if not projects or e.project in projects]
+        pieces, size = [], 0
+        for entry in (entry for entry in entries if entry.kind == "memory"):
+            if size <= offset + BUDGET and isinstance(memory := catalog.archive.load(entry), Memory):
+                origin = f"from {_line(memory.origin)} on {memory.machine}"
+                pieces.append(f"{_describe(catalog.archive, entry)}\n  {origin}\n\n{memory.text.strip()}\n\n")
+                size += len(pieces[-1])
+        text = "".join(pieces)[offset : offset + BUDGET].strip() or "There are no such memories."
+        return text + f"\n\nThere is more: call again with offset={offset + BUDGET}." * (size > offset + BUDGET)
+
+    def _catalog(self) -> Catalog:
+        return Catalog(Archive(self._root))
+
+
+def _page(rows: list[str], limit: int, offset: int, nothing: str, hint: str = "") -> str:
+    shown, size = [], 0
+    for row in rows[offset : offset + limit]:
+        if (size := size + len(row) + 2) > BUDGET:
+            break
+        shown.append(row)
+    end = offset + len(shown)
+    closing = f"There is more: call again with offset={end}." if end < len(rows) else "That is all."
+    return "\n\n".join([*shown, f"{closing} {hint}".strip()]) if shown else nothing
+
+
+def _describe(archive: Archive, entry: Entry, anchor: str = "") -> str:
+    size = "memory" if entry.kind == "memory" else f"messages: {entry.message_count}"
+    parent = entry.parent and f"sub-agent of {entry.parent}"
+    facts = _joined(f"id {entry.id}", entry.source, _line(entry.project), (entry.updated or "")[:10], size, parent)
+    return f"{_line(entry.title)}\n  {facts}\n  {_link(archive, entry, anchor)}"
+
+
+def _link(archive: Archive, entry: Entry, anchor: str) -> str:
+    if repository := archive.settings.site.repository:
+        return f"{repository.rstrip('/')}/{quote(entry.paths[0])}"
+    if (archive.root / entry.page).exists():
+        return (archive.root / entry.page).as_uri() + f"#{anchor}" * bool(anchor)
+    return (archive.root / entry.paths[0]).as_uri()
+
+
+def _joined(*facts: str | None) -> str:
+    return " · ".join(filter(None, facts))
+
+
+def _line(text: str) -> str:
+    return " ".join(text.split())[:_LINE]
