@@ -29,12 +29,15 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
-def run(work: Callable[[C, T], R], context: C, tasks: Sequence[T], jobs: int) -> Iterator[R]:
+def run(work: Callable[[C, T], R], context: C, tasks: Sequence[T], jobs: int, size: int = 0) -> Iterator[R]:
     """`work(context, task)` for each task. `work` is a module's function; `context` goes to each worker once.
 
     Only a few results wait at any time, so memory does not grow with the number of tasks.
+    `size` is how many bytes the tasks have to get through, where that is known.
     """
-    jobs = min(jobs, len(tasks) // 4, 60)  # starting a worker costs more than a few tasks; Windows allows 61
+    jobs = min(
+        jobs, len(tasks), max(len(tasks) // 4, size >> 20), 60
+    )  # a worker must be worth starting; Windows allows 61
     if jobs <= 1:
         yield from (work(context, task) for task in tasks)
         return

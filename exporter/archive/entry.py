@@ -1,5 +1,6 @@
 """What listings need to know of one conversation or memory, without reading its Markdown."""
 
+import re
 from collections import Counter
 from typing import Any, Literal
 
@@ -8,6 +9,7 @@ from msgspec import Struct, to_builtins
 from exporter.model import Conversation, Memory, ToolCall, Usage, first_prompt
 
 _PROMPT_LENGTH = 300
+_FRONT_MATTER = re.compile(r"\A---\n.*?\n---\n", re.DOTALL)
 
 
 class Entry(Struct, kw_only=True):
@@ -67,7 +69,7 @@ _ITEM_FIELDS = (
 
 def summarize(document: Conversation | Memory, paths: list[str], digest: str, size: int) -> Entry:
     is_memory = isinstance(document, Memory)
-    opening = document.text if isinstance(document, Memory) else first_prompt(document.messages)
+    opening = _FRONT_MATTER.sub("", document.text) if isinstance(document, Memory) else first_prompt(document.messages)
     entry = Entry(
         kind="memory" if is_memory else "conversation",
         id=document.id,

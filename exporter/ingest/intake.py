@@ -105,7 +105,7 @@ class Intake:
         total, done = sum(_size(task) + 1 for task in tasks), 0
         changed: set[str] = set()
         again = []
-        for task, outcome in zip(tasks, parallel.run(take, self._context(), tasks, self._jobs), strict=True):
+        for task, outcome in zip(tasks, parallel.run(take, self._context(), tasks, self._jobs, total), strict=True):
             if changed.isdisjoint(outcome.filed):
                 changed.update(id for id, filed in outcome.filed.items() if filed.status != "unchanged")
                 self._commit(task, outcome)

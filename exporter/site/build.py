@@ -64,7 +64,7 @@ def build_site(
 
     written = []
     tasks.sort(key=lambda task: -task.entry.size)  # a long one that starts last would keep the other cores idle
-    for record, one in parallel.run(_write_document, job, tasks, jobs):
+    for record, one in parallel.run(_write_document, job, tasks, jobs, sum(task.entry.size for task in tasks)):
         after.documents[one.id] = record
         written.append(one)
         progress("Pages", len(written), len(tasks))
