@@ -7,7 +7,7 @@ import pytest
 
 from exporter.archive.catalog import Catalog
 from exporter.errors import ConvexportError
-from exporter.model import Attachment, Image, Memory, Message, ToolCall, ToolResult, Usage
+from exporter.model import Attachment, Image, Memory, Message, ToolCall, ToolResult, Usage, asset_path
 from exporter.search.passages import anchor
 from tests import hostile
 from tests.site.support import PIXEL, Parsed, Shelf, broken_links, reply, talk, used, user
@@ -149,8 +149,9 @@ def test_a_missing_broken_or_prying_theme_is_named(tmp_path, template, message):
 
 
 def test_the_exported_page_names_no_other_file_and_has_images_only_when_asked(tmp_path):
-    one = talk("s", Message("user", [Image("assets/a.png")]), *[user("again")] * 900, parent=talk("p").id)
-    shelf, to = Shelf(tmp_path / "a", one, talk("p", user("x"))).write("assets/a.png", PIXEL), tmp_path / "out/one.html"
+    picture = asset_path(PIXEL, "png")
+    one = talk("s", Message("user", [Image(picture)]), *[user("again")] * 900, parent=talk("p").id)
+    shelf, to = Shelf(tmp_path / "a", one, talk("p", user("x"))).write(picture, PIXEL), tmp_path / "out/one.html"
     assert "--images" in run("export", "html", one.id[:6], "--to", to, "--out", shelf.root).err
     assert "data:image/png" not in to.read_text("utf-8")
     run("export", "html", one.id, "--to", to, "--images", "--out", shelf.root)

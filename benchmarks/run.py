@@ -1,0 +1,242 @@
+"""Measures convexport beside its peers, and prints the table of docs/performance.md.
+
+Every program runs in an environment of its own, with a scratch HOME and, where the system allows, no network.
+Needs Linux, psutil and rg, and about 12 GB in the work folder.
+"""
+
+import argparse
+import os
+import platform
+import shlex
+import shutil
+import subprocess
+import sys
+from collections import Counter
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import corpora
+from measure import Command, Run, measure, median_seconds, megabytes, offline, stamps
+
+ROOT = Path(__file__).resolve().parents[1]
+PEERS = {"claude-code-log": "1.7.0", "claude-code-transcripts": "0.6", "agentsview": "0.46.1"}
+Row = tuple[str, str, str, bool | None]
+"""The work, its target, what was measured, and whether the target holds."""
+
+
+class Bench:
+    def __init__(self, work: Path, tool: Path, scale: float, home: Path | None) -> None:
+        self.work, self.tool, self.scale, self.home = work, tool, scale, home
+        self.out, self.empty = work / "archive", work / "empty-home"
+        self.empty.mkdir(parents=True, exist_ok=True)
+        self.convexport = self.install("convexport", "--force-reinstall", str(ROOT))
+
+    def install(self, name: str, *requirement: str) -> Path:
+        folder = self.work / "programs" / name
+        if not folder.exists():
+            subprocess.run([sys.executable, "-m", "venv", folder], check=True)
+        subprocess.run([folder / "bin/pip", "install", "-qqq", *requirement], check=True)
+        return folder / "bin" / name
+
+    def corpus(self, name: str, size: float, *arguments: object) -> Path:
+        return corpora.make(
+            self.tool, self.work / f"{name}-{self.scale:g}", "--megabytes", size * self.scale, *arguments
+        )
+
+    def build(self, home: Path, *flags: str, cold: bool = True) -> Run:
+        if cold:
+            shutil.rmtree(self.out, ignore_errors=True)
+        return measure([self.convexport, "build", "--home", home, "--out", self.out, *flags], self.empty)
+
+    def rebuild(self, home: Path) -> tuple[Run, list[str]]:
+        """A build of the archive that is there, and the files that it wrote."""
+        before, run = stamps(self.out), self.build(home, cold=False)
+        return run, [path for path, stamp in stamps(self.out).items() if before.get(path) != stamp]
+
+
+def peers(bench: Bench) -> Iterator[Row]:
+    source, home = bench.home or bench.corpus("claude", 200, "--claude-only"), bench.work / "peer-home"
+    arguments = {
+        "claude-code-log": ["--all-projects", "--combined", "no"],
+        "claude-code-transcripts": ["all", "--output", "site"],
+        "agentsview": ["sync"],
+    }
+    runs = {}
+    for name, version in PEERS.items():  # they write into the home, so each gets a copy
+        shutil.rmtree(home, ignore_errors=True)
+        shutil.copytree(source / ".claude/projects", home / ".claude/projects")
+        program, size = bench.install(name, f"{name}=={version}"), megabytes(home)
+        runs[name] = measure([program, *arguments[name]], home, AGENTSVIEW_NO_DAEMON="1")
+        yield f"{name} {version}, {size:,.0f} MB", "", _cost(runs[name], megabytes(home) - size), None
+    whole = bench.build(home)
+    yield "Cold build of the same", "", _cost(whole, megabytes(bench.out)), None
+    for name, times in (("claude-code-log", 5), ("claude-code-transcripts", 2)):
+        ratio = runs[name].seconds / whole.seconds
+        yield f"Cold build against {name}", f"{times} times as fast", f"{ratio:.1f} times", ratio >= times
+    if not bench.home:
+        yield from _agentsview_search(bench, program, home)
+    bare, limit = bench.build(home, "--no-site"), runs["agentsview"].seconds
+    measured = f"{_cost(bare, megabytes(bench.out))}; {limit / bare.seconds:.1f} times as fast"
+    yield "Cold build with `--no-site`", "no slower than agentsview", measured, bare.seconds <= limit
+
+
+def _agentsview_search(bench: Bench, program: Path, home: Path) -> Iterator[Row]:
+    """It searches through its server, which gets the loopback of a network of its own."""
+    if not offline() or not shutil.which("ip"):
+        return
+    search: Command = [program, "session", "search", "quokkafied", "--include-one-shot"]
+    ours: Command = [bench.convexport, "search", "quokkafied", "--out", bench.out]
+    commands = [list(map(str, command)) for command in (search, ours)]
+    timing = [sys.executable, "-c", f"import measure; print(*measure.median_seconds({commands}, {str(home)!r}))"]
+    serve = [str(program), "serve", "--no-browser", "--no-sync", "--no-update-check"]
+    script = (
+        f'ip link set lo up; {shlex.join(serve)} >/dev/null 2>&1 & trap "kill $!" EXIT; sleep 5; {shlex.join(timing)}'
+    )
+    run = measure(["sh", "-c", script], home, PYTHONPATH=str(Path(__file__).parent), AGENTSVIEW_NO_DAEMON="1")
+    theirs, own = map(float, run.output.split()[-2:])
+    yield (
+        "Search for a rare word in the same",
+        "",
+        f"{own:.3f} s; agentsview with its server running {theirs:.3f} s",
+        None,
+    )
+
+
+def large(bench: Bench) -> Iterator[Row]:
+    small, home = bench.build(bench.corpus("small", 100)), bench.corpus("large", 1000)
+    cold, size = bench.build(home), megabytes(home)
+    ratio = cold.seconds / small.seconds
+    measured = f"{small.seconds:.1f} s to {cold.seconds:.1f} s, {ratio:.1f} times; {cold.peak_mb:,.0f} MB"
+    yield "100 MB to 1 GB", "at most 11 times the time; under 600 MB", measured, ratio <= 11 and cold.peak_mb < 600
+
+    raw, site = megabytes(bench.out / "raw") / size, megabytes(bench.out / "site") / size
+    measured = f"`raw/` {raw:.0%}, site {site:.0%}, Markdown {megabytes(bench.out / 'conversations') / size:.0%}"
+    yield "Disk, 1 GB", "`raw/` under 25% of the source, the site under 100%", measured, raw < 0.25 and site < 1
+
+    run, written = bench.rebuild(home)
+    measured = f"{_share(run, cold)}; {len(written)} files written"
+    yield (
+        "Nothing changed, 1 GB",
+        "under 1% of the cold build",
+        measured,
+        run.seconds < cold.seconds / 100 and not written,
+    )
+
+    folders = [home / ".claude", home / ".codex"]
+    commands: list[Command] = [
+        [bench.convexport, "search", "quokkafied", "--out", bench.out],
+        ["rg", "quokkafied", *folders],
+    ]
+    own, rg = median_seconds(commands, bench.empty)
+    yield (
+        "`search`, rare word, 1 GB",
+        "faster than `rg`",
+        f"{own:.3f} s; `rg` {rg:.3f} s, all files in memory",
+        own < rg,
+    )
+
+    found = corpora.sessions(home)
+    with corpora.one_more_prompt(found[len(found) // 2]):
+        run, written = bench.rebuild(home)
+    measured = f"{_share(run, cold)}; {_kinds(written)}"
+    yield "One ordinary session grew, 1 GB", "under 3% of the cold build", measured, run.seconds < cold.seconds * 0.03
+
+
+def giant(bench: Bench) -> Iterator[Row]:
+    home = bench.corpus("giant", 1, "--claude-only", "--giant", 300 * bench.scale)
+    cold, session = bench.build(home), corpora.sessions(home)[-1]
+    with corpora.one_more_prompt(session):
+        run, written = bench.rebuild(home)
+    ratio = max(cold.peak_mb, run.peak_mb) * 1e6 / session.stat().st_size
+    measured = f"{cold.peak_mb:,.0f} MB cold ({cold.seconds:.1f} s), {run.peak_mb:,.0f} MB to update; {ratio:.1f} times"
+    yield "One 300 MB session", "under 3 times its size in memory", measured, ratio < 3
+    holds = all(Counter(map(_kind, written))[kind] == 1 for kind in ("Markdown", "page"))
+    yield (
+        "The same, one line longer",
+        "only its last part and page are rewritten",
+        f"{run.seconds:.1f} s; {_kinds(written)}",
+        holds,
+    )
+
+
+def cursor(bench: Bench) -> Iterator[Row]:
+    home = bench.work / f"cursor-{bench.scale:g}"
+    store = corpora.cursor_store(home, bench.corpus("small", 100), 1000 * bench.scale)
+    cold = bench.build(home)
+    corpora.change_one_bubble(store)
+    run, written = bench.rebuild(home)
+    holds = run.seconds < cold.seconds * 0.05 and Counter(map(_kind, written))["Markdown"] == 1
+    measured = f"{_share(run, cold)} of {cold.seconds:.0f} s, for {store.stat().st_size / 1e6:,.0f} MB"
+    yield "One conversation changed in a Cursor store", "under 5% of its cold build", measured, holds
+
+
+def many(bench: Bench) -> Iterator[Row]:
+    each = []
+    pool = bench.corpus("tiny", 330, "--median-kb", 0.1, "--claude-only")
+    for wanted in (2000, 20_000):
+        home = corpora.some_of(pool, bench.work / f"{wanted}-{bench.scale:g}", int(wanted * bench.scale))
+        count = len(corpora.sessions(home))
+        each.append((count, bench.build(home).seconds / count * 1000))
+    measured = (
+        ", ".join(f"{time:.1f} ms at {count:,}" for count, time in each) + f"; {each[1][1] / each[0][1]:.2f} times"
+    )
+    yield "Many small conversations", "at most 1.3 times the time for each", measured, each[1][1] <= each[0][1] * 1.3
+
+
+def start(bench: Bench) -> Iterator[Row]:
+    own, python = median_seconds(
+        [[bench.convexport, "--help"], [bench.convexport.with_name("python"), "-c", "pass"]], bench.empty
+    )
+    measured = f"{own * 1000:.0f} ms against {python * 1000:.0f} ms, {own / python:.1f} times"
+    yield "`convexport --help`", "within 5 times `python -c pass`", measured, own <= python * 5
+
+
+def _cost(run: Run, output_mb: float) -> str:
+    return f"{run.seconds:.1f} s, {run.peak_mb:,.0f} MB of memory, {output_mb:,.0f} MB written"
+
+
+def _share(run: Run, cold: Run) -> str:
+    return f"{run.seconds:.2f} s, {run.seconds / cold.seconds:.1%}"
+
+
+def _kind(path: str) -> str:
+    if path.startswith("site/conversations/"):
+        return "page" if path.endswith(".html") else "outline"
+    starts = {"conversations/": "Markdown", "site/search/": "index", "site/": "listing"}
+    return next((kind for start, kind in starts.items() if path.startswith(start)), "raw and manifest")
+
+
+def _kinds(paths: list[str]) -> str:
+    return "files written: " + ", ".join(
+        f"{kind} {count}" for kind, count in sorted(Counter(map(_kind, paths)).items())
+    )
+
+
+GROUPS: dict[str, Callable[[Bench], Iterator[Row]]] = {
+    g.__name__: g for g in (peers, large, giant, cursor, many, start)
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("work", type=Path, help="a folder for programs, corpora and archives; reused between runs")
+    parser.add_argument("--make-corpus", type=Path, default=ROOT.parent / "shared/tools/make-corpus", metavar="TOOL")
+    parser.add_argument(
+        "--home", type=Path, help="only compare with the peers, on a copy of this home's Claude Code history"
+    )
+    parser.add_argument("--only", action="append", choices=GROUPS, help="only this group of rows (repeatable)")
+    parser.add_argument("--scale", type=float, default=1, help="make every corpus this many times as large")
+    args = parser.parse_args()
+    bench = Bench(args.work.resolve(), args.make_corpus, args.scale, args.home and args.home.resolve())
+    print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}, scale {args.scale:g}\n")
+    print("| Work | Target | Measured | Holds |\n|---|---|---|---|")
+    for name in ["peers"] if args.home else args.only or GROUPS:
+        for work, target, measured, holds in GROUPS[name](bench):
+            print(
+                f"| {work} | {target} | {measured} | {'' if holds is None else 'yes' if holds else '**no**'} |",
+                flush=True,
+            )
+
+
+if __name__ == "__main__":
+    main()
