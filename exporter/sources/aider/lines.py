@@ -39,24 +39,24 @@ class _Lines:
         self._stripped = self._stripped_lines()
 
     def classified(self) -> Iterator[tuple[Kind, str]]:
-        lines, at, under_own = self._lines, 0, False
+        lines, at, above = self._lines, 0, ""
         while at < len(lines):
             line, end = lines[at], at + 1
             prefix = _PREFIX.match(line)
             if header := _HEADER.fullmatch(line):
                 yield "header", header[1]
-                under_own = False
+                above = ""
             elif prefix and (self._marked[at] or self._stripped[at]):
-                yield "notice" if prefix[1] == ">" else "input", line[prefix.end() :].removesuffix("  ").rstrip(" ")
-                under_own = True
-            elif (under_own and line.strip()) or _TOKENS.match(line):  # an empty line stands before every reply
+                yield "notice" if prefix[1] == ">" else "input", line[prefix.end() :].rstrip(" ")
+                above = prefix[1]
+            elif self._opens_notice(at, above):
                 end = end if self._stripped[at] else self._notice_end(at)
                 yield "notice", "\n".join(lines[at:end]).removeprefix("> ").rstrip(" ")
-                under_own = True
+                above = ">"
             else:
                 end = self._fence_end(at)
                 yield "reply", "\n".join(lines[at:end])
-                under_own = False
+                above = ""
             at = end
 
     def _stripped_lines(self) -> list[bool]:
@@ -70,12 +70,19 @@ class _Lines:
             stripped = first == end and (stripped or has_banner)
         return result
 
+    def _opens_notice(self, at: int, above: str) -> bool:
+        """`above` is the prefix of the line before, if that is aider's. An empty line stands before every reply."""
+        line, following = self._lines[at], "".join(self._lines[at + 1 : at + 2])
+        if _TOKENS.match(line) and following.startswith("Cost: "):
+            return True
+        return bool(line.strip()) if above == ">" else bool(above) and line.startswith("> ")
+
     def _notice_end(self, start: int) -> int:
         """A notice of several lines has the prefix on its first line only, and the two spaces on its last."""
         for at in range(start, len(self._lines)):
             if self._marked[at] or _HEADER.fullmatch(self._lines[at]):
                 return at
-            if self._lines[at].endswith("  "):
+            if self._lines[at].endswith("  ") and self._lines[at][-3:-2].strip():  # not a line of indentation
                 return at + 1
         return len(self._lines)
 

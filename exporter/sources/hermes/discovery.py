@@ -87,8 +87,8 @@ def _link(session: Json, sessions: dict[str, Json]) -> tuple[str, str] | None:
     is_agent = delegated == id or session.get("source") == "subagent" != parent.get("source")
     if branched == id:
         return "forked_from", id
-    # A sub-agent starts while its parent is still running.
     started, ended = (epoch(timestamp(time)) for time in (session.get("started_at"), parent.get("ended_at")))
-    if is_agent or started < ended - 1:
-        return "parent", id
-    return {"compression": "continues", "branched": "forked_from"}.get(dig_text(parent, "end_reason"), "parent"), id
+    # A sub-agent starts while its parent is still running, and a continuation when it has ended.
+    if not is_agent and parent.get("end_reason") == "compression" and started >= ended - 1:
+        return "continues", id
+    return "forked_from" if not is_agent and parent.get("end_reason") == "branched" else "parent", id

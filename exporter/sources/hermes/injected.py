@@ -20,6 +20,7 @@ _NOTE = re.compile(
     r"\[(?:System note:|Note: model was just switched|Replying to[: ]|The user (?:sent|attached) a|"
     r"IMPORTANT: (?:You are running as a scheduled cron job|The following skill))"
 )
+_QUOTE_END = re.compile(r'"\]$', re.MULTILINE)
 _CHANNEL = re.compile(r"(\[Recent channel messages\].*)\n\[New message\]\n", re.DOTALL)
 _SPEAKER = re.compile(r"\[([^\]\n]{1,80})\] ")
 _SKILL = re.compile(r'\[(?:IMPORTANT|SYSTEM): The user has invoked the "?([^"\n]*)')
@@ -67,12 +68,15 @@ def prompt(text: str, is_group: bool) -> tuple[str, list[tuple[str, str]]]:
 
 
 def _note_end(text: str) -> int:
-    """A note can quote brackets of its own, so the bracket that ends a line comes before the first one."""
-    endings = ('"]\n', "]\n", "]") if text.startswith("[Replying") else ("]\n", "]")
-    line = text.partition("\n")[0]
-    if not text.startswith("[Replying") and line.count("[") == line.count("]") == 1:
-        return line.index("]") + 1
-    return next((at + len(end.rstrip()) for end in endings if (at := (text + "\n").find(end)) >= 0), 0)
+    """After the bracket that closes the note, which can quote brackets of its own. 0 if there is none."""
+    if text.startswith("[Replying") and (quote := _QUOTE_END.search(text)):
+        return quote.end()
+    depth = 0
+    for bracket in re.finditer(r"[\[\]]", text):
+        depth += 1 if bracket[0] == "[" else -1
+        if not depth:
+            return bracket.end()
+    return 0
 
 
 def _skill_words(text: str) -> str:

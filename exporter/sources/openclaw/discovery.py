@@ -29,13 +29,14 @@ _WINDOW = ("session_id", "created_at", "reason", "previous_session_id", "transcr
 
 
 def discover(roots: list[Path], scan: Scan) -> Iterator[Item]:
+    named = scan.home.variable("OPENCLAW_WORKSPACE_DIR")
     for root in roots:
         workspaces = [folder for folder in scan.folders(root) if folder.name.partition("-")[0] == "workspace"]
-        for workspace in [root] if root == scan.home.variable("OPENCLAW_WORKSPACE_DIR") else workspaces:
+        for workspace in [root] if root == named else workspaces:
             yield from memory_items(scan, workspace, *_MEMORIES)
     holdings: dict[str, Holdings] = defaultdict(Holdings)
     windows: dict[str, Json] = defaultdict(dict)
-    for root in roots:
+    for root in (root for root in roots if root != named):
         found: dict[str, Json] = defaultdict(dict)
         for agent in [*scan.folders(root / "agents"), root]:  # the first versions had one agent, in the root
             _agent(agent, holdings, found, scan)

@@ -14,7 +14,8 @@ _LABELLED = re.compile(
 )
 _ROUTING = ("Conversation info", "Sender")
 _SYSTEM_LINES = re.compile(r"(?:System(?: \(untrusted\))?: \[\d{4}-.*\n?)+")
-_TIME = re.compile(r"\[[A-Z][^\]\n]{0,200}?\d{4}-\d\d-\d\d[ T]\d\d:\d\d[^\]\n]*\] *")
+_STAMPS = "Mon|Tue|Wed|Thu|Fri|Sat|Sun|Telegram|WhatsApp|Discord|Slack|Signal|iMessage|WebChat|Matrix|Teams|Google Chat"
+_TIME = re.compile(rf"\[(?:{_STAMPS}) [^\]\n]{{0,200}}?\d{{4}}-\d\d-\d\d[ T]\d\d:\d\d[^\]\n]*\] *")
 _NOTE = re.compile(r"\[((?:media attached|cron:)[^\]\n]*)\]\s*(?:To send an image back, prefer .*)?")
 _MESSAGE_ID = re.compile(r"\n\[message_id: [^\]\n]*\]\Z")
 _TASK = re.compile(r"\[Subagent Task\]:?(.*?)(?:\nBegin\. Execute the assigned task.*)?\Z", re.S)

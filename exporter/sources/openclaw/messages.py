@@ -53,6 +53,7 @@ class _Reader:
         self._notes, self._children = notes, facts.get("children", {})
         self._copied_until = copied_until or ""
         """Older entries came from another window, which has spent their tokens."""
+        self._awaits_task = "parent" in facts
         self._said: list[str] = []
         """The replies since the last prompt."""
 
@@ -65,7 +66,7 @@ class _Reader:
             case "role user":
                 self._prompt(message)
             case "role assistant":
-                self._reply(message, inherited=(time or "~") < self._copied_until)
+                self._reply(message, inherited=(time or "~") < self._copied_until, rewound=entry.rewound)
             case "role toolResult":
                 self._result(message)
             case "role bashExecution":
@@ -93,13 +94,15 @@ class _Reader:
         for kind, told in events:
             self.turns.event(kind, told)
         self._said = []
+        is_task, self._awaits_task = is_task or self._awaits_task, self._awaits_task and not words
         is_carrier = message.get("runtimeContextCarrier") or dig(message, "__openclaw", "runtimeContextCarrier")
-        if not is_task and (is_carrier or dig(message, "provenance", "kind") in ("inter_session", "internal_system")):
+        is_relayed = dig(message, "provenance", "kind") in ("inter_session", "internal_system")
+        if is_carrier or (is_relayed and not is_task):
             self.turns.event("context" if is_carrier else "notification", words, *files)
         else:
             self.turns.prompt([*prose(Text, words), *files])
 
-    def _reply(self, message: Json, inherited: bool) -> None:
+    def _reply(self, message: Json, *, inherited: bool, rewound: bool) -> None:
         notes, model, counts = self._notes, self._notes.text(message, "model"), self._notes.mapping(message, "usage")
         usage = Usage(*(notes.count(counts, name) for name in ("input", "output", "cacheRead", "cacheWrite")))
         blocks: list[Block] = []
@@ -108,7 +111,8 @@ class _Reader:
         words = " ".join(word for block in blocks if isinstance(block, Text) for word in block.text.split())
         # What is delivered to a channel is written once more, in pieces, and at times without the mirror's marks.
         is_mirror = model in _NO_MODEL
-        if words and any(words in said if is_mirror else words == said and not usage.total for said in self._said):
+        repeats = any(words in said if is_mirror else words == said and not usage.total for said in self._said)
+        if words and (repeats or (self._said[-1:] == [words] and self._follows_reply(rewound))):
             blocks = [block for block in blocks if not isinstance(block, Text)]
         self._said.append(words)
         self.turns.reply(blocks, "" if is_mirror else model, None if inherited else usage)
@@ -117,6 +121,9 @@ class _Reader:
             self.turns.event("interruption", error or "Interrupted")
         else:
             self.turns.event("error", error)
+
+    def _follows_reply(self, rewound: bool) -> bool:
+        return any(last.role == "assistant" and last.rewound == rewound for last in self.turns.messages[-1:])
 
     def _result(self, message: Json) -> None:
         text, files = self._content(message)

@@ -151,8 +151,7 @@ class Reader:
     def _call(self, part: Json) -> ToolCall:
         text, state = self._notes.text, self._notes.mapping(part, "state")
         id, name = text(part, "callID") or text(part, "id"), text(part, "tool") or text(part, "name")
-        # Arguments that are still arriving are cut anywhere, even inside a secret.
-        return ToolCall(id, name, {} if state.get("status") == "streaming" else tool_input(state.get("input")))
+        return ToolCall(id, name, tool_input(state.get("input")))
 
     def _results(self, call: ToolCall, part: Json) -> Iterator[tuple[ToolResult, list[Block], str | None]]:
         notes, state = self._notes, self._notes.mapping(part, "state")
