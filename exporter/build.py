@@ -42,6 +42,7 @@ def build(
     options: Options,
     progress: parallel.Progress = parallel.no_progress,
     waiting: Callable[[], None] = lambda: None,
+    discovered: Callable[[Discovery], None] = lambda discovery: None,
 ) -> Report:
     homes = homes_named(options.homes)
     registry.named(options.sources)  # a wrong name must not leave a new folder behind
@@ -62,6 +63,7 @@ def build(
         try:
             intake.take(discovery.in_homes() + discovery.in_imports(imports), options.limit)
             intake.take(discovery.in_projects(catalog.by_id.values()), options.limit)
+            discovered(discovery)
             intake.take_from_raw(sources)
             upkeep.after_reading(intake.left_out)
         finally:

@@ -1,9 +1,8 @@
 """Runs one function over many tasks on every core, with results in the tasks' order."""
 
+import gc
 import os
-import signal
 import sys
-import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar
@@ -45,7 +44,7 @@ def run(work: Callable[[C, T], R], context: C, tasks: Sequence[T], jobs: int, si
     from concurrent.futures import Future, ProcessPoolExecutor
     from concurrent.futures.process import BrokenProcessPool
 
-    pool = ProcessPoolExecutor(jobs, initializer=_start, initargs=(context,))
+    pool = ProcessPoolExecutor(jobs, initializer=_start, initargs=(context, gc.get_threshold()))
     waiting: deque[Future[R]] = deque()
     try:
         for task in tasks:
@@ -60,9 +59,13 @@ def run(work: Callable[[C, T], R], context: C, tasks: Sequence[T], jobs: int, si
         pool.shutdown(cancel_futures=True)
 
 
-def _start(context: Any) -> None:
+def _start(context: Any, collecting: tuple[int, int, int]) -> None:
+    import signal
+    import threading
+
     global _context
     _context = context
+    gc.set_threshold(*collecting)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_end_with_parent, daemon=True).start()
 

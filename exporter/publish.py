@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from exporter import files, parallel
 from exporter.archive import names, staging
-from exporter.archive.assets import ASSET, Assets
+from exporter.archive.assets import Assets
 from exporter.archive.catalog import Catalog
 from exporter.archive.entry import Entry
 from exporter.archive.merge import title_from
@@ -20,7 +20,7 @@ from exporter.archive.store import FOLDERS, Archive
 from exporter.errors import ConvexportError
 from exporter.ingest.policy import Policy
 from exporter.masking import Mask
-from exporter.model import GLOBAL_PROJECT, Attachment, Conversation, Image, Memory, ToolResult
+from exporter.model import GLOBAL_PROJECT, Attachment, Conversation, Image, Memory, ToolResult, asset_path
 from exporter.redact.walk import rewrite
 
 MARK = ".convexport-published"
@@ -121,7 +121,7 @@ def _copy(context: _Copying, entry: Entry) -> tuple[staging.Staged, int]:
 
 def _detach(conversation: Conversation, context: _Copying, assets: Assets) -> int:
     """Cut its ties to what is not published. Returns how many files are left out."""
-    left_out = 0
+    left_out, folder = 0, Path(os.path.realpath(context.archive.root), "assets")
     conversation.parent = conversation.parent if conversation.parent in context.ids else None
     conversation.forked_from = conversation.forked_from if conversation.forked_from in context.ids else None
     for message in conversation.messages:
@@ -129,9 +129,10 @@ def _detach(conversation: Conversation, context: _Copying, assets: Assets) -> in
             if isinstance(block, ToolResult) and block.child not in context.ids:
                 block.child = None
             elif isinstance(block, Image | Attachment) and block.path:
-                file = context.archive.root / block.path
-                if context.images and ASSET.fullmatch(block.path) and file.is_file() and not file.is_symlink():
-                    assets.waiting[block.path] = file.read_bytes()
+                file, suffix = Path(os.path.realpath(context.archive.root / block.path)), block.path.rpartition(".")[2]
+                if context.images and file.is_relative_to(folder) and suffix.isalnum() and os.path.isfile(file):
+                    block.path = asset_path(data := file.read_bytes(), suffix.lower())
+                    assets.waiting[block.path] = data
                 else:
                     left_out += 1
                     name = "Image" if isinstance(block, Image) else block.name or "Attachment"

@@ -8,46 +8,54 @@ from pathlib import Path
 import watchfiles
 
 from exporter import settings
-from exporter.archive.catalog import Catalog
-from exporter.archive.store import Archive
-from exporter.build import Options, homes_named, sources_named
-from exporter.errors import ConvexportError
 from exporter.ingest.discovery import Discovery
 
 POLL_SECONDS = 2
+LOOK_AROUND_SECONDS = 900
+"""Aider's first history in a folder that no source knows can only be found by searching."""
 
 
-def changes(root: Path, options: Options) -> Iterator[None]:
-    """Yields at once, and then after each change. Whatever happens while the caller builds is noticed after it.
+class Watch:
+    """The system watches the agents' folders. Places that do not exist yet, projects and the settings are polled
+    with one `stat` each, since watching them would mean watching the whole home."""
 
-    The agents' folders are watched by the system. Places that do not exist yet, projects and the settings are
-    polled with one `stat` each: watching them would mean watching the whole home.
-    """
-    polling = False
-    while True:
-        places, singles = _places(root, options)
-        folders = [place for place in places if os.path.isdir(place)]
-        stamps, due = _stamps(singles), True
-        try:
-            for changed in _events(folders, root, polling):
-                if folders != [place for place in places if os.path.isdir(place)]:
-                    break
-                if due or changed or stamps != _stamps(singles):
-                    stamps, started = _stamps(singles), time.monotonic()
-                    yield
-                    now_places, now_singles = _places(root, options)
-                    if now_places != places:
-                        break
-                    due = not set(now_singles) <= set(singles)  # they may have changed before they were known
-                    stamps = _stamps(now_singles) | {path: stamps[path] for path in now_singles if path in stamps}
-                    singles = now_singles
-                    time.sleep(min(30, time.monotonic() - started))  # a busy agent gets half of the time at most
-        except FileNotFoundError:
-            continue  # a folder went away
-        except (OSError, RuntimeError):  # the system has no watches left, or a folder is closed to us
-            if polling:
-                raise
-            polling = True
+    def __init__(self, root: Path) -> None:
+        self._root = root
+        self._folders: list[Path] = []
+        self._settings = self._singles = {str(root / name) for name in (settings.SHARED, settings.LOCAL)}
+
+    def learn(self, discovery: Discovery) -> None:
+        """Takes from a build where there is anything to watch."""
+        owned = (place for s in discovery.sources if s.owns_locations for place in discovery.looked_in[s.key])
+        self._folders = sorted(place for place in set(owned) if os.path.isdir(place))
+        inside = tuple(os.path.join(folder, "") for folder in self._folders)
+        places = (*discovery.project_folders, *(place for places in discovery.looked_in.values() for place in places))
+        paths = {*map(str, places), *discovery.files}
+        self._singles = self._settings | {path for path in paths if not os.path.join(path, "").startswith(inside)}
+
+    def changes(self) -> Iterator[None]:
+        """Yields at once, and then after each change. Whatever happens while the caller builds is noticed after it."""
+        polling = False
+        while True:
+            try:
+                yield from self._until_the_folders_change(polling)
+            except FileNotFoundError:
+                self._folders = list(filter(os.path.isdir, self._folders))
+            except (OSError, RuntimeError):  # the system has no watches left, or a folder is closed to us
+                if polling:
+                    raise
+                polling = True
+
+    def _until_the_folders_change(self, polling: bool) -> Iterator[None]:
+        folders, stamps, built = self._folders, None, 0.0
+        for changed in _events(folders, self._root, polling):
+            now = _stamps(self._singles)  # a path that is new to it counts as changed: it may have, before it was known
+            if changed or now != stamps or time.monotonic() - built > LOOK_AROUND_SECONDS:
+                stamps, built = now, time.monotonic()
+                yield
+                if self._folders != folders:
+                    return
+                time.sleep(min(30, time.monotonic() - built))  # a busy agent gets half of the time at most
 
 
 def _events(folders: list[Path], root: Path, polling: bool) -> Iterator[bool]:
@@ -69,26 +77,7 @@ def _events(folders: list[Path], root: Path, polling: bool) -> Iterator[bool]:
         yield bool(events)
 
 
-def _places(root: Path, options: Options) -> tuple[list[Path], list[str]]:
-    """The folders to watch whole, and the single paths to poll."""
-    singles = [str(root / name) for name in (settings.SHARED, settings.LOCAL)]
-    try:
-        archive = Archive(root)
-        discovery = Discovery(sources_named(options, archive), homes_named(options.homes), archive.settings.folders, {})
-    except ConvexportError:
-        return [], singles  # the build says what is wrong, and mending the settings starts the next
-    places: list[Path] = []
-    for source in discovery.sources:
-        for home in discovery.homes:
-            found = discovery.locations(source, home)
-            places += found if source.owns_locations else ()
-            singles += map(str, found)
-    found_in_projects = discovery.in_projects(Catalog(archive).by_id.values())
-    singles += [*map(str, discovery.project_folders), *(f.path for each in found_in_projects for f in each.item.files)]
-    return sorted(set(places)), sorted(set(singles) - {str(place) for place in places if os.path.isdir(place)})
-
-
-def _stamps(paths: list[str]) -> dict[str, tuple[int, int] | None]:
+def _stamps(paths: set[str]) -> dict[str, tuple[int, int] | None]:
     stamps: dict[str, tuple[int, int] | None] = {}
     for path in paths:
         try:

@@ -1,5 +1,6 @@
 """The command line: argument parsing and printing only. A command's module is imported when it runs."""
 
+import gc
 import os
 import sys
 from importlib import import_module
@@ -13,6 +14,7 @@ def main(arguments: list[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(encoding="utf-8", errors="replace")
+    gc.set_threshold(100_000, 50, 100)  # a build makes millions of objects and next to no cycles
     args = make_parser().parse_args(arguments)
     try:
         status: int = import_module(f"exporter.cli.{args.module}").run(args)

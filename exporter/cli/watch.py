@@ -13,7 +13,7 @@ from exporter.cli.build import options_from, print_summary, print_warnings
 from exporter.cli.common import waiting
 from exporter.cli.output import say, warn
 from exporter.errors import ConvexportError
-from exporter.watch import changes
+from exporter.watch import Watch
 
 
 def run(args: argparse.Namespace) -> int:
@@ -21,11 +21,12 @@ def run(args: argparse.Namespace) -> int:
     homes_named(options.homes)
     sources_named(options, Archive.create(root))
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    watch = Watch(root)
     told: set[object] = set()
     with suppress(KeyboardInterrupt):
-        for number, _ in enumerate(changes(root, options)):
+        for number, _ in enumerate(watch.changes()):
             try:
-                report = build(root, options, waiting=waiting)
+                report = build(root, options, waiting=waiting, discovered=watch.learn)
             except (ConvexportError, OSError) as error:
                 warn(f"convexport: {explain(error)}")
                 continue

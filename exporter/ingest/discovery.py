@@ -45,11 +45,12 @@ class Discovery:
         self.looked_in: dict[str, list[Path]] = defaultdict(list)
         self.existing: dict[str, list[Path]] = defaultdict(list)
         self.project_folders: list[Path] = []
+        self.files: set[str] = set()
         self._folders = folders
         self._learnt: set[tuple[str, str]] = set()
         self._asked: dict[str, dict[str, list[File]]] = defaultdict(dict)
         self._keys: Counter[tuple[str, str]] = Counter()
-        self._files: set[tuple[str, str]] = set()
+        self._reached: set[tuple[str, str]] = set()
 
     def in_homes(self) -> list[Found]:
         found: list[Found] = []
@@ -86,7 +87,7 @@ class Discovery:
                 found += self._ask(source, index, partial(_in_folders, source, folders))
         return found
 
-    def locations(self, source: Source, home: Home) -> list[Path]:
+    def _locations(self, source: Source, home: Home) -> list[Path]:
         extra = [Path(os.path.abspath(home.expand(folder))) for folder in self._folders.get(source.key, [])]
         return list(dict.fromkeys([*source.locations(home), *extra]))
 
@@ -105,7 +106,7 @@ class Discovery:
             }
 
     def _in_home(self, source: Source, seen: set[str], scan: Scan) -> Iterable[Item]:
-        locations = self.locations(source, scan.home)
+        locations = self._locations(source, scan.home)
         roots = reading.existing(locations, scan.notes, seen)
         self.looked_in[source.key] += locations
         self.existing[source.key] += roots
@@ -125,6 +126,7 @@ class Discovery:
                 if self._is_new(source, item):
                     found.append(Found(source.key, item, home, self._keys[source.key, item.key]))
                     self._keys[source.key, item.key] += 1
+                    self.files.update(file.path for file in item.files)
         self._learnt.update((name, key) for key in scan.asked if scan.remembered[key] is not known.get(key))
         self._asked[name] |= scan.asked
         self.remembered[name] = scan.remembered
@@ -135,8 +137,8 @@ class Discovery:
         if not item.files or item.revision or item.locator is not None:
             return True
         name = (source.key, f"{item.key}\0{item.files[0].path}")
-        known = name in self._files
-        self._files.add(name)
+        known = name in self._reached
+        self._reached.add(name)
         return not known
 
 

@@ -1,6 +1,6 @@
 """Code as runs of text, each with the class that colours it."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cache, lru_cache
 from typing import Any
 
@@ -39,7 +39,7 @@ def highlight(code: str, language: str, lines: int | None = None) -> Runs:
     head = "\n".join(rows)
     # Lexers expect a last newline. A few rewrite their input or fail on it, and the text matters more than its colour.
     try:
-        runs = joined((_class(token), text) for token, text in tokenize(head + "\n"))
+        runs = joined(tokenize(head + "\n"), _class)
     except Exception:
         runs = []
     if "".join(text for _, text in runs) != head + "\n":
@@ -48,12 +48,12 @@ def highlight(code: str, language: str, lines: int | None = None) -> Runs:
     return [run for run in (*runs, ("", code[len(head) :])) if run[1]]
 
 
-def joined(pieces: Iterable[tuple[str, str]]) -> Runs:
+def joined(pieces: Iterable[tuple[Any, str]], class_of: Callable[[Any], str] = str) -> Runs:
     runs: Runs = []
     current = ""
     texts: list[str] = []
-    for name, text in pieces:
-        if name != current:
+    for kind, text in pieces:
+        if (name := class_of(kind)) != current:
             if texts:
                 runs.append((current, "".join(texts)))
             current, texts = name, []

@@ -19,6 +19,7 @@ class Aider(Source):
         f"Aider keeps its history in each project. The home is searched {DEPTH} folders deep (on macOS not Desktop, "
         "Documents or Downloads), and so are other agents' projects. Name other places under [folders] in site.toml."
     )
+    owns_locations = False
 
     def locations(self, home: Home) -> Iterable[Path]:
         named = home.expand(home.variables.get(discovery.VARIABLE, ""))

@@ -25,7 +25,9 @@ class Codex(Source):
         return discovery.discover(roots, scan)
 
     def discover_in_project(self, folder: ProjectFolder, scan: Scan) -> Iterable[Item]:
-        return memory_items(scan, folder.path, "AGENTS.md", "AGENTS.override.md", cwd=folder.cwd)
+        # Many agents read AGENTS.md, and each archives it where it has worked. Claude Code only imports it.
+        shared = ["AGENTS.md"] if self.key in folder.sources or folder.sources == {"claude-code"} else []
+        return memory_items(scan, folder.path, *shared, "AGENTS.override.md", cwd=folder.cwd)
 
     def parse(self, snapshot: Snapshot, notes: Notes) -> Iterable[Conversation]:
         return segments.parse(snapshot, notes)
