@@ -2,7 +2,7 @@
 
 import sys
 
-from exporter.cli import main
+from exporter.cli import console
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(console())

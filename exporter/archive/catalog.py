@@ -27,7 +27,7 @@ class Damage(Struct, tag=True):
     assets: list[str]
 
 
-class _Record(Struct, array_like=True):
+class _Record(Struct, array_like=True, gc=False):
     stamp: list[int]
     entry: Entry | None = None
     damage: Damage | None = None
@@ -52,7 +52,7 @@ class Catalog:
         self.by_id: dict[str, Entry] = {}
         self.duplicates: list[Entry] = []
         """Further files with an id that `by_id` has: two machines wrote it to different paths."""
-        for _, record in sorted(self._records.items()):
+        for record in map(self._records.__getitem__, sorted(self._records)):
             if record.entry and self.by_id.setdefault(record.entry.id, record.entry) is not record.entry:
                 self.duplicates.append(record.entry)
         self.save()
@@ -64,7 +64,7 @@ class Catalog:
 
     @property
     def damaged(self) -> list[Damage]:
-        return [record.damage for _, record in sorted(self._records.items()) if record.damage]
+        return sorted((record.damage for record in self._records.values() if record.damage), key=lambda d: d.path)
 
     def find(self, name: str) -> Entry:
         """By id or native id, which may be shortened while it is unique."""

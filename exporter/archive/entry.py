@@ -12,7 +12,7 @@ _PROMPT_LENGTH = 300
 _FRONT_MATTER = re.compile(r"\A---\n.*?\n---\n", re.DOTALL)
 
 
-class Entry(Struct, kw_only=True):
+class Entry(Struct, kw_only=True, array_like=True, gc=False):
     kind: Literal["conversation", "memory"]
     id: str
     source: str

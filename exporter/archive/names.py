@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import cache
 from pathlib import PurePosixPath
 
 from exporter.model import GLOBAL_PROJECT, NO_PROJECT, Conversation, Memory, first_prompt
@@ -21,6 +22,7 @@ def slug(text: str, length: int = 48) -> str:
     return cut.strip("-")
 
 
+@cache
 def folder_name(name: str) -> str:
     folder = _OWN_FOLDERS.get(name) or slug(name, 60) or "_"
     return f"{folder}_" if _RESERVED.match(folder) else folder

@@ -10,12 +10,20 @@ from exporter.cli.parser import make_parser
 from exporter.errors import ConvexportError
 
 
+def console() -> int:
+    """`main`, for a process that ends with it."""
+    gc.set_threshold(100_000, 50, 100)  # a build makes millions of objects and next to no cycles
+    status = main()
+    gc.freeze()  # nor need Python look for any on its way out
+    return status
+
+
 def main(arguments: list[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(encoding="utf-8", errors="replace")
-    gc.set_threshold(100_000, 50, 100)  # a build makes millions of objects and next to no cycles
-    args = make_parser().parse_args(arguments)
+    arguments = sys.argv[1:] if arguments is None else arguments
+    args = make_parser(*arguments[:1]).parse_args(arguments)
     try:
         status: int = import_module(f"exporter.cli.{args.module}").run(args)
         sys.stdout.flush()

@@ -146,14 +146,13 @@ def _hits(
     readers: list[SegmentReader], query: Query, entries: dict[str, Entry], fields: Iterable[int], limit: int | None
 ) -> list[Hit]:
     titles = ranking.Titles({id: entry.title for id, entry in entries.items()}, query)
-    folders = {id: reader.folder for reader in readers for id in reader.documents}
     hits = []
     for id, match, score in ranking.rank([*readers, titles], query, list(entries), set(fields))[:limit]:
         entry, place = entries[id], match.place
         if place is None:
             hits.append(Hit(entry, score, "title", None, "", *snippets.snippet(entry.title, 0, query)))
             continue
-        chunk = passages.read_chunk(folders[id], place.chunk)
+        chunk = passages.read_chunk(next(reader.folder for reader in readers if reader.holds(place.chunk)), place.chunk)
         passage, position = snippets.find_passage(chunk, place.field, place.offset)
         role = next((role for role, among in ROLES.items() if place.field in among), "memory")
         message = None if entry.kind == "memory" else passage.message

@@ -26,7 +26,7 @@ _SEGMENTS_TO_SHARE = 8
 _MOST_WORKERS = 4  # each holds a whole segment in memory
 
 
-class Indexed(Struct, array_like=True):
+class Indexed(Struct, array_like=True, gc=False):
     digest: str
     chunks: list[Chunk]
 

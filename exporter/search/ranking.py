@@ -48,7 +48,7 @@ class Titles:
         postings = Postings()
         self.spans: list[Span] = []
         for id, title in titles.items():
-            if any(map(rough(title).__contains__, firsts)):
+            if any(map(rough(title.removesuffix("…")).__contains__, firsts)):  # without it, most are ASCII
                 postings.add(composed(title))
                 self.spans.append(Span(postings.end, TITLE, id, 0, ""))
         self._by_term = postings.by_term()

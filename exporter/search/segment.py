@@ -134,7 +134,6 @@ class SegmentReader:
 
     def __init__(self, folder: Path, segment: Segment, live: set[str]) -> None:
         self.folder, self._segment, self._live = folder, segment, live
-        self.documents = {chunk.document for chunk in segment.chunks if chunk.name in live}
         self._shards: dict[int, tuple[list[str], list[int], array[int]]] = {}
 
     @cached_property
@@ -147,6 +146,9 @@ class SegmentReader:
                     end += length
                     spans.append(Span(end, field, document if name in self._live else "", number, name))
         return spans
+
+    def holds(self, chunk: str) -> bool:
+        return chunk in self._live
 
     def positions(self, term: str, prefix: bool) -> list[int]:
         firsts, last = self._segment.firsts, term + "\U0010ffff" if prefix else term
