@@ -114,7 +114,8 @@ class Conversation(Struct):
     """The `call_id` that started it, where only the sub-agent recorded the link."""
     forked_from: str | None = None
     details: dict[str, str] = {}
-    """Short facts that only this source has, such as `agent_version` or `agent_type`."""
+    """Short facts that only this source has, such as `agent_version`. With `resume`, which says how it is
+    continued instead, the source's own command is not shown."""
     project: str = ""
     """Set by the build. A source sets it only where it has named projects and no folders."""
     detected_project: str | None = None

@@ -1,3 +1,5 @@
+import pytest
+
 from exporter.archive.merge import complete, continuation, merge
 from exporter.model import Conversation, Message, Text, ToolCall, Usage
 
@@ -76,3 +78,10 @@ def test_a_title_comes_from_the_first_prompt_and_is_cut_at_a_word():
 def test_an_edited_body_gets_the_rest_of_a_reply_that_was_half_written():
     more = continuation(chat("1:edited"), chat("1:a|b", "2:c"), "1 1")
     assert [(m.key, [b.text for b in m.blocks]) for m in more] == [("1+1", ["b"]), ("2", ["c"])]
+
+
+@pytest.mark.parametrize(("time", "count"), [(None, 1), ("2026-01-01T10:00:03Z", 1), ("2026-01-01T10:05:00Z", 2)])
+def test_a_second_account_of_one_prompt_is_the_same_message_and_a_later_prompt_is_not(time, count):
+    old, new = chat("a:continue"), chat("b:continue")
+    old.messages[0].time, new.messages[0].time = "2026-01-01T10:00:00Z", time
+    assert len(merged(old, new).messages) == count

@@ -46,6 +46,8 @@ class Entry(Struct, kw_only=True, array_like=True, gc=False):
     assets: list[str] = []
     redactions: dict[str, int] = {}
     """Marks, by kind."""
+    resumable: bool = False
+    """By its source's command."""
     edited: bool = False
     damage: tuple[str, str] | None = None
     """A file of it that reads only in part, and what is wrong."""
@@ -91,6 +93,7 @@ def summarize(document: Conversation | Memory, paths: list[str], digest: str, si
         setattr(entry, name, getattr(document, name))
     messages = document.messages
     entry.usage = document.usage
+    entry.resumable = not document.parent and "resume" not in document.details
     entry.message_count = len(messages)
     entry.prompt_count = sum(message.role == "user" for message in messages)
     entry.tools = dict(Counter(b.name for m in messages for b in m.blocks if isinstance(b, ToolCall)))

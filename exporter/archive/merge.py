@@ -1,6 +1,7 @@
 """Joins a new reading of a conversation with what is archived, so that nothing is lost and nothing stands twice."""
 
 from collections import defaultdict
+from datetime import datetime, timedelta
 
 from msgspec import Struct, json
 from msgspec.structs import replace
@@ -21,6 +22,7 @@ from exporter.model import (
 from exporter.redact.marks import MARK
 
 _TITLE_LENGTH = 80
+_LEEWAY = timedelta(seconds=10)
 _EARLIER = "~"
 """Joins a message's key and a hash in the key of its earlier version."""
 _FACTS = ("cwd", "git_branch", "git_remote", "parent", "parent_call", "forked_from")
@@ -112,8 +114,9 @@ def _messages(
             anchor, current = index, new[index]
             if not better and not _covers(current.blocks, message.blocks):  # cut short inside this message
                 result[index], lost = replace(message, key=current.key, gone=False), True
-            elif behind and message.rewound:
-                result[index] = replace(current, rewound=True)
+            elif (behind and message.rewound) or (message.time and not current.time and not better):
+                rewound = current.rewound or (behind and message.rewound)
+                result[index] = replace(current, rewound=rewound, time=current.time or message.time)
             continue
         index = places.get(message.key.partition(_EARLIER)[0] if message.gone else message.key)
         if index is not None:
@@ -144,13 +147,23 @@ def _match(old: list[Message], new: list[Message], places: dict[str, int], bette
             if index not in used:
                 free[_signature(new[index])].append(index)
         for position, message in enumerate(old):
-            if position not in matches and free and (candidates := free.get(_signature(message))):
-                matches[position] = candidates.pop()
+            candidates = free.get(_signature(message), []) if position not in matches and free else []
+            if (index := next((i for i in reversed(candidates) if _same_moment(message, new[i])), None)) is not None:
+                candidates.remove(index)
+                matches[position] = index
     return matches
 
 
 def _signature(message: Message) -> str:
-    return short_hash(json.encode((message.role, message.time, message.blocks), order="sorted"))
+    return short_hash(json.encode((message.role, message.blocks), order="sorted"))
+
+
+def _same_moment(one: Message, other: Message) -> bool:
+    """An agent that keeps two accounts of a turn stamps them a little apart, or only one of them."""
+    try:
+        return abs(datetime.fromisoformat(one.time or "") - datetime.fromisoformat(other.time or "")) <= _LEEWAY
+    except (ValueError, TypeError):
+        return True
 
 
 def _is_same(old: Message, new: Message) -> bool:

@@ -32,7 +32,7 @@ class Labels(Struct):
 
     def resume(self, entry: Entry) -> str:
         """The command that continues a conversation. No quoting makes an id such as `--help` safe to paste."""
-        if entry.kind == "memory" or entry.parent or entry.native_id[:1] in "-" or not entry.native_id.isprintable():
+        if not entry.resumable or entry.native_id[:1] in "-" or not entry.native_id.isprintable():
             return ""
         return self.commands.get(entry.source, "").replace("{id}", shlex.quote(entry.native_id))
 

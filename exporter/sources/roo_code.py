@@ -66,7 +66,10 @@ class RooCode(Source):
         return Snapshot(files.parts(item.files), item.facts)
 
     def parse(self, snapshot: Snapshot, notes: Notes) -> Iterator[Conversation]:
-        yield read_task(self.key, snapshot.facts["id"], snapshot.parts, snapshot.facts["entry"], notes)
+        task = read_task(self.key, snapshot.facts["id"], snapshot.parts, snapshot.facts["entry"], notes)
+        if not any(".vscode-mock/" in part.path for part in snapshot.parts):  # the command sees its own tasks only
+            task.details["resume"] = "in the editor"
+        yield task
 
 
 def _rules(scan: Scan, roo: Path, cwd: str | None = None) -> Iterator[Item]:

@@ -79,7 +79,9 @@ def test_rewound_and_gone_messages_are_marked(tmp_path):
 def test_the_resume_command_is_quoted_and_the_markdown_link_follows_the_setting(tmp_path):
     odd, flag = talk("a b; rm -rf $HOME", user("x"), project="数据 #1"), talk("--dangerous", user("x"))
     unknown = talk("u", user("x"), source="some-agent")
-    shelf = built(tmp_path, odd, flag, unknown)
+    elsewhere = talk("e", user("x"), details={"resume": "in the editor"})
+    shelf = built(tmp_path, odd, flag, unknown, elsewhere)
+    assert "claude --resume" not in shelf.html(elsewhere) and "in the editor" in shelf.html(elsewhere)
     assert "claude --resume 'a b; rm -rf $HOME'" in Parsed(shelf.html(odd)).text
     assert "Resume" not in shelf.html(flag) + shelf.html(unknown) and "some-agent" in shelf.html(unknown)
     assert ">Markdown<" not in shelf.html(odd)

@@ -47,7 +47,9 @@ def test_a_replayed_session_has_everything_once(read):
 def test_a_folder_that_the_move_copied_doubles_nothing(read):
     assert len(read.conversations) == 4
     assert said(read["cccc3333-old"], "user") == ["When do the bees swarm?"]
-    (saved,) = [c for c in read.conversations if c.details == {"saved_as": "frame count"}]
+    (saved,) = [
+        c for c in read.conversations if c.details == {"saved_as": "frame count", "resume": "/chat resume frame count"}
+    ]
     assert said(saved, "user") + said(saved, "assistant") == ["Count the frames", "There are 28."]
     assert blocks(saved, ToolResult) == [ToolResult(blocks(saved, ToolCall)[0].call_id, "10,10,8")]
     assert [m.time for m in saved.messages] == [None] * 4

@@ -34,7 +34,7 @@ def peek(scan: Scan, file: File) -> Peek:
         return Peek()  # taking the snapshot reports it
 
 
-def holds(scan: Scan, file: File, uuids: Collection[str], question: File) -> list[str]:
+def holds(scan: Scan, file: File, uuids: Collection[str], question: str) -> list[str]:
     """Those of `uuids` that are records of the file. `question` is their `stamp`."""
 
     def search() -> list[str]:
@@ -42,14 +42,13 @@ def holds(scan: Scan, file: File, uuids: Collection[str], question: File) -> lis
         return sorted({uuid for uuid in found if uuid in uuids})
 
     try:
-        return scan.remember(f"leaves:{file.path}", [file, question], search)
+        return scan.remember(f"leaves:{file.path}", [file], search, question)
     except (OSError, SourceError):
         return []
 
 
-def stamp(uuids: Collection[str]) -> File:
-    """Stands among the files that a remembered answer depends on, so that other uuids are searched for anew."""
-    return File(hashlib.sha256("\n".join(sorted(uuids)).encode()).hexdigest()[:16], "", len(uuids), 0)
+def stamp(uuids: Collection[str]) -> str:
+    return hashlib.sha256("\n".join(sorted(uuids)).encode()).hexdigest()
 
 
 def pieces(file: File) -> Iterator[bytes]:

@@ -70,6 +70,8 @@ class Cline(Source):
         name, entry = snapshot.facts["id"], snapshot.facts["entry"]
         of_session = [part for part in snapshot.parts if sessions.is_session_file(part.name, name)]
         task = read_task(self.key, name, [part for part in snapshot.parts if part not in of_session], entry, notes)
+        if all("/globalStorage/" in part.path for part in snapshot.parts):  # the command sees its own tasks only
+            task.details["resume"] = "in the editor"
         yield from sessions.read(task, of_session, notes)
 
 

@@ -101,14 +101,15 @@ class Scan:
         """The files whose names end in `suffix`, sorted, down to `depth` folders below `folder`."""
         return self._walk(str(folder), suffix, min(depth, MAX_DEPTH), set())
 
-    def remember(self, name: str, files: Iterable[File], compute: Callable[[], T]) -> T:
+    def remember(self, name: str, files: Iterable[File], compute: Callable[[], T], question: str = "") -> T:
         """What `compute` learns from `files`, kept between builds until their sizes or times change.
 
         This is how discovery looks inside a file without opening it on every build. `name` must be unique
         to the question and the files. The answer goes through JSON, so tuples come back as lists.
+        It is also worked out anew when `question` changes.
         """
         files = list(files)
-        name, stamp = _digest(name), _digest([(file.path, file.size, file.mtime_ns) for file in files])
+        name, stamp = _digest(name), _digest([question, *((file.path, file.size, file.mtime_ns) for file in files)])
         if self.remembered.get(name, ("",))[0] != stamp:
             self.remembered[name] = (stamp, json.encode(compute()))
         self.asked[name] = files

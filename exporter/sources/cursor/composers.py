@@ -50,7 +50,11 @@ def _composer(name: str, values: Json, pictures: dict[str, Part], notes: Notes) 
     messages += _rewound(reader.read(others), messages)
     contexts = [embedded(value) for key, value in values.items() if key.startswith("messageRequestContext:")]
     chosen, child = dig_text(composer, "modelConfig", "modelName"), notes.mapping(composer, "subagentInfo")
-    details = {"mode": dig_text(composer, "unifiedMode"), "agent_type": notes.text(child, "subagentTypeName")}
+    details = {
+        "resume": "in the editor",
+        "mode": dig_text(composer, "unifiedMode"),
+        "agent_type": notes.text(child, "subagentTypeName"),
+    }
     return Conversation(
         "cursor",
         name,

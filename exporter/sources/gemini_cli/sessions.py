@@ -76,7 +76,7 @@ def _conversation(id: str, parent: str | None, logs: list[Log], cwd: str | None,
         started=timestamp(logs[0].started),
         usage=reader.turns.usage,
         parent=conversation_id(SOURCE_KEY, parent) if parent else None,
-        details={"saved_as": tag} if tag else {},
+        details={"saved_as": tag, "resume": f"/chat resume {tag}"} if tag else {},
     )
 
 
