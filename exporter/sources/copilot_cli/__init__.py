@@ -1,0 +1,90 @@
+"""GitHub Copilot CLI: an event log for each session, in a folder or flat, and the chat files of autumn 2025."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from exporter.model import Conversation
+from exporter.sources.common.base import Item, Part, ProjectFolder, Snapshot, Source
+from exporter.sources.common.home import File, Home, Scan
+from exporter.sources.common.jsonl import decode_text
+from exporter.sources.common.memories import memory_items
+from exporter.sources.common.notes import Json, Notes
+from exporter.sources.copilot_cli import legacy, session
+
+_LOG, _WORKSPACE = "events.jsonl", "workspace.yaml"
+_FOLDERS = ("session-state", "history-session-state")
+
+
+class CopilotCLI(Source):
+    key = session.SOURCE_KEY
+    name = "GitHub Copilot CLI"
+    resume = "copilot --resume {id}"
+    note = "Rewinding deletes from Copilot CLI's log: only what a build saw before that is kept."
+
+    def locations(self, home: Home) -> Iterable[Path]:
+        return [home.variable("COPILOT_HOME") or home.path / ".copilot"]
+
+    def discover(self, roots: list[Path], scan: Scan) -> Iterator[Item]:
+        for root in roots:
+            root = root.parent if root.name in _FOLDERS else root
+            yield from memory_items(scan, root, "copilot-instructions.md", "instructions/**/*.instructions.md")
+            sessions: dict[str, list[File]] = defaultdict(list)
+            for folder in scan.folders(root / _FOLDERS[0]):
+                if log := scan.file(folder / _LOG):
+                    sides = (scan.file(folder / name) for name in (_WORKSPACE, "plan.md"))
+                    sessions[folder.name] += [log, *filter(None, sides)]
+            for file in (*scan.files(root / _FOLDERS[0], ".jsonl"), *scan.files(root / _FOLDERS[1], ".json")):
+                sessions[_id(file.label)].append(file)
+            yield from (Item(id, files) for id, files in sessions.items())
+
+    def discover_in_project(self, folder: ProjectFolder, scan: Scan) -> Iterable[Item]:
+        names = (".github/copilot-instructions.md", ".github/instructions/**/*.instructions.md", "AGENTS.md")
+        return memory_items(scan, folder.path, *names, cwd=folder.cwd) if self.key in folder.sources else ()
+
+    def snapshot(self, item: Item) -> Snapshot:
+        parts = [Part.of_file(file) for file in item.files]
+        for part in parts:
+            part.rewritten = not part.name.endswith(".jsonl")
+        return Snapshot(parts)
+
+    def parse(self, snapshot: Snapshot, notes: Notes) -> Iterable[Conversation]:
+        """Each layout was made from the one before, so the newest that has messages is the whole session."""
+        workspace = next((_workspace(part, notes) for part in snapshot.parts if part.name == _WORKSPACE), {})
+        logs = [part for part in snapshot.parts if part.name.endswith((".jsonl", ".json"))]
+        for part in sorted(
+            logs, key=lambda part: (part.name == _LOG, part.name.endswith("l"), part.name), reverse=True
+        ):
+            with notes.guard():
+                read = legacy.read if part.name.endswith(".json") else session.read
+                found = read(_id(part.path), part, notes)
+                found[0].title = workspace.get("name") or workspace.get("summary", "")
+                for each in found:
+                    each.cwd = each.cwd or workspace.get("cwd")
+                    each.git_branch = each.git_branch or workspace.get("branch")
+                if any(each.messages for each in found):
+                    return found
+        return ()
+
+
+def _id(path: str) -> str:
+    *_, folder, name = path.split("/")
+    return folder if name == _LOG else re.sub(r"^session_|(?:_\d+)?\.jsonl?$", "", name)
+
+
+def _workspace(part: Part, notes: Notes) -> Json:
+    import yaml  # slow to import, and a build with nothing new does not need it
+
+    notes.at(part.path)
+    try:
+        # BaseLoader, so that a session named 2026 or "no" keeps its name.
+        fields = yaml.load(decode_text(part.read()), yaml.BaseLoader)
+    except (yaml.YAMLError, RecursionError):
+        notes.problem("not valid YAML", "The session is archived without its title.")
+        return {}
+    pairs = fields.items() if isinstance(fields, dict) else ()
+    return {name: value.strip() for name, value in pairs if isinstance(value, str) and value not in ("", "null", "~")}
+
+
+SOURCE = CopilotCLI()

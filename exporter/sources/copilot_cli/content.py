@@ -1,0 +1,84 @@
+"""Attachments, tool results and token counts."""
+
+from msgspec.structs import astuple, replace
+
+from exporter.model import Attachment, Block, Image, ToolResult, Usage
+from exporter.sources.common.dig import dig, dig_text
+from exporter.sources.common.jsonl import as_text
+from exporter.sources.common.notes import Json, Notes
+
+
+class Files:
+    """On disk a file's bytes stand once, in an event of their own, and everything else names them."""
+
+    def __init__(self, notes: Notes) -> None:
+        self._notes = notes
+        self._stored: dict[str, Image | Attachment] = {}
+        self._uses: list[tuple[list[Block], int, str, str]] = []
+
+    def store(self, data: Json) -> None:
+        text = self._notes.text
+        self._stored[text(data, "assetId")] = self._notes.encoded_asset(text(data, "data"), text(data, "mimeType"))
+
+    def attach(self, blocks: list[Block], file: Json) -> None:
+        names = (dig_text(file, field) for field in ("displayName", "path", "filePath", "url", "title", "description"))
+        name, media_type = next(filter(None, names), ""), dig_text(file, "mimeType")
+        if data := dig_text(file, "data"):
+            blocks.append(self._notes.encoded_asset(data, media_type, name))
+        else:
+            self._uses.append((blocks, len(blocks), dig_text(file, "assetId"), name))
+            blocks.append(Attachment(None, name or media_type or dig_text(file, "type")))
+
+    def resolve(self) -> None:
+        """At the end, since the bytes may come after their first use."""
+        for blocks, index, id, name in self._uses:
+            if stored := self._stored.get(id):
+                blocks[index] = replace(stored, name=name or stored.name)
+
+
+def result(data: Json, tool: str, files: Files, notes: Notes) -> list[Block]:
+    told, error = notes.mapping(data, "result"), data.get("error")
+    seen, shown = notes.text(told, "content"), notes.text(told, "detailedContent")
+    parts = notes.mappings(told, "contents")
+    if shown in seen or (seen and tool == "view"):  # whose detail is the same file again, as a diff
+        shown = ""
+    texts = [seen if seen not in shown else "", shown, dig_text(error, "message") or as_text(error)]
+    text = "\n\n".join(filter(None, texts)) or "\n".join(filter(None, (dig_text(part, "text") for part in parts)))
+    blocks: list[Block] = [ToolResult(notes.text(data, "toolCallId"), text, data.get("success") is False)]
+    for file in notes.mappings(told, "binaryResultsForLlm") or [
+        p for p in parts if p.get("type") in ("image", "audio")
+    ]:
+        files.attach(blocks, file)
+    return blocks
+
+
+class Totals:
+    """Tokens, from the event that ends each run.
+
+    Version 1.0.77 counts on from the run before; earlier ones are reported to start again. A total is taken
+    to include the last one if it has the same start, is no smaller, and counts more requests than its run made.
+    """
+
+    def __init__(self) -> None:
+        self.replies = 0
+        self._runs: list[Usage] = []
+        self._start: object = None
+
+    @property
+    def usage(self) -> Usage | None:
+        return sum(self._runs, Usage()) if self._runs else None
+
+    def shutdown(self, data: Json, notes: Notes) -> None:
+        metrics, usage, requests = notes.mapping(data, "modelMetrics"), Usage(), 0
+        for model in metrics:
+            counts = notes.mapping(notes.mapping(metrics, model), "usage")
+            names = ("inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens")
+            sent, output, read, written = (notes.count(counts, name) for name in names)
+            usage += Usage(max(0, sent - read - written), output, read, written)
+            requests += notes.count(dig(metrics, model, "requests") or {}, "count")
+        if usage.total:
+            goes_on = self._runs and data.get("sessionStartTime") == self._start and requests > self.replies
+            if goes_on and all(now >= then for now, then in zip(astuple(usage), astuple(self._runs[-1]), strict=True)):
+                self._runs.pop()
+            self._runs.append(usage)
+            self._start, self.replies = data.get("sessionStartTime"), 0

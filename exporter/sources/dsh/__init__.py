@@ -1,0 +1,76 @@
+"""DeepSeek Harness: a folder for each session, with one complete log for each format that it was opened in."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import partial
+from pathlib import Path
+
+from exporter.model import Conversation
+from exporter.sources.common.base import Item, Part, ProjectFolder, Snapshot, Source
+from exporter.sources.common.home import File, Home, Scan
+from exporter.sources.common.jsonl import unpacked
+from exporter.sources.common.memories import memory_items
+from exporter.sources.common.notes import Notes
+from exporter.sources.dsh import layout, log
+
+_OBJECT = re.compile(rb'"sha256:([0-9a-f]{64})"')
+
+
+class DeepSeekHarness(Source):
+    key = layout.SOURCE_KEY
+    name = "DeepSeek Harness"
+    note = "Of a session that `convexport export dsh` wrote, only what was said in DSH afterwards is archived."
+
+    def locations(self, home: Home) -> Iterable[Path]:
+        folder = layout.dsh_home(home)
+        root = None if home.confined else layout.configured_store(folder)[0]
+        return [folder] if root in (None, folder / layout.OWN_ROOT, folder / layout.IMPORTED_ROOT) else [folder, root]
+
+    def discover(self, roots: list[Path], scan: Scan) -> Iterator[Item]:
+        usual = layout.dsh_home(scan.home)
+        for root in roots:
+            stores = [root / name for name in (layout.OWN_ROOT, layout.IMPORTED_ROOT)]
+            is_home = root == usual or any(folder in stores for folder in scan.folders(root))
+            if is_home:
+                yield from memory_items(scan, root, "AGENTS.md")
+            homes = [str(folder) for folder in ([root] if is_home else [root.parent, usual])]
+            for store in stores if is_home else [root]:
+                for session in (inner for project in scan.folders(store) for inner in scan.folders(project)):
+                    logs = [file for file in scan.files(session) if layout.generation(file.name) is not None]
+                    if logs and not (session.name.startswith(layout.EXPORTED) and _is_untouched(logs, scan)):
+                        yield Item(session.name, logs, locator=(str(scan.home.path), homes))
+
+    def discover_in_project(self, folder: ProjectFolder, scan: Scan) -> Iterable[Item]:
+        names = ("AGENTS.md", "CLAUDE.md") if self.key in folder.sources else ()
+        return memory_items(scan, folder.path, *names, cwd=folder.cwd)
+
+    def snapshot(self, item: Item) -> Snapshot:
+        """With the pictures that the logs name, out of the store that all sessions share."""
+        parts, digests = [Part.of_file(file) for file in item.files], set[str]()
+        scan = Scan(Home(Path(item.locator[0])), Notes())
+        for part in parts:
+            with scan.notes.guard(), unpacked(part) as stream:  # parsing reports the damage
+                tail = b""
+                while chunk := stream.read1(1 << 20):  # type: ignore[attr-defined]
+                    digests.update(map(bytes.decode, _OBJECT.findall(tail + chunk)))
+                    tail = (tail + chunk[-80:])[-80:]
+        for digest in sorted(digests):
+            paths = (Path(home, "attachments/v1/objects", digest[:2], digest) for home in item.locator[1])
+            if file := next(filter(None, map(scan.file, paths)), None):
+                parts.append(Part.of_file(file))
+        return Snapshot(parts)
+
+    def parse(self, snapshot: Snapshot, notes: Notes) -> Iterable[Conversation]:
+        return log.parse(snapshot.parts, notes)
+
+
+def _is_untouched(logs: list[File], scan: Scan) -> bool:
+    def compute(parts: list[Part], notes: Notes) -> bool:
+        with notes.guard():
+            return not any(conversation.messages for conversation in log.parse(parts, notes)) and not notes.problems
+        return False
+
+    return scan.remember(f"untouched:{logs[0].path}", logs, partial(compute, [*map(Part.of_file, logs)], Notes()))
+
+
+SOURCE = DeepSeekHarness()

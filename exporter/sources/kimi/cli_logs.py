@@ -1,0 +1,132 @@
+"""Kimi CLI: the wire log, which is the full record, and the context files, which serve where it is missing."""
+
+import re
+
+from exporter.model import Message, Text, ToolCall, Usage
+from exporter.sources.common.base import Part
+from exporter.sources.common.jsonl import records, tool_input
+from exporter.sources.common.notes import Json
+from exporter.sources.common.prose import prose
+from exporter.sources.common.times import timestamp
+from exporter.sources.kimi.content import Content, extend, prompt, result, text_of
+
+_BOOKKEEPING = re.compile(r"TurnEnd|CompactionBegin|StepRetry|ToolCallRequest|(?:Approval|Question|Hook|MCP|Btw).*")
+_COMMAND = re.compile(r"/(?:init|compact|clear|reset|yolo|afk|plan|add-dir|export|import)(?:\s.*)?", re.DOTALL)
+
+
+class Wire:
+    def __init__(self, content: Content) -> None:
+        self.messages: list[Message] = []
+        self.children: dict[str, Wire] = {}
+        self.parent_call = self.agent_type = ""
+        self._content, self._notes = content, content.notes
+        self._reply: Message | None = None
+        self._calls: list[tuple[ToolCall, list[str]]] = []
+
+    def read(self, part: Part) -> "Wire":
+        for record in records(part, self._notes):
+            if record.get("type") != "metadata":
+                with self._notes.guard():
+                    self._take(self._notes.mapping(record, "message"), timestamp(record.get("timestamp")))
+        self._finish()
+        return self
+
+    def _finish(self) -> None:
+        for call, pieces in self._calls:
+            call.input = tool_input("".join(pieces))
+        for child in self.children.values():
+            child._finish()
+
+    def _take(self, message: Json, time: str | None) -> None:
+        notes, content = self._notes, self._content
+        payload = notes.mapping(message, "payload")
+        match kind := notes.text(message, "type"):
+            case "TurnBegin" | "SteerInput":
+                blocks, self._reply = content.blocks(payload, "user_input"), None
+                if _COMMAND.fullmatch(text_of(blocks)):
+                    self.messages.append(Message("event", blocks, time, kind="command"))
+                else:
+                    self.messages += prompt(blocks, time)
+            case "StepBegin":
+                self._reply = None
+            case "ContentPart" | "TextPart" | "ThinkPart" | "ImageURLPart":
+                extend(self._open_reply(time).blocks, content.part(payload))
+            case "ToolCall":
+                self._open_reply(time).blocks.append(call := content.call(payload))
+                self._calls.append((call, [notes.text(notes.mapping(payload, "function"), "arguments")]))
+            case "ToolCallPart":
+                if self._calls:
+                    self._calls[-1][1].append(notes.text(payload, "arguments_part"))
+            case "ToolResult":
+                value = notes.mapping(payload, "return_value")
+                blocks, failed = content.blocks(value, "output"), value.get("is_error") is True
+                remark = notes.text(value, "message")
+                if failed or not text_of(blocks) or "truncated" in remark:  # else it only says that all went well
+                    blocks += prose(Text, remark)
+                self.messages.append(result(notes.text(payload, "tool_call_id"), blocks, failed, time))
+            case "StatusUpdate":
+                if self._reply and (usage := content.usage(notes.mapping(payload, "token_usage"))):
+                    self._reply.usage = (self._reply.usage or Usage()) + usage
+            case "SubagentEvent":
+                call_id = notes.text(payload, "parent_tool_call_id") or notes.text(payload, "task_tool_call_id")
+                child = self.children.setdefault(notes.text(payload, "agent_id") or call_id, Wire(content))
+                child.parent_call, child.agent_type = child.parent_call or call_id, notes.text(payload, "subagent_type")
+                child._take(notes.mapping(payload, "event"), time)
+            case "CompactionEnd":
+                self._event("compaction", "The context was compacted.", time)
+            case "StepInterrupted":
+                self._event("interruption", "The step was interrupted.", time)
+            case "Notification":
+                self._event("notification", f"{notes.text(payload, 'title')}\n{notes.text(payload, 'body')}", time)
+            case "PlanDisplay":
+                self._event("context", notes.text(payload, "content"), time)
+            case _ if not _BOOKKEEPING.fullmatch(kind):
+                notes.unknown("record", kind)
+
+    def _open_reply(self, time: str | None) -> Message:
+        if self._reply is None:
+            self._reply = Message("assistant", [], time)
+            self.messages.append(self._reply)
+        return self._reply
+
+    def _event(self, kind: str, text: str, time: str | None) -> None:
+        self.messages.append(Message("event", prose(Text, text.strip()), time, kind=kind))
+
+
+def read_contexts(parts: list[Part], content: Content) -> list[Message]:
+    """From the oldest file to the present one. Each starts with some of the one before, which is taken once."""
+    messages: list[Message] = []
+    before: list[Message] = []
+    for part in parts:
+        rows: list[Message] = []
+        for row in records(part, content.notes):
+            with content.notes.guard():
+                rows += content.messages(row)
+        # Going back to a checkpoint keeps the start of the context, and compaction keeps its end.
+        same = next(
+            (i for i, (a, b) in enumerate(zip(before, rows, strict=False)) if a != b), min(len(before), len(rows))
+        )
+        if rows and rows[0].kind == "compaction" and not same:
+            kept = max(
+                n
+                for n in range(min(len(before), len(rows) - 1, 200) + 1)
+                if rows[1 : n + 1] == before[len(before) - n :]
+            )
+            messages += [rows[0], *rows[kept + 1 :]]
+        else:
+            messages += rows[same:]
+        before = rows
+    return messages
+
+
+def joined(wire: list[Message], context: list[Message]) -> list[Message]:
+    """The wire log, with what only the context has: summaries, and the turns from before there was a log."""
+    first = next((message for message in wire if message.role == "user"), None)
+    if first is None:
+        return context or wire
+    starts = (i for i, m in enumerate(context) if m.role == "user" and text_of(m.blocks) == text_of(first.blocks))
+    start = next(starts, 0)
+    summaries = [message for message in context[start:] if message.kind == "compaction"]
+    for event, summary in zip((m for m in reversed(wire) if m.kind == "compaction"), reversed(summaries), strict=False):
+        event.blocks += summary.blocks
+    return context[:start] + wire if any(message.role == "user" for message in context[:start]) else wire
