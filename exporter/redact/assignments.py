@@ -1,0 +1,131 @@
+"""Values that a name gives away: in env files, JSON, YAML, TOML, XML, code, query strings and flags."""
+
+import re
+import string
+from collections.abc import Iterator
+
+from exporter.redact.names import TRIGGERS, Holds, holds, is_secret
+from exporter.redact.rule import Rule, Span, line_before
+from exporter.redact.values import is_random, wordiness
+
+_NAME_CHARACTERS = string.ascii_letters + string.digits + "_-."
+_QUOTE = r"""\\{0,7}["'`]"""
+_ASSIGNMENT = rf"""(?x)
+    (?P<name>[\w.-]{{1,40}}+|密[码钥])
+    (?:
+        (?P<pair>(?:{_QUOTE})?,?\s{{1,60}}+(?:\d{{1,7}}[→\t]\s{{0,60}}+)?(?:{_QUOTE})?[Vv]alue(?:{_QUOTE})?[:=])
+      | (?:{_QUOTE}\]?|\*\*)?[ \t]{{0,40}}+
+        (?P<sign>:[ ]?&?[A-Za-z][\w\[\]<>|. ]{{1,24}}[ ]=(?=[ ])|[:?]=|=>|={{1,3}}|:(?!:)|：)(?:\*\*(?=[ ]))?
+      | (?P<call>{_QUOTE},|\()(?=[ ]?{_QUOTE})
+      | (?P<tag>>)(?=[^<\s]{{4,500}}+</)
+      | (?P<space>(?:[ ]is:?)?[ \t]|是|为)
+    )[ \t]{{0,40}}+(?=\S)
+"""
+_QUOTED = re.compile(r"""(?:[bruf@]|\$)?(\\{0,7})("{3}|["'`“])""")
+_BARE = re.compile(r"(?:[!#-&(-9;<?-_a-~]*+[:=>]*+){1,6}")
+"""ASCII up to a space or a quote. It ends after a few signs, or `key=key=key=` would be read over and over."""
+_BLOCK = re.compile(r"[|>]-?\s{1,80}")
+_NEXT_SETTING = re.compile(r"[;&,](?=[A-Za-z_][\w ]{0,30}(?:=|$)|amp;)|</|\\[\\u]")
+_CODE = re.compile(
+    r"[-+!&*@$(\[{]*[A-Za-z_][\w$]*(?:[(\[<]|[?!]?\.[A-Za-z_#(\[]|::|->|[?!]?[:,=)|/])|[(\[{<=/\\]|[-+]?[\d.]{1,5}\b"
+)
+_SETS = re.compile(r"""(?i)(?:define|set\w*|put|get|getenv|env|fetch|add\w*|header)\(\s?\\*["']$""")
+_SPACED = re.compile(r"(?:\bENV|\bsetenv|\bsetx|\bset(?: -\w+)?)\s+$")
+_NETRC = re.compile(r"\b(?:login|machine)[ \t]+\S+\s+(?:\d+[→\t]\s*|[+-]\s*)?$")
+_LINE_START = re.compile(r"(?:^|[→\t:])[-+#\s\d]*$")
+_LINE_END = re.compile(r"[ \t]{0,40}(?:[\r\n]|$)|[ \t]{1,40}#")
+
+
+def _assignment(found: re.Match[str]) -> Iterator[Span]:
+    text, start = found.string, found.start()
+    head = text[max(0, start - 60) : start]
+    start -= len(head) - len(head.rstrip(_NAME_CHARACTERS))
+    name = text[start : found.end("name")]
+    if name.lower() in ("key", "token") and text[max(0, start - 4) : start].lower() == "api ":
+        name = "api " + name
+    holder = holds(name)
+    if holder is None:
+        return
+    if holder is Holds.MAYBE and (name.startswith("--") or text[start - 1 : start] in ("?", "&")):
+        holder = Holds.API_KEY
+    begin, end, quoted = _value(text, found.end())
+    value = text[begin:end]
+    if len(value) < 4 or not is_secret(holder, name, value):
+        return
+    if _is_assigned(found, start, name, value, quoted) and (quoted or _is_literal(found, start, name, value, end)):
+        yield begin, end, holder.kind
+
+
+def _value(text: str, start: int) -> tuple[int, int, bool]:
+    """Where it starts and ends, and whether it stands in quotes."""
+    if opening := _QUOTED.match(text, start):
+        start, closing = opening.end(), opening[1] + opening[2].replace("“", "”")
+        line = text.find("\n", start, start + 8000)
+        end = text.find(closing, start, start + 8000 if line < 0 else line)
+        while end > start and not opening[1] and text[end - 1] == "\\" and text[end - 2] != "\\":
+            end = text.find(closing, end + 1, min(start + 200, len(text) if line < 0 else line))
+        if end >= 0:
+            return start, end, True
+    elif block := _BLOCK.match(text, start):
+        start = block.end()
+    bare = _BARE.match(text, start)
+    value = bare[0] if bare else ""
+    if following := _NEXT_SETTING.search(value):
+        value = value[: following.start()]
+    return start, start + len(value.rstrip(".,;:)]}\\>")), False
+
+
+def _is_assigned(found: re.Match[str], start: int, name: str, value: str, quoted: bool) -> bool:
+    """A space or a comma makes an assignment only in a few places."""
+    text = found.string
+    if found["call"]:
+        setter = name.rpartition(".")[2].lower().startswith(("set", "with"))
+        return is_random(value) or (
+            setter if found["call"] == "(" else bool(_SETS.search(line_before(text, start, 30)))
+        )
+    if found["space"]:
+        if name.startswith("-") or _SPACED.search(line_before(text, start, 12)) or name == "requirepass":
+            return quoted or not value.isalpha() or is_random(value)
+        if name == "password" and _NETRC.search(text[max(0, start - 120) : start]):
+            return not value.isalpha() or "machine " in text[max(0, start - 200) : start]
+        if holds(name) is Holds.PASSWORD and found["space"].strip():
+            return is_random(value) or (bool(re.search(r"\d", value)) and (quoted or not value.islower()))
+        return value.replace("-", "").replace("/", "").replace("+", "").rstrip("=").isalnum() and is_random(value, 20)
+    if not quoted and text.startswith(("'", '"'), found.end()):  # the quote closes a prompt, as in input("Key: ")
+        return is_random(value)
+    return not (quoted and re.fullmatch(r"[+,.)].*[+,.(]", value))
+
+
+def _is_literal(found: re.Match[str], start: int, name: str, value: str, end: int) -> bool:
+    """Without quotes, a value may as well be a variable, a type or the next word of a sentence."""
+    text = found.string
+    if found["tag"] or found["pair"] or name.startswith("-"):
+        return True
+    tight = found["sign"] == "=" and text[found.end() - 1] == "=" and found.end("name") == found.end() - 1
+    setting = name.lstrip("+").isupper() or text[start - 1 : start] == ";"
+    if tight and setting and not re.match(r"[\w.]+[(\[]|[a-z_]+\.[a-z_]+\.", value):
+        return True
+    if _CODE.match(value):
+        return is_random(value, 20) and not re.search(r"[(\[<]|::|->", value) and wordiness(value[:300]) < 0.5
+    if not re.fullmatch(r"[-+!&*@$]*[A-Za-z_][\w$-]*[?!]?", value):
+        return True
+    if is_random(value, 12):
+        return True
+    if re.search(r"\d", value):
+        return not re.search(r"(?i)passw|pwd|secret|token|key|^(?:u?int|[uif]|str|arg|bytes|value)\d+$", value)
+    if found["space"]:
+        return True
+    alone = _LINE_END.match(text, end) and _LINE_START.search(line_before(text, start, 40))
+    return bool(alone and (tight or found["sign"] == ":") and value.isalpha() and value.islower() and len(value) > 5)
+
+
+def _signature(found: re.Match[str]) -> Iterator[Span]:
+    """That of a signed link, which opens the file to anyone who has it."""
+    if is_random(found[1]):
+        yield *found.span(1), "url-signature"
+
+
+RULES = [
+    Rule(TRIGGERS, _ASSIGNMENT, _assignment),
+    Rule(["sig=", "signature="], r"(?:(?<=[?&;])|(?<=Amz-)|(?<=Goog-))(?:sig|Signature)=([\w%+/=~-]{24,})", _signature),
+]

@@ -1,0 +1,102 @@
+"""What the name of a variable, key or flag says of its value."""
+
+import re
+from enum import Enum
+from functools import lru_cache
+
+from exporter.redact.rule import word_set
+from exporter.redact.values import is_password, is_placeholder, is_random, wordiness
+
+
+class Holds(Enum):
+    PASSWORD = "password"
+    SECRET = "secret"
+    TOKEN = "token"
+    API_KEY = "api-key"
+    MAYBE = "key"
+    """`key` or `auth`, which more often name something harmless."""
+
+    @property
+    def kind(self) -> str:
+        return "secret" if self is Holds.MAYBE else self.value
+
+
+TRIGGERS = word_set("""
+    pass pwd _pw psk secret token key auth credential creds _pat salt 密码 密钥
+""")
+
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|密[码钥]")
+_QUALIFIERS = word_set("""
+    b base data dev development encoded hex live local new old plain plaintext prod production raw stage staging str
+    string test v val value confirm confirmation
+""")
+_OPENS = word_set("""
+    access account admin api app application auth client consumer crypto decryption deploy developer enc encrypt
+    encryption hmac aes jwt license master private priv secret server service shared sign signing storage
+    subscription
+""")
+_HARMLESS = word_set("""
+    bucket cache cancel cancellation continuation correlation cursor dedup dedupe foreign group hash host
+    idempotency index lock lookup message next object page pagination partition primary pub public publishable
+    resume routing row s site sort sync unique
+""")
+_UUID = re.compile(r"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_TEST_RESULT = re.compile(r"(?i:test|bench)|[\d.]+[a-z%]{1,2}$|.*/")
+_HASH_OR_ID = re.compile(r"(?i:[0-9a-f]+$)|[A-Za-z]{2,12}[_:/-]|.*[:.]")
+
+
+@lru_cache(maxsize=4096)
+def holds(name: str) -> Holds | None:
+    """The last word decides: `db_password` holds a secret, and `password_file` and `max_tokens` do not."""
+    words = [word.lower() for word in _WORD.findall(name[-80:])]
+    while words and words[-1] in _QUALIFIERS:
+        words.pop()
+    before, last = ["", "", *words][-2:]
+    if last.endswith(("password", "passwd", "passphrase", "storepass", "keypass", "requirepass", "sshpass", "dbpass")):
+        return None if before in ("hashed", "has", "is", "show", "forgot") else Holds.PASSWORD
+    if last in ("pass", "pwd", "pw", "psk", "密码"):
+        return Holds.PASSWORD
+    if last.endswith("secret") or last == "密钥":
+        return Holds.SECRET
+    if before in _HARMLESS or (before == "key" and last == "token"):
+        return None
+    if last.endswith("token") or last in ("credential", "credentials", "creds") or name.endswith(("_PAT", "_auth")):
+        return Holds.TOKEN
+    if (last == "key" and before in _OPENS) or (last.endswith("key") and last[:-3] in _OPENS):
+        return Holds.API_KEY if "api" in before + last else Holds.SECRET
+    if last in ("key", "auth", "salt") and before and name.isupper():
+        return Holds.TOKEN if last == "auth" else Holds.API_KEY if last == "key" else Holds.MAYBE
+    return Holds.MAYBE if last in ("key", "auth") else None
+
+
+def is_secret(holder: Holds, name: str, value: str) -> bool:
+    """For a value that is known to be a literal, not code."""
+    if holder is Holds.MAYBE:
+        return is_random(value, 20) and not _HASH_OR_ID.match(value[:300]) and not _UUID.search(value[:300])
+    if is_random(value, 12):
+        return True
+    if _names_itself(name, value):
+        return False
+    if holder is Holds.PASSWORD:
+        if name.lower().endswith(("pass", "pwd", "pw")) and not (name.isupper() and "_" in name):
+            return is_password(value) and len(value) > 5 and _is_mixed(value) and not _TEST_RESULT.match(value)
+        return is_password(value) or (name.lower().endswith("phrase") and is_password(value.replace(" ", "-")))
+    if len(value) < 8 or not value.isascii() or " " in value or is_placeholder(value):
+        return False
+    if holder is Holds.SECRET:
+        return _is_mixed(value) or (name.isupper() and "SECRET" in name)
+    return _is_mixed(value) and len(value) >= 10 and wordiness(value[:300]) < 0.5
+
+
+def _is_mixed(value: str) -> bool:
+    return bool(re.search("[A-Za-z]", value) and re.search("[0-9!@#$%^&*]", value))
+
+
+def _names_itself(name: str, value: str) -> bool:
+    """A constant such as `RESET_PASSWORD = "auth/resetPassword"`, or the name of an environment variable."""
+    if not re.fullmatch(r"[A-Za-z_./:-]{1,80}", value):
+        return False
+    words = {word.lower() for word in _WORD.findall(value)}
+    if value.isupper() and "_" in value:
+        return True
+    return not words.isdisjoint(word.lower() for word in _WORD.findall(name)[-1:]) or "passw" in value.lower()

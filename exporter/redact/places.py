@@ -1,0 +1,103 @@
+"""Secrets that their place gives away: URLs, HTTP headers and the arguments of well-known commands."""
+
+import base64
+import re
+from collections.abc import Iterator
+from functools import partial
+
+from exporter.redact.rule import Rule, Span, line_before
+from exporter.redact.values import is_password, is_placeholder, is_random, wordiness
+
+_CREDENTIAL = r"(?P<secret>[\w~+/=|:%-]++(?:\.[\w~+/=|:%-]++)*+)"
+_HEADER = r"""(?:\\{0,7}["']\]?)?[ ]?[:=,]>?[ ]{0,8}\[?(?:\\{0,7}["'`])?"""
+_ARGUMENT = r"""(?P<quote>\\?["'])?(?P<secret>(?(quote)[^\n"'\\]|[^\s"'`;|\\)\x80-\U0010ffff]){1,200}+)"""
+_COOKIE = re.compile(r"""(?<![^\s;])([^\s=;]++)=([^\s;,]++)""")
+_SESSION = re.compile(r"(?i)sess|sid\b|auth|token|jwt|login|remember|csrf|xsrf")
+_COOKIE_ATTRIBUTES = {"path", "domain", "expires", "max-age", "samesite"}
+
+_FLAGS = [  # how the flag starts, the rest of it up to the password, the commands in which it means that
+    (" -p", "", r"mysql\w*|mariadb[\w-]*|7za?"),
+    (" -p", " ", r"sshpass(?= *$)|(?:docker|podman|az|oc|cf|registry) login|mongo(?:sh|dump|restore|export|import)?"),
+    (" -P", " ", "sqlcmd|bcp|mosquitto_[ps]ub|(?:un)?zip"),
+    (" -a", " ", "redis-cli|valkey-cli"),
+    (" -w", " ", r"ldap(?:search|add|modify|delete|whoami)|add-generic-password"),
+    (" -u", r""" ?(?:\\?["'])?[^\s:"']{0,100}:""", "curl"),
+    (" --user", r"""[ =](?:\\?["'])?[^\s:"']{0,100}:""", "curl"),
+    (" pass:", "", "openssl"),
+]
+
+
+def _url(found: re.Match[str]) -> Iterator[Span]:
+    password = found["password"]
+    if password and is_password(password) and password != found["user"] and not re.match(r"\d+[/?#]", password):
+        yield *found.span("password"), "url-password"
+    elif is_random(found["user"], 20) and not found.string.startswith(("o", "sentry"), found.end()):
+        yield *found.span("user"), "url-password"
+
+
+def _is_basic(value: str) -> bool:
+    try:
+        user, _, password = base64.b64decode(value.rstrip("=") + "==").decode().partition(":")
+    except ValueError:
+        return False
+    return (user + password).isprintable() and (is_password(password) or is_random(user))
+
+
+def _authorization(found: re.Match[str]) -> Iterator[Span]:
+    scheme, secret = (found["scheme"] or "").lower(), found["secret"]
+    if scheme == "basic":
+        if _is_basic(secret) or (found["header"] and is_random(secret)):
+            yield *found.span("secret"), "basic-auth"
+    elif is_random(secret) or (found["header"] and scheme and _is_short_token(secret)):
+        yield *found.span("secret"), "bearer-token"
+
+
+def _is_short_token(value: str) -> bool:
+    return len(value) >= 8 and not is_placeholder(value) and bool(re.search(r"\d", value)) and wordiness(value) < 0.8
+
+
+def _cookies(found: re.Match[str]) -> Iterator[Span]:
+    offset = found.start("cookies")
+    for cookie in _COOKIE.finditer(found["cookies"]):
+        name, value = cookie.groups()
+        if name.lower() not in _COOKIE_ATTRIBUTES and (
+            is_random(value) or (_SESSION.search(name) and _is_short_token(value))
+        ):
+            yield offset + cookie.start(2), offset + cookie.end(2), "cookie"
+
+
+def _argument(commands: str, found: re.Match[str]) -> Iterator[Span]:
+    before = found.string[max(0, found.start() - 300) : found.start()].replace("\\\n", " ").replace("\\\r\n", " ")
+    command = re.split(r"\n|&&|[|;] ", before)[-1]
+    if re.search(rf"(?<![A-Za-z0-9_=-])(?:{commands})(?: |$)", command) and not re.search(
+        r"\b(?:run|compose) ", command
+    ):
+        secret = found["secret"]
+        if is_password(secret) and not secret.startswith("-") and not re.fullmatch(r"\d+:\d+", secret):
+            yield *found.span("secret"), "password"
+
+
+def _sql(found: re.Match[str]) -> Iterator[Span]:
+    if is_password(found[1]) and re.search(
+        r"(?i)\b(?:user|role|grant|login)\b", line_before(found.string, found.start())
+    ):
+        yield *found.span(1), "password"
+
+
+RULES = [
+    Rule(
+        ["://", r":\/\/"],
+        r""":\\?/\\?/(?P<user>[^\s:/?#"'`<>\\]{0,200}?)(?::(?P<password>[^\s/"'`<>\\]{1,300}))?@(?=[\w\[$<{-])""",
+        _url,
+    ),
+    Rule(
+        ["authorization"],
+        rf"(?i)(?P<header>authorization){_HEADER}(?:(?P<scheme>[a-z-]{{3,12}}) )?{_CREDENTIAL}",
+        _authorization,
+    ),
+    Rule(["bearer ", "basic "], rf"(?P<header>)(?P<scheme>[Bb]earer|BEARER|Basic) {_CREDENTIAL}", _authorization),
+    Rule(["cookie"], rf"""(?i)cookie(?:{_HEADER}| \\?["'])(?P<cookies>[^\r\n"'`\\]{{1,8000}})""", _cookies),
+    Rule([" -b '", ' -b "'], r""" -b ["'](?P<cookies>[^\r\n"'`\\]{1,8000})""", _cookies),
+    Rule(["identified by", "password '"], r"(?i)(?:identified by|password) '([^'\n]{1,200})'", _sql),
+    *(Rule([flag], flag + rest + _ARGUMENT, partial(_argument, commands)) for flag, rest, commands in _FLAGS),
+]

@@ -1,0 +1,98 @@
+"""Tells a secret from a placeholder, a reference, a word or a piece of code."""
+
+import re
+from itertools import pairwise
+
+from exporter.redact.rule import BLANK, word_set
+
+_PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+")
+_UNSPEAKABLE = re.compile(r"[^aeiouy]{5}|[aeiou]{4}|q[^ul]|j[^aeious]|[^aeiouyn]x[^aeiouy]|^[^aeiouy]{4}|[bcdfgkpvw]z")
+_MASK = re.compile(r"xxxxx|XXXXX|\*\*\*|\.\.\.|…|•|EXAMPLE|[Ee]xample|REDACTED|[Rr]edacted|(?i:placeholder)|" + BLANK)
+_REFERENCE = re.compile(
+    r"""
+      \$[{(] | \{\{ | \#\{ | <% | %\(\w+\) | \{[\w.\[\]'"()!:]*\} | ^\$[A-Za-z_:.]+\d?$ | ^\$[A-Z_0-9]+(?!\w)
+    | ^<.*>$ | ^<[A-Za-z_/-]+$ | ^\[.*\]$ | ^\(.*\)$ | ^%\w+%?$ | ^@\w+@$ | ^__\w+__$ | ^[:@*&!][A-Za-z_]+$
+    | ^[a-z][a-z0-9+]*:// | ^(?:arn|env|file|vault|ref|secret|keychain|sha\d+|md5): | ^ENC[\[(]
+    | ^(?:~|\.\.?|[A-Za-z]:)[/\\] | ^/[a-z_.][a-z_.-]*(?:/|$) | ^/(?:Users|Library|Volumes)/ | ^--?[a-z-]+$
+    | \.(?:pem|key|json|txt|ya?ml|toml|env|p12|pfx|jks|crt|pub|py|[jt]sx?|md|html|go|rs|sh)$
+    | \[\^ | [aA0]-[zZ9]\] | \\[sdw][*+{] | \.[*+]\)? \??$ | \(\?[:iP=!<] | ^\$(?:2[abxy]|argon2\w*|[156y]|apr1)\$
+    """,
+    re.VERBOSE,
+)
+_ADVICE = word_set("""
+    your yours here insert replace enter change changeme changeit changethis todo fixme dummy fake mock mocked
+    sample invalid wrong incorrect expired
+""")
+_FILLER = word_set("""
+    a access admin an and api app auth bad bar baz bearer client correct current data database db default demo dev
+    empty foo foobar from goes hash hashed hidden id in is key keys local long me my name new nil no none not null
+    old or other pass passphrase passwd password passwords plain pw pwd qux random real refresh same secret secrets
+    secure session set sk some string strong super test testing text the this to token tokens top undefined unset
+    use user username valid value very x xx xxx xxxx yyy zzz abc xyz
+""")
+_COMPOUND = re.compile(
+    r"(?:my|your|test|some|new|old|the|db|user|super|top|wrong|fake|dummy|strong|secure|secret|api|access)+"
+    r"(?:pass(?:word|wd)?|pwd?|secret|key|token)(?:here)?"
+)
+_WELL_KNOWN = word_set("""
+    true false yes off on nan root guest postgres mysql redis required optional include omit same-origin str bool
+    boolean bytes int integer number any object unknown never void char varchar input await async lambda function
+    missing present enabled disabled error failed passed found provided unchanged masked encrypted read write
+""")
+
+
+def wordiness(value: str) -> float:
+    """The share of letters and digits that stand in something like a word: near 1 for names, low for keys."""
+    pieces = _PIECE.findall(value)
+    words = sum(len(piece) for piece in pieces if _is_word(piece.lower()))
+    return words / max(1, sum(map(len, pieces)))
+
+
+def _is_word(piece: str) -> bool:
+    if piece in _FILLER:
+        return len(piece) > 1
+    vowels = sum(map(piece.count, "aeiouy"))
+    return 2 < len(piece) < 20 and vowels * 6 >= len(piece) and not _UNSPEAKABLE.search(piece)
+
+
+def is_masked(value: str) -> bool:
+    return len(set(value)) < 3 or bool(_MASK.search(value))
+
+
+def is_placeholder(value: str) -> bool:
+    """Also true of what only points at a secret: a variable, a template, a path or a pattern."""
+    value = value[:300]
+    if is_masked(value) or _REFERENCE.search(value) or value.lower() in _WELL_KNOWN:
+        return True
+    words = [piece.lower() for piece in _PIECE.findall(value) if not piece.isdigit()]
+    if not words:
+        return not value.isdigit() or _is_counting(value)
+    if all(word in _FILLER or _COMPOUND.fullmatch(word) for word in words) and sum(map(str.isdigit, value)) < 7:
+        return not re.search(r"[!@#$%^&*]", value)
+    return (not _ADVICE.isdisjoint(words) and wordiness(value) > 0.6) or _is_counting(value)
+
+
+def _is_counting(value: str) -> bool:
+    """As in `abc123def456`."""
+    steps = sum(0 <= ord(second) - ord(first) <= 1 for first, second in pairwise(value))
+    return steps >= 0.6 * len(value)
+
+
+def is_random(value: str, shortest: int = 16) -> bool:
+    """Whether it looks drawn by a machine."""
+    if len(value) < shortest or not value.isascii() or " " in value:
+        return False
+    value = value[:300]
+    if value.isdigit() or is_placeholder(value):
+        return False
+    longest = max(re.split(r"[\W_]", value), key=len)
+    return len(longest) >= min(8, shortest) and wordiness(longest) < 0.7 and wordiness(value) < 0.75
+
+
+def is_password(value: str) -> bool:
+    """People choose words, so all that is asked is that it is not something else."""
+    if not 4 <= len(value) <= 8000 or is_placeholder(value):
+        return False
+    if not value.isascii() and not re.search("[0-9]", value):  # a label in a translation
+        return False
+    return " " not in value
