@@ -1,6 +1,7 @@
 """The build, from the agents' folders to the site."""
 
 import os
+import shutil
 from collections import Counter
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -9,6 +10,7 @@ from msgspec import Struct
 from msgspec.structs import astuple
 
 from exporter import parallel
+from exporter.archive import excluded
 from exporter.archive.catalog import Catalog
 from exporter.archive.store import Archive
 from exporter.errors import ConvexportError, unknown
@@ -33,6 +35,8 @@ class Options(Struct, kw_only=True):
     jobs: int | None = None
     site: bool = True
     reset: Sequence[str] = ()
+    purge: bool = False
+    """Something may have been hidden or removed behind the build's back, as by a pull."""
     read_sources: bool = True
     """False only brings what is archived in line with the settings and with what is forgotten."""
 
@@ -52,7 +56,9 @@ def build(
     sources = sources_named(options, archive) if options.read_sources else []
     with archive.locked(waiting):
         archive.set_up(options.machine)
-        catalog, policy, state = Catalog(archive, jobs), Policy(archive), State.read(archive)
+        policy, state = Policy(archive), State.read(archive)
+        excluded.bring_back(archive, policy.reading)
+        catalog = Catalog(archive, jobs)
         marks_before = _marks(catalog).total()
         upkeep = Upkeep(catalog, policy, state, jobs, progress)
         upkeep.before_reading()
@@ -62,7 +68,7 @@ def build(
         intake.reset = {catalog.find(name).id for name in options.reset}
         try:
             intake.take(discovery.in_homes() + discovery.in_imports(imports), options.limit)
-            intake.take(discovery.in_projects(catalog.by_id.values()), options.limit)
+            intake.take(discovery.in_projects(catalog.by_id.values(), policy.redact), options.limit)
             discovered(discovery)
             intake.take_from_raw(sources)
             upkeep.after_reading(intake.left_out)
@@ -78,8 +84,10 @@ def build(
         report.newly_redacted = max(0, sum(report.redacted.values()) - marks_before)
         report.problems[:0] = map(policy.censor, [*registry.load_problems(), *discovery.problems(), *upkeep.problems()])
         report.looked_in = {key: list(map(str, paths)) for key, paths in discovery.looked_in.items()}
-        # A site that is left as it was would go on showing what has just been hidden or removed.
-        if options.site or ((report.cleaned or report.removed) and (root / "site").exists()):
+        # A site or an index that is left as it was would go on holding what has just been hidden or removed.
+        if purge := options.purge or report.cleaned or report.removed:
+            shutil.rmtree(archive.cache / "search", ignore_errors=True)
+        if options.site or (purge and (root / "site").exists()):
             from exporter.site import build_site  # slow to import
 
             build_site(archive, catalog.entries, jobs, progress)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from msgspec import Struct
 
 from exporter import files, parallel
+from exporter.archive import excluded
 from exporter.archive.catalog import Catalog
 from exporter.archive.entry import Entry
 from exporter.archive.manifest import item_names, read_manifest
@@ -28,6 +29,8 @@ class Plan(Struct):
 
 
 def plan(catalog: Catalog, names: list[str]) -> Plan:
+    archived = set(catalog.by_id)
+    catalog.by_id = {entry.id: entry for entry in excluded.waiting(catalog.archive)} | catalog.by_id
     ids = catalog.with_sub_agents({catalog.find(name).id for name in names})
     entries = [entry for entry in catalog.entries if entry.id in ids]
     sharing, originals = set[str](), set[str]()
@@ -36,12 +39,15 @@ def plan(catalog: Catalog, names: list[str]) -> Plan:
             manifest = read_manifest(catalog.archive.root, name)
         except ValueError:
             continue
-        if manifest and not ids.isdisjoint(manifest.conversations):
+        if manifest and not ids.isdisjoint(manifest.conversations + manifest.excluded):
             sharing.update(manifest.conversations)
             originals.update(copy.path for copy in manifest.copies)
-    others = [entry for entry in catalog.entries if entry.id not in ids]
+    others = [entry for entry in catalog.entries if entry.id in archived and entry.id not in ids]
     return Plan(
-        entries, _forks(catalog.archive, entries, others), [e for e in others if e.id in sharing], sorted(originals)
+        entries,
+        _forks(catalog.archive, [e for e in entries if e.id in archived], others),
+        [e for e in others if e.id in sharing],
+        sorted(originals),
     )
 
 

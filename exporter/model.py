@@ -120,6 +120,8 @@ class Conversation(Struct):
     """Set by the build. A source sets it only where it has named projects and no folders."""
     detected_project: str | None = None
     """The project's own name, where a rule in the settings replaced it."""
+    own_title: bool = False
+    """The user changed the title in the front matter, so the source no longer does."""
     parser: int = 0
     pinned_id: str | None = None
     """The id, where redaction has changed the native id that it came from."""

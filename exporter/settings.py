@@ -26,7 +26,7 @@ class RedactSettings(Struct):
     built_in: bool = True
     literals: list[Annotated[str, Meta(min_length=3)]] = []
     allow: list[str] = []
-    patterns: dict[Annotated[str, Meta(pattern=r"\A[a-z0-9-]+\Z")], str] = {}
+    patterns: dict[str, str] = {}
 
 
 class ExcludeSettings(Struct):
@@ -81,6 +81,11 @@ def _check_names(table: dict[str, Any], path: Path) -> None:
 def _check_redaction(redact: RedactSettings, path: Path) -> None:
     if redact.literals and path.name == SHARED:
         raise ConvexportError(f"{path} is committed, so it would publish redact.literals. Move them to {LOCAL}.")
+    for kind in redact.patterns:
+        if not re.fullmatch("[a-z0-9-]+", kind):
+            raise ValueError(
+                f"the name {kind!r} in redact.patterns may hold only lower-case letters, digits and hyphens"
+            )
     allowed = {f"number {number} of redact.allow": pattern for number, pattern in enumerate(redact.allow, 1)}
     for name, pattern in ({f"redact.patterns.{kind}": p for kind, p in redact.patterns.items()} | allowed).items():
         try:

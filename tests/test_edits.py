@@ -6,6 +6,7 @@ import frontmatter
 import pytest
 
 from exporter.archive import saving
+from tests.support import write_lines
 
 
 def edit(file, old, new):
@@ -105,3 +106,20 @@ def test_two_files_of_one_conversation_become_one(machine, file):
     machine.build("--strict")
     assert len(list(file.parent.iterdir())) == 1
     assert machine.texts("s1") == ["question", "first answer", "more"]
+
+
+def test_a_title_that_the_user_changed_outlasts_the_agents(machine, file):
+    edit(file, "title: question", "title: My title")
+    for number in (2, 3):
+        write_lines(machine.claude("s1", "more", start=number), [{"type": "ai-title", "aiTitle": f"Its {number}"}], "a")
+        machine.build()
+        assert machine.show("s1")["title"] == "My title"
+    machine.build("--reset", "s1")
+    assert machine.show("s1")["title"] == "Its 3"
+
+
+def test_words_cut_from_the_last_line_stay_out_even_with_no_final_line_end(machine, file):
+    file.write_text(file.read_text("utf-8").replace("first answer\n", "answer"), "utf-8")
+    machine.build()
+    assert machine.texts("s1") == ["question", "answer"]
+    machine.run("verify")

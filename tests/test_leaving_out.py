@@ -131,3 +131,35 @@ def test_bulk_stays_out_while_the_settings_are_on_and_comes_back_from_raw(machin
     machine.settings("")
     machine.build()
     assert tree(machine.out, "site.toml") == tree(whole.out, "site.toml")
+
+
+def test_an_exclusion_that_is_taken_back_loses_no_edit_even_without_raw_copies(built):
+    file = built.markdown("s1")
+    file.write_text(file.read_text("utf-8").replace("seen", "my own words"), "utf-8")
+    for folder in (built.home / ".claude", built.out / "raw"):
+        shutil.rmtree(folder)
+    before = tree(built.out, "site.toml", "site", "manifest")
+    for settings in (f"[exclude]\n{RULES[0]}\n", f"[exclude]\n{RULES[1]}\n", ""):
+        built.settings(settings)
+        built.build()
+        assert bool(leaks(built.out, "my own words")) == (not settings)
+    assert tree(built.out, "site.toml", "site", "manifest") == before
+
+
+def test_what_is_excluded_can_still_be_forgotten(built):
+    built.settings(f"[exclude]\n{RULES[0]}\n")
+    built.build()
+    built.run("forget", "s1", "--yes")
+    assert leaks(built.out, "wombat", raw=True) == []
+
+
+def test_forget_reaches_the_index_and_the_titles_in_the_cache(machine):
+    machine.claude("s1", "hello", "my wombat problem")
+    write_lines(
+        machine.claude("s2", "other"), [{"type": "summary", "summary": "A wombat title", "leafUuid": "s1-1"}], "a"
+    )
+    machine.build()
+    assert machine.run("search", "wombat", "--json").json["items"][0]["title"] == "A wombat title"
+    machine.run("forget", "s1", "--yes")
+    machine.build()
+    assert leaks(machine.out, "wombat") == []

@@ -110,3 +110,12 @@ def test_a_rule_merges_what_is_already_archived_and_can_be_taken_back(machine, p
     machine.settings("")
     machine.build()
     assert tree(machine.out, "site.toml") == before
+
+
+def test_a_conversation_with_no_project_gets_one_once_its_folder_is_recorded(machine):
+    machine.claude("s1", "hello", cwd=None)
+    machine.build()
+    assert machine.show("s1")["project"] == "_no-project"
+    machine.claude("s1", "hi", start=1)
+    machine.build()
+    assert machine.show("s1")["path"].startswith("conversations/code-shop/")

@@ -181,3 +181,26 @@ def test_redacting_twice_changes_nothing_more():
             "".join(rng.choice([hostile.text(rng), TOKEN, "xx", "[REDACTED:a]", "[REDACTED:"]) for _ in range(4))
         )
         assert redact(once) == once and TOKEN not in once and "word" not in once
+
+
+def test_a_mark_does_not_swallow_the_lines_added_after_it(machine):
+    machine.settings(LITERAL, "site.local.toml")
+    machine.write(".claude/CLAUDE.md", f"token: {WORD}\n")
+    machine.build()
+    machine.settings("", "site.local.toml")
+    machine.write(".claude/CLAUDE.md", f"token: {WORD}\nUse tabs.\n")
+    machine.build()
+    (file,) = machine.out.glob("memories/**/*.md")
+    assert "token: [REDACTED:secret]\nUse tabs.\n" in file.read_text("utf-8")
+
+
+def test_a_project_whose_name_is_a_secret_keeps_its_memories_and_can_be_excluded(machine):
+    machine.settings('[redact]\nliterals = ["AcmeCorp"]\n', "site.local.toml")
+    machine.claude("s1", "hello", cwd="/home/dev/code/AcmeCorp")
+    machine.codex(1, "hello", git={"repository_url": "git@github.com:AcmeCorp/x.git"})
+    machine.write("code/AcmeCorp/CLAUDE.md", "The ibex rule.")
+    machine.build(site=True)
+    assert leaks(machine.out, "acmecorp") == [] and leaks(machine.out / "memories", "ibex")
+    machine.settings('[redact]\nliterals = ["AcmeCorp"]\n[exclude]\nprojects = ["code/Acme*"]\n', "site.local.toml")
+    machine.build()
+    assert [item["source"] for item in machine.items()] == ["codex"]

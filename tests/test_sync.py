@@ -116,7 +116,9 @@ def test_a_rename_on_one_machine_meets_growth_on_another(clones):
     b.commit()
     settle(clones)
     assert [(item["project"], item["message_count"]) for item in a.items()] == [("shop", 2)]
-    assert len(list(a.out.glob("conversations/**/*.md"))) == 1
+    assert [file.name for file in a.out.glob("conversations/**/*.md")] == [
+        f"2026-03-01-one-{a.show('s1')['id'][:8]}.md"
+    ]
 
 
 def test_raw_copies_and_unrelated_files_are_never_committed(clones):
@@ -197,3 +199,29 @@ def test_a_file_that_github_would_refuse_is_not_committed(clones, tmp_path, monk
     monkeypatch.setattr(outgoing, "FILE_LIMIT", 8000)
     assert "GitHub refuses files" in a.sync(status=1).err
     assert history(a) == ""
+
+
+def test_tags_and_edits_made_on_one_machine_meet_growth_on_another(clones):
+    a, b, _ = clones
+    b.claude("s1", "one", "two")
+    settle(clones)
+    for clone, old, new in (
+        (a, "\ntwo\n", "\nmine\n"),
+        (a, "format: 1", "format: 1\ntags: [x]"),
+        (b, "format: 1", "format: 1\ntags: [z]"),
+    ):
+        clone.markdown("s1").write_text(clone.markdown("s1").read_text("utf-8").replace(old, new), "utf-8")
+    b.claude("s1", "three", start=2)
+    settle([b, a, clones[2]])
+    assert b.texts("s1") == ["one", "mine", "three"]
+    assert "tags: [x, z]" in b.markdown("s1").read_text("utf-8")
+
+
+def test_a_pull_purges_the_site_even_with_no_site(clones):
+    a, b, _ = clones
+    a.claude("s1", "my wombat problem")
+    settle(clones)
+    a.run("forget", "s1", "--yes")
+    a.sync()
+    b.sync("--no-site")
+    assert leaks(b.out, "wombat") == []

@@ -52,7 +52,8 @@ def test_damage_is_named_and_a_build_mends_it_from_raw(built, pattern, damage):
     DAMAGE[damage](file)
     out = built.run("verify", status=1).out
     assert file.name in out or (damage == "deleted" and "is missing" in out)
-    built.build()
+    told = "was damaged, and is written anew" in built.build().err
+    assert told or damage == "deleted" or "assets" in pattern
     assert tree(built.out, "raw") == before
     built.run("verify")
 

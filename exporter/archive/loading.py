@@ -11,8 +11,9 @@ from msgspec import Struct
 from exporter.archive import names
 from exporter.archive.assets import ASSET
 from exporter.archive.entry import Entry, summarize
-from exporter.archive.markdown.header import Header, read_header, short_hash, split
+from exporter.archive.markdown.header import Header, encode, read_header, short_hash, split
 from exporter.archive.markdown.reader import read_messages
+from exporter.archive.markdown.writer import write_title
 from exporter.archive.version import FORMAT, too_new
 from exporter.errors import ConvexportError
 from exporter.model import Conversation, Memory, Message, Text
@@ -20,7 +21,7 @@ from exporter.redact.marks import MARK
 
 # A file that goes on in a later part has only the settled keys, so that growth leaves it alone.
 SETTLED_KEYS = (
-    *("source", "native_id", "title", "project", "detected_project", "cwd", "git_remote"),
+    *("source", "native_id", "title", "own_title", "project", "detected_project", "cwd", "git_remote"),
     *("parent", "parent_call", "forked_from", "started"),
 )
 RUNNING_KEYS = ("updated", "git_branch", "models", "usage", "details", "parser")
@@ -162,7 +163,12 @@ def _read_part(path: str, data: bytes) -> tuple[Header, list[Message], StoredPar
     size = header.get("body_size")
     written = (str(header.get("body_hash", "")), size if isinstance(size, int) else 0)
     added = {key: value for key, value in header.items() if key not in own}
-    return header, messages, describe(path, data, body, [message.key for message in messages], written, added)
+    part = describe(path, data, body, [message.key for message in messages], written, added)
+    if part.edited_body is None and isinstance(title := header.get("title"), str):
+        header["own_title"] = header.get("own_title") or not body.startswith(
+            encode(write_title(title, names.part_number(path)))
+        )
+    return header, messages, part
 
 
 def _document(fields: Header, messages: list[Message]) -> Conversation | Memory:

@@ -28,6 +28,8 @@ class Manifest(Struct, omit_defaults=True):
     problems: int = 0
     conversations: list[str] = []
     """The ids of the conversations and memories that came from it."""
+    excluded: list[str] = []
+    """The ids of those that have no Markdown because the settings exclude them."""
     facts: Copy | None = None
     """A raw copy of what the source learnt elsewhere, such as a title. It is nobody's file, so it has no path."""
     copies: list[Copy] = []

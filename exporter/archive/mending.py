@@ -1,8 +1,11 @@
 """Lets a build write over Markdown that is damaged, as opposed to edited. What it replaces is kept in `raw/`."""
 
 from exporter import files
+from exporter.archive import names
 from exporter.archive.loading import Stored, is_wreck
 from exporter.archive.markdown.header import short_hash
+from exporter.archive.markdown.syntax import MARKER
+from exporter.archive.markdown.writer import MessageWriter, write_prose
 from exporter.archive.store import Archive
 from exporter.model import Conversation, Memory
 
@@ -10,14 +13,18 @@ FOLDER = "damaged"
 
 
 def can_mend(old: Stored, new: Conversation | Memory) -> bool:
-    """Not where a file that looks cut short ends after a whole message: a person cut it there."""
+    """A file that only looks cut short may have been edited: it must break off inside a line of what belongs there."""
     *earlier, final = old.parts
     if not final.cut_short or final.broken or old.missing_part or any(p.broken or p.cut_short for p in earlier):
         return True
-    if isinstance(old.document, Conversation) and isinstance(new, Conversation) and old.document.messages:
-        last = old.document.messages[-1]
-        return not any((m.key, m.blocks) == (last.key, last.blocks) for m in new.messages)
-    return True
+    _, marker, tail = (final.edited_body or "").rpartition("\n" + MARKER)
+    if isinstance(new, Memory):
+        whole = "\n" + write_prose(new.text) + "\n"
+    else:
+        writer, keys = MessageWriter(names.way_to_root(final.path)), [message.key for message in new.messages]
+        start = keys.index(final.keys[0]) if final.keys and final.keys[0] in keys else 0
+        whole = "".join(map(writer.write, new.messages[start:]))
+    return not marker or (marker + tail in whole and marker + tail + "\n" not in whole)
 
 
 def prepare(archive: Archive, old: Stored, new: Conversation | Memory) -> None:

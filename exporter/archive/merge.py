@@ -61,11 +61,13 @@ def merge(old: Conversation, new: Conversation, *, rewritten: bool = False, rese
 
     first, second = (old, new) if behind and not better else (new, old)
     titles = [recorded_title and new.title, old.title * (old.title != title_from(old.messages))]
+    own = next((side for side in (old, new) if side.own_title and not reset), None)
     usages = [new.usage, total_usage(messages), None if better else old.usage]
     merged = replace(
         new,
         messages=messages,
-        title=next(filter(None, titles if first is new else reversed(titles)), ""),
+        title=own.title if own else next(filter(None, titles if first is new else reversed(titles)), ""),
+        own_title=own is not None,
         started=min(filter(None, (new.started, None if better else old.started)), default=old.started),
         updated=first.updated or second.updated,
         models=list(dict.fromkeys([*([] if better else old.models), *new.models])),

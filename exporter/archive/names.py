@@ -3,11 +3,12 @@
 import re
 import unicodedata
 from functools import cache
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 
 from exporter.model import GLOBAL_PROJECT, NO_PROJECT, Conversation, Memory, first_prompt
 
 PART = re.compile(r"(.*)\.part-(\d{3,})\.md")
+SECOND = ".ours.md"
 _RESERVED = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)")
 _OWN_FOLDERS = {NO_PROJECT: NO_PROJECT, GLOBAL_PROJECT: GLOBAL_PROJECT, "~": "_home"}
 
@@ -49,6 +50,12 @@ def part_number(path: str) -> int:
 
 def first_path(path: str) -> str:
     return f"{part[1]}.md" if (part := PART.fullmatch(path)) else path
+
+
+def beside(root: Path, first: str) -> str:
+    """A free name for a second file of one document. It sorts after the first, and the next build joins the two."""
+    name = f"{first.removesuffix('.md')}{SECOND}"
+    return beside(root, name) if (root / name).exists() else name
 
 
 def way_to_root(path: str) -> str:

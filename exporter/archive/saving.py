@@ -98,13 +98,20 @@ def _stage(
             "body_hash": written[0],
             "body_size": written[1],
         }
-        data = encode(write_header({k: v for k, v in header.items() if v not in (None, [], {})} | added)) + body
+        data = (
+            encode(
+                write_header({k: v for k, v in header.items() if v not in (None, [], {}) and v is not False} | added)
+            )
+            + body
+        )
         part = describe(names.part_path(first, number), data, body, keys, written, added)
         if not before or (before.path, before.digest) != (part.path, part.digest):
             staged.write(root, part.path, data)
         parts.append(part)
     kept = {part.path for part in parts}
-    staged.removals += [part.path for part in reversed(stored.parts) if part.path not in kept]
+    for part in reversed(stored.parts):
+        if part.path not in kept:
+            staged.remove(root, part.path)
     return Stored(stored.document, parts, stored.last_message)
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from msgspec import Struct, json
 
 from exporter import files
+from exporter.archive.markdown.header import short_hash
 from exporter.archive.names import part_number
 
 FOLDER = ".cache/staged"
@@ -24,8 +25,13 @@ class Staged(Struct):
     removals: list[str] = []
 
     def write(self, root: Path, path: str, data: bytes) -> None:
-        waiting = self.writes.setdefault(path, f"{FOLDER}/{self.name}-{len(self.writes)}")
-        (root / waiting).write_bytes(data)
+        (root / self.writes.setdefault(path, f"{FOLDER}/{self.name}-{short_hash(path.encode())}")).write_bytes(data)
+
+    def remove(self, root: Path, path: str) -> None:
+        """A later `write` to the path wins."""
+        if waiting := self.writes.pop(path, None):
+            (root / waiting).unlink()
+        self.removals.append(path)
 
     def commit(self, root: Path) -> None:
         """A change to several Markdown files is noted first, so that `recover` can finish it after a kill."""

@@ -48,6 +48,8 @@ def print_warnings(report: Report, strict: bool = False) -> None:
         source, _, what = kind.partition(": ")
         warn(f"warning: {place}: unknown {source} {what}. The raw copy keeps it for a later convexport to read.")
 
+    for path in report.mended:
+        warn(f"warning: {path} was damaged, and is written anew. What was left of it is in raw/damaged/.")
     if report.cleaned or report.removed:
         what = "hid text that was already archived" if report.cleaned else "removed what was already archived"
         warn(f"warning: this build {what}. If it was committed, git history still holds it: revoke any key in it.")
@@ -59,7 +61,7 @@ def print_summary(report: Report) -> None:
             ("Source", "Found", "New", "Updated", "Unchanged", "Skipped", "Memories"),
             ((key, s.found, s.new, s.updated, s.unchanged, s.skipped, s.memories) for key, s in report.sources.items()),
         )
-    elif report.conversations:
+    elif report.conversations or report.removed:
         say("No agent history was found here. What is archived stays.")
     else:
         _print_nothing_found(report)

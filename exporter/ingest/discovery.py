@@ -1,8 +1,10 @@
 """Asks each source what it holds: in the homes, in imports, and in the projects that the archive knows."""
 
 import os
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -12,6 +14,7 @@ from msgspec import Struct, json
 from exporter import projects
 from exporter.archive.entry import Entry
 from exporter.archive.markdown.header import short_hash
+from exporter.redact.marks import OPENING
 from exporter.sources import registry
 from exporter.sources.common import reading
 from exporter.sources.common.base import Item, ProjectFolder, Source
@@ -74,14 +77,14 @@ class Discovery:
             found += items
         return found
 
-    def in_projects(self, entries: Iterable[Entry]) -> list[Found]:
+    def in_projects(self, entries: Iterable[Entry], redact: Callable[[str], str]) -> list[Found]:
         worked: dict[str, set[str]] = defaultdict(set)
         for entry in entries:
             if entry.cwd and entry.kind == "conversation":
                 worked[entry.cwd].add(entry.source)
         found: list[Found] = []
         for index, home in enumerate(self.homes):
-            folders = _project_folders(worked, home)
+            folders = _project_folders(worked, home, redact)
             self.project_folders += (folder.path for folder in folders)
             for source in self.sources:
                 found += self._ask(source, index, partial(_in_folders, source, folders))
@@ -148,10 +151,12 @@ def _in_folders(source: Source, folders: list[ProjectFolder], scan: Scan) -> Ite
             yield from source.discover_in_project(folder, scan)
 
 
-def _project_folders(worked: dict[str, set[str]], home: Home) -> list[ProjectFolder]:
+def _project_folders(worked: dict[str, set[str]], home: Home, redact: Callable[[str], str]) -> list[ProjectFolder]:
     folders: dict[Path, ProjectFolder] = {}
     for cwd, sources in sorted(worked.items()):
         path = projects.local_folder(cwd, home)
+        if path and OPENING in cwd:
+            path = _unredacted(path, redact)
         if not path or not os.path.isdir(path) or not projects.may_look_at(path, home):
             continue
         repository = projects.find_repository(path, home)
@@ -159,5 +164,15 @@ def _project_folders(worked: dict[str, set[str]], home: Home) -> list[ProjectFol
             folders.setdefault(path, ProjectFolder(path, cwd, set())).sources |= sources
             if not repository or path == repository.top:
                 break
-            path, cwd = path.parent, cwd.rstrip("/\\")[: -len(path.name) - 1]
+            path, cwd = path.parent, re.sub(r"[/\\][^/\\]+[/\\]*\Z", "", cwd)
     return [folder for _, folder in sorted(folders.items())]
+
+
+def _unredacted(path: Path, redact: Callable[[str], str]) -> Path:
+    """The folder whose path reads like this after redaction."""
+    if OPENING not in str(path):
+        return path
+    parent = _unredacted(path.parent, redact)
+    with suppress(OSError):
+        return parent / next((name for name in sorted(os.listdir(parent)) if redact(name) == path.name), path.name)
+    return path

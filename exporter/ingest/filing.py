@@ -10,13 +10,14 @@ from exporter.archive import bulk, mending, names
 from exporter.archive.assets import Assets
 from exporter.archive.entry import Entry
 from exporter.archive.loading import Stored, body_of, load
+from exporter.archive.markdown.header import Header
 from exporter.archive.merge import complete, continuation, merge, title_from
 from exporter.archive.saving import end_of, save, save_edited
 from exporter.archive.staging import Staged
 from exporter.archive.store import Archive
 from exporter.ingest.cleaning import clean, hide_in_edits
 from exporter.ingest.policy import Policy
-from exporter.model import Conversation, Memory, Message
+from exporter.model import NO_PROJECT, Conversation, Memory, Message
 from exporter.redact.carry import carry_marks
 from exporter.redact.walk import rewrite
 from exporter.sources.common.home import Home
@@ -39,31 +40,35 @@ class Filer:
         self.assets = Assets(archive.root, staged)
         self.filed: dict[str, Filed] = {}
         self.excluded: set[str] = set()
+        self.mended: list[str] = []
 
     def file(self, new: Document, home: Home, *, rewritten: bool = False, reset: bool = False) -> None:
         """Archive a new reading of a source."""
         if isinstance(new, Conversation):
             new.git_remote = projects.normal_remote(new.git_remote)
         old = self._stored(new.id)
-        if old is None:
+        if old is None or old.document.project == NO_PROJECT or self._archive.settings.exclude.projects:
             new.project = projects.detect(new, home)
-            if self._policy.excludes(new):
-                self.excluded.add(new.id)
-                return
+        if self._policy.excludes(new):
+            self.excluded.add(new.id)
+            return
         rewrite(new, self._policy.redact, self.assets.rewrite)
         if old is None:
             self._name_project(new, new.project)
             if isinstance(new, Conversation):
                 bulk.slim(new, self._archive.settings.bulk)
                 new = complete(new)
-            self._note(save(self._archive.root, new, self._free_path(new), None, self._staged), None, lost=True)
+            path = self._free_path(new)
+            self.mended += [path] * (self._archive.root / path).exists()
+            self._note(save(self._archive.root, new, path, None, self._staged), None, lost=True)
             return
-        if old.damage and mending.can_mend(old, new):
-            mending.prepare(self._archive, old, new)
-            reset = True
         self._carry(old.document, new)
         if isinstance(new, Conversation):
             bulk.slim(new, self._archive.settings.bulk)
+        if old.damage and mending.can_mend(old, new):
+            mending.prepare(self._archive, old, new)
+            self.mended.append(old.damage[0])
+            reset = True
         self._update(old, new, rewritten=rewritten, reset=reset)
 
     def refile(self, paths: list[str]) -> bool:
@@ -78,11 +83,11 @@ class Filer:
             self._note(old, old, lost=False)
         return hid
 
-    def join(self, id: str, other: Stored) -> bool:
-        """Take in another archived form of the same document, as from another machine. Returns whether it could."""
+    def join(self, id: str, other: Stored) -> None:
+        """Take in another archived form of the same document, as from another machine. Two sets of edits stay apart."""
         old = self._stored(id)
         if old is None or (other.edited and not self._bodies(old).startswith(self._bodies(other))):
-            return False
+            return
         before = names.path_of(old.document)
         clean(self._archive.root, other, self._policy.redact, self.assets, self._staged)
         self._carry(old.document, other.document)
@@ -92,8 +97,13 @@ class Filer:
         move = names.path_of(old.document) != before
         if not old.edited and getattr(other.document, "parser", 0) < getattr(old.document, "parser", 0):
             old.document, other.document = other.document, old.document  # the merge prefers a newer parser's form
+        for part, other_part in zip(old.parts, other.parts, strict=False):
+            part.added = _both(part.added, other_part.added)
+        for part in other.parts:
+            self._staged.remove(self._archive.root, part.path)
+        path = names.first_path(old.parts[0].path)
+        move = move or path.endswith(names.SECOND) or path == names.path_of(old.document, len(id))
         self._update(old, None if other.edited else other.document, move=move)
-        return True
 
     def _bodies(self, stored: Stored) -> str:
         bodies = (body_of(part, self._archive.root, self._staged.writes) for part in stored.parts)
@@ -131,7 +141,8 @@ class Filer:
                 document, lost = merged.conversation, merged.lost
         elif new and not keep_edits:
             document = new
-        self._name_project(document, before.detected_project or before.project)
+        own_name = before.detected_project or before.project
+        self._name_project(document, new.project if new and new.project and own_name == NO_PROJECT else own_name)
         move = move or document.project != before.project
         path = self._free_path(document) if move else names.first_path(old.parts[0].path)
         if keep_edits:
@@ -148,7 +159,9 @@ class Filer:
 
     def _free_path(self, document: Document) -> str:
         path = names.path_of(document)
-        if path == self._paths.get(document.id, [""])[0]:
+        if path == self._paths.get(document.id, [""])[0] or path in self._staged.removals:
+            return path
+        if document.id in self.filed and path == self.filed[document.id].entry.paths[0]:
             return path
         taken = path in self._staged.writes or not mending.is_free(self._archive, path)
         return names.path_of(document, len(document.id)) if taken else path
@@ -161,3 +174,9 @@ class Filer:
         if earlier and earlier.status != "unchanged":
             filed.status, filed.lost = earlier.status, lost or earlier.lost
         self.filed[entry.id] = filed
+
+
+def _both(own: Header, other: Header) -> Header:
+    """The keys that the user added on two machines. Lists, such as tags, are joined."""
+    lists = {key for key in own.keys() & other.keys() if isinstance(own[key], list) and isinstance(other[key], list)}
+    return other | own | {key: own[key] + [value for value in other[key] if value not in own[key]] for key in lists}

@@ -157,6 +157,7 @@ class Intake:
         for path in outcome.obsolete:
             (self.archive.raw / path).unlink(missing_ok=True)
         self.left_out.update(outcome.left_out)
+        self._report.mended += outcome.mended
         if outcome.final_manifest:
             files.write(root / manifest_path(task.name), outcome.final_manifest)
         for filed in outcome.filed.values():

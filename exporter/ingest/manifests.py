@@ -40,7 +40,7 @@ def clean_manifests(archive: Archive, policy: Policy, excluded: set[str], state:
             continue
         machine = name.partition("/")[0]
         is_ours = machine == folder_name(archive.settings.machine) or (archive.raw / machine).is_dir()
-        if not policy.forgotten.isdisjoint(manifest.conversations):
+        if not policy.forgotten.isdisjoint(manifest.conversations + manifest.excluded):
             if is_ours:
                 RawCopies(archive.raw, name).remove_all()
                 files.remove(root / manifest_path(name), root)
@@ -48,6 +48,7 @@ def clean_manifests(archive: Archive, policy: Policy, excluded: set[str], state:
             continue
         cleaned = concealed(manifest, policy, {})
         cleaned.conversations = [id for id in manifest.conversations if id not in excluded]
+        cleaned.excluded = sorted({*manifest.excluded, *excluded.intersection(manifest.conversations)})
         if manifest.conversations and not cleaned.conversations:
             cleaned.copies = [replace(copy, path=EXCLUDED) for copy in manifest.copies]
         if cleaned != manifest:

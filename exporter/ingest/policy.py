@@ -48,19 +48,24 @@ class Policy:
             return False
         own_name, remote = found.detected_project or found.project, getattr(found, "git_remote", None)
         name = projects.renamed(self._settings.projects, own_name, found.cwd, remote)
-        return any(projects.matches(exclude.projects, n, found.cwd, remote) for n in (own_name, name))
+        patterns = [*exclude.projects, *map(self.redact, exclude.projects)]  # what is archived is redacted
+        return any(projects.matches(patterns, n, found.cwd, remote) for n in (own_name, name))
 
     def censor(self, problem: Problem) -> Problem:
         return replace(problem, file=self.redact(problem.file), cause=self.redact(problem.cause))
 
     def is_sensitive(self, source: str, value: Any) -> bool:
-        """Whether something learnt from a source's index holds a secret, or names a forgotten conversation."""
+        """Whether something learnt from a source's index holds a secret, or may be of a forgotten conversation."""
         found = False
+
+        def may_be_forgotten(text: str) -> bool:
+            is_prose = (" " in text or not text.isascii()) and not os.path.isabs(text)  # whose title, nobody can tell
+            return is_prose or conversation_id(source, text) in self.forgotten
 
         def check(text: str, field: str) -> str:
             nonlocal found
             found = found or self.redact(text) != text
-            found = found or (bool(self.forgotten) and conversation_id(source, text) in self.forgotten)
+            found = found or (bool(self.forgotten) and may_be_forgotten(text))
             return text
 
         rewrite_value(value, check)

@@ -33,6 +33,8 @@ class Report(Struct):
     """Archived ones in which a rule hid something that had been visible."""
     removed: int = 0
     """Archived ones that are now excluded or forgotten."""
+    mended: list[str] = []
+    """Damaged Markdown files that were written anew."""
     redacted: dict[str, int] = {}
     """The marks in the whole archive, by kind."""
     newly_redacted: int = 0

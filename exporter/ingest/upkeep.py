@@ -5,7 +5,7 @@ from collections import defaultdict
 from msgspec import Struct
 
 from exporter import files, parallel, projects
-from exporter.archive import mending
+from exporter.archive import excluded, mending
 from exporter.archive.assets import stored_assets
 from exporter.archive.catalog import Catalog
 from exporter.archive.entry import Entry
@@ -99,6 +99,8 @@ class Upkeep:
         unwanted = catalog.with_sub_agents({*forgotten, *left_out, *(e.id for e in entries if policy.excludes(e))})
         for entry in entries:
             if entry.id in unwanted:
+                if entry.id not in forgotten:
+                    excluded.put_away(self._archive, entry, policy.reading)
                 for path in reversed(entry.paths):
                     files.remove(root / path, root)
                 catalog.drop(entry.id)
@@ -111,6 +113,7 @@ class Upkeep:
             for file in kept.iterdir():
                 if file.name[:8] in {id[:8] for id in forgotten}:
                     file.unlink()
+        excluded.discard(self._archive, forgotten)
         self.tidied.removed = len(self._removed)
         catalog.forget_missing()
 
@@ -137,6 +140,5 @@ def _refile(
     filer = Filer(archive, policy, {id: paths}, staged)
     hid = filer.refile(paths)
     for other in copies:
-        if filer.join(id, load(archive.root, other)):
-            staged.removals += other
+        filer.join(id, load(archive.root, other))
     return staged, filer.filed[id], hid

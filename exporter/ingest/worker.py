@@ -54,6 +54,7 @@ class Outcome(Struct):
     problems: list[Problem] = []
     unknown_kinds: dict[str, int] = {}
     unknown_places: dict[str, str] = {}
+    mended: list[str] = []
     retry: bool = False
     """Something failed that may not fail next time, although the item does not change."""
     obsolete: list[str] = []
@@ -88,11 +89,11 @@ class _Work:
         if self.task.force or missing or not known:
             states = []
             with notes.guard(self.archive.root / manifest_path(self.task.name)):
-                states = list(snapshots(taken, self.raw, history=missing))
+                states = list(snapshots(taken, self.raw, history=missing or not before.conversations))
             for number, snapshot in enumerate(states):
                 for document in reading.parse(self.source, snapshot, notes):
                     self._file(document, snapshot, rewritten=taken.rewritten or number > 0)
-            outcome.filed = self.filer.filed
+            outcome.filed, outcome.mended = self.filer.filed, self.filer.mended
             outcome.left_out |= dict.fromkeys(self.filer.excluded, "excluded")
             if "forgotten" in outcome.left_out.values() or (outcome.left_out and not outcome.filed):
                 self._take_back()
@@ -160,6 +161,7 @@ class _Work:
             raise
         except Exception as error:
             self.notes.add(Problem(self.notes.file, None, f"could not be archived ({type(error).__name__})", REPORT_IT))
+            self.outcome.retry = True
 
     def _take_back(self) -> None:
         """Nothing new is kept of an item that is excluded, and nothing at all of one that holds something forgotten."""
@@ -173,7 +175,8 @@ class _Work:
 
     def _stage_manifest(self, taken: Capture) -> None:
         manifest, before, outcome, raw = taken.manifest, self.before, self.outcome, self.raw
-        manifest.conversations = sorted({*before.conversations, *outcome.filed})
+        manifest.conversations = sorted({*before.conversations, *outcome.filed} - outcome.left_out.keys())
+        manifest.excluded = sorted({*before.excluded, *outcome.left_out} - outcome.filed.keys())
         manifest.parser = 0 if outcome.retry else self.source.version
         manifest.problems = len(self.notes.problems) + len(self.notes.unknown_kinds)
         whole = not outcome.retry and manifest.problems <= before.problems

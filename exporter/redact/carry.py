@@ -20,6 +20,7 @@ _CONTEXT = 24
 _SHORTEST = 6
 """A shorter secret is hidden only where it stood, since elsewhere it would be part of other words."""
 _LONGEST = 8000
+_MOST_LINES = 100
 
 
 def carry_marks(
@@ -90,20 +91,33 @@ def _align(marked: str, text: str) -> tuple[list[str], str] | None:
     first, *pieces = MARK.split(marked)[::2]
     if not pieces or not text.startswith(first):
         return None
-    position, hidden = len(first), []
+    position, hidden, kinds = len(first), [], MARK.findall(marked)
     for number, piece in enumerate(pieces, 1):
         own_mark = MARK.match(text, position)
         if own_mark and text.startswith(piece, own_mark.end()):
             end = own_mark.end()
-        elif number == len(pieces) and text.endswith(piece):
-            end = len(text) - len(piece)
         else:
-            end = text.find(piece, position + 1)
+            end = _end_of_secret(
+                text, position, piece, last=number == len(pieces), lines=kinds[number - 1] == "private-key"
+            )
         if end <= position:
             return None
         hidden.append(text[position:end])
         position = end + len(piece)
     return hidden, text[position:]
+
+
+def _end_of_secret(text: str, start: int, following: str, last: bool, lines: bool) -> int:
+    """A secret ends with its line, unless it is of a kind that has several or the text after it proves that it does."""
+    line_end = len(text) if lines or "\n" not in text[start:] else text.index("\n", start)
+    if not following:
+        return line_end if last else start + 1
+    if last and text.endswith(following) and len(text) - len(following) <= line_end:
+        return len(text) - len(following)
+    end = text.find(following, start + 1)
+    if end > line_end and len(following.strip()) < _SHORTEST:
+        return -1
+    return end if end <= line_end or text.count("\n", start, end) <= _MOST_LINES else -1
 
 
 def _by_context(marked: str, near: list[str], everything: list[str], allows: Callable[[str], bool]) -> dict[str, str]:

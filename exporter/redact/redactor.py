@@ -15,7 +15,7 @@ class Redactor:
     def __init__(self, settings: RedactSettings) -> None:
         self._built_in = settings.built_in
         self._own = [(re.compile(pattern, re.MULTILINE), kind) for kind, pattern in settings.patterns.items()]
-        self._literals = settings.literals
+        self._literals = [re.compile(re.escape(literal), re.IGNORECASE) for literal in settings.literals]
         self._allowed = [re.compile(pattern) for pattern in settings.allow]
         self.fingerprint = hashlib.sha256(ascii((scanner.VERSION, settings)).encode()).hexdigest()
         self.hidden: dict[str, str] | None = None
@@ -36,13 +36,14 @@ class Redactor:
         if self._own and OPENING in text:  # the user's patterns must not take a mark for a part of what they seek
             text = MARK.sub(lambda found: "\0" * len(found[0]), text)
         for pattern, kind in self._own:
+            if field.endswith("project"):  # a project that is named after its remote is in lower case
+                pattern = re.compile(pattern.pattern, pattern.flags | re.IGNORECASE)
             group = "secret" if "secret" in pattern.groupindex else 0
             spans += ((*found.span(group), kind) for found in pattern.finditer(text))
         if self._allowed:
             spans = [span for span in spans if not self.allows(text[span[0] : span[1]])]
         for literal in self._literals:
-            if literal in text:
-                spans += ((*found.span(), "secret") for found in re.finditer(re.escape(literal), text))
+            spans += ((*found.span(), "secret") for found in literal.finditer(text))
         if spans and OPENING in marked:
             spans = list(_outside_marks(marked, spans))
         return [span for span in spans if text[span[0] : span[1]].strip()]

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from filelock import FileLock
 from msgspec import Struct
+from msgspec.structs import replace
 
 from exporter import parallel
 from exporter.archive.catalog import Catalog
@@ -48,7 +49,7 @@ def sync(
                     result.pulled += pull(git, archive, upstream) if upstream and upstream.commit else 0
             except ConvexportError as error:
                 result.failure = str(error)
-            report = build(root, options, progress, waiting)
+            report = build(root, replace(options, purge=bool(result.pulled)), progress, waiting)
             result.build = result.build if attempt else report
             with archive.locked(waiting):
                 _commit(git, Archive(root), options.machine, upstream, result, tell)

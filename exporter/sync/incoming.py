@@ -70,10 +70,8 @@ def _settle_own_files(git: Git, theirs: str, paths: set[str]) -> None:
 
 
 def _set_aside(archive: Archive, first: str) -> dict[str, str]:
-    """Copy a document's files. The new name sorts after the old, so the build keeps the old."""
-    folder, name = (archive.root / first).parent, f"{first.removesuffix('.md')}.ours.md"
-    while (archive.root / name).exists():
-        name = f"{name.removesuffix('.md')}.ours.md"
+    """Copy a document's files."""
+    folder, name = (archive.root / first).parent, names.beside(archive.root, first)
     paths = [f"{first.rpartition('/')[0]}/{file}" for file in (os.listdir(folder) if folder.is_dir() else ())]
     parts = {path: names.part_path(name, names.part_number(path)) for path in paths if names.first_path(path) == first}
     for path, copy in parts.items():

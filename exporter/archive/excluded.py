@@ -1,0 +1,64 @@
+"""Where excluded conversations wait, out of git's sight, so that taking the rule out brings back all that they were."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from exporter import files
+from exporter.archive import names
+from exporter.archive.entry import Entry
+from exporter.archive.loading import DamagedFileError, load
+from exporter.archive.store import Archive
+
+FOLDER = "excluded"
+_RULES = "rules.txt"
+
+
+def put_away(archive: Archive, entry: Entry, rules: str) -> None:
+    """Copy its files. `rules` is a hash of the settings that exclude it."""
+    folder = archive.raw / FOLDER / entry.id
+    archive.raw.mkdir(mode=0o700, parents=True, exist_ok=True)
+    for path in (*entry.paths, *entry.assets):
+        with suppress(FileNotFoundError):
+            files.write(folder / path, (archive.root / path).read_bytes(), 0o600)
+    files.write(folder / _RULES, rules.encode(), 0o600)
+
+
+def bring_back(archive: Archive, rules: str) -> None:
+    """All that other settings than today's put away, for the build to judge anew."""
+    folders = [folder for folder in _folders(archive) if not files.holds(folder / _RULES, rules.encode())]
+    for folder in folders:
+        for first, paths in _documents(folder).items():
+            other = names.beside(archive.root, first)  # another machine may have archived it again meanwhile
+            target = other if (archive.root / first).exists() else first
+            for path in paths:
+                place = names.part_path(target, names.part_number(path))
+                files.write(archive.root / place, (folder / path).read_bytes())
+        for asset in folder.glob("assets/*/*"):
+            files.write_if_changed(archive.root / asset.relative_to(folder), asset.read_bytes())
+        shutil.rmtree(folder)
+
+
+def waiting(archive: Archive) -> Iterator[Entry]:
+    for folder in _folders(archive):
+        for paths in _documents(folder).values():
+            with suppress(DamagedFileError):
+                yield load(folder, paths).entry()
+
+
+def discard(archive: Archive, ids: set[str]) -> None:
+    for folder in _folders(archive):
+        if folder.name in ids:
+            shutil.rmtree(folder)
+
+
+def _folders(archive: Archive) -> list[Path]:
+    return sorted((archive.raw / FOLDER).glob("[0-9a-f]*"))
+
+
+def _documents(folder: Path) -> dict[str, list[str]]:
+    found: dict[str, list[str]] = {}
+    for path in sorted((file.relative_to(folder).as_posix() for file in folder.rglob("*.md")), key=names.part_number):
+        found.setdefault(names.first_path(path), []).append(path)
+    return found
