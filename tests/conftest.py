@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-KEPT_VARIABLES = ("PATH", "LANG", "LC_", "TMP", "TEMP", "SYSTEMROOT", "PYTEST", "PYTHON", "COVERAGE", "CI", "CHROMIUM")
+KEPT_VARIABLES = ("PATH", "LANG", "LC_", "TMP", "TEMP", "SYSTEMROOT", "PYTEST", "PYTHON", "COVERAGE", "CHROMIUM")
 
 
 @pytest.fixture(autouse=True, scope="session")

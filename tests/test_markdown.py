@@ -90,6 +90,7 @@ def test_only_the_paragraph_with_a_tag_is_fenced():
             '**T** · Find it\n\n```sh command\ngrep "a\\b" x\nls\n```',
         ),
         ({"command": ["bash", "-lc", "rg 'x'"]}, "```sh command shell=bash flag=-lc\nrg 'x'\n```"),
+        ({"command": "view", "path": "a.py"}, "- command: `view`"),
         ({"command": ["cat", "a b"]}, "```sh command argv\ncat 'a b'\n```"),
         ({"file_path": "a.py", "old_string": "a\nb", "new_string": "a\nc"}, "new=new_string\n a\n-b\n+c\n```"),
         ({"edits": [{"old_string": "a\nb", "new_string": "c"}]}, "\n-a\n-b\n+c\n"),

@@ -12,7 +12,7 @@ from exporter.sources.common.times import epoch
 
 
 def newest(source: Source, found: list[Found], limit: int) -> dict[str, set[str]]:
-    """For the key of each item that has any of them, their ids.
+    """For the key of each item that has any of them, or a memory, their ids.
 
     No message is later than its file, so the search ends at the first file that is older than all the chosen.
     Going by the files' times alone would fail in a home that was copied.
@@ -20,6 +20,7 @@ def newest(source: Source, found: list[Found], limit: int) -> dict[str, set[str]
     times: dict[str, float] = {}
     holders: dict[str, set[str]] = {}
     chosen: list[str] = []
+    with_memories = set()
     for each in sorted(found, key=lambda each: -_modified(each.item)):
         if len(chosen) == limit and (not chosen or times[chosen[-1]] >= _modified(each.item)):
             break
@@ -27,8 +28,11 @@ def newest(source: Source, found: list[Found], limit: int) -> dict[str, set[str]
             if isinstance(document, Conversation):
                 times[document.id] = max(times.get(document.id, 0), epoch(complete(document).updated))
                 holders.setdefault(each.key, set()).add(document.id)
+            else:
+                with_memories.add(each.key)
         chosen = sorted({*chosen, *holders.get(each.key, ())}, key=lambda id: (-times[id], id))[:limit]
-    return {key: wanted for key, ids in holders.items() if (wanted := ids.intersection(chosen))}
+    wanted = {key: among for key, ids in holders.items() if (among := ids.intersection(chosen))}
+    return {key: set() for key in with_memories} | wanted
 
 
 def _modified(item: Item) -> float:

@@ -147,7 +147,8 @@ class _Work:
             if document.id not in context.policy.forgotten:  # a later sub-agent, whose own must follow it
                 self.outcome.staged.write(root, f"{FORGOTTEN}/{document.id}", b"")
             return
-        if document.id in context.damaged or (only is not None and document.id not in only):
+        over_the_limit = only is not None and isinstance(document, Conversation) and document.id not in only
+        if document.id in context.damaged or over_the_limit:
             self.outcome.retry = True
             return
         try:

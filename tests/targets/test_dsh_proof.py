@@ -9,7 +9,7 @@ from tests.targets import proof
 @pytest.fixture(autouse=True)
 def _libraries(tmp_path, monkeypatch):
     if reason := proof.missing():
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+        (pytest.fail if os.environ.get("PYTEST_NO_SKIPS") else pytest.skip)(reason)
     monkeypatch.setenv("DSH_HOME", str(tmp_path / "home/.dsh"))
 
 

@@ -74,7 +74,7 @@ def _fields(fields: dict[str, Any], prefix: str, language: str = "") -> Iterator
         if pair and key in pair:
             if key == pair[0]:
                 yield _long(_diff(value, fields[pair[1]]), f"diff {path} new={pair[1]}", "Diff")
-        elif not prefix and key in SHELL_FIELDS and (shell := _shell(value)):
+        elif not prefix and key in SHELL_FIELDS and not _is_verb(value, language, fields) and (shell := _shell(value)):
             yield _long(shell[0], f"sh {path}{shell[1]}", "Command")
         elif isinstance(value, str) and (key in PATCH_FIELDS or value.startswith("*** Begin Patch")):
             yield _long(value, f"diff {path}", "Patch")
@@ -117,6 +117,11 @@ def _name(key: str) -> str:
     """A key as one step of a path. The empty key is a lone percent sign."""
     encoded = re.sub(r"[^\w-]", lambda found: "".join(f"%{b:02X}" for b in found[0].encode(errors="replace")), key)
     return encoded or "%"
+
+
+def _is_verb(command: Any, file_language: str, fields: dict[str, Any]) -> bool:
+    """Tools for files and artifacts have a `command` too, such as "view"."""
+    return isinstance(command, str) and command.isidentifier() and bool(file_language or "id" in fields)
 
 
 def _shell(command: Any) -> tuple[str, str] | None:

@@ -13,7 +13,7 @@ from exporter.sources.kimi import discovery, session
 
 class Kimi(Source):
     key = session.SOURCE_KEY
-    name = "Kimi Code and Kimi CLI"
+    name = "Kimi"
     resume = "kimi --session {id}"
     note = "Kimi CLI records no model names. In Kimi Code, the id of a migrated session starts with `ses_`."
 
