@@ -15,9 +15,10 @@ _ASSIGNMENT = rf"""(?x)
     (?:
         (?P<pair>(?:{_QUOTE})?,?\s{{1,60}}+(?:\d{{1,7}}[→\t]\s{{0,60}}+)?(?:{_QUOTE})?[Vv]alue(?:{_QUOTE})?[:=])
       | (?:{_QUOTE}\]?|\*\*)?[ \t]{{0,40}}+
-        (?P<sign>:[ ]?&?[A-Za-z][\w\[\]<>|. ]{{1,24}}[ ]=(?=[ ])|[:?]=|=>|={{1,3}}|:(?!:)|：)(?:\*\*(?=[ ]))?
-      | (?P<call>{_QUOTE},|\()(?=[ ]?{_QUOTE})
-      | (?P<tag>>)(?=[^<\s]{{4,500}}+</)
+        (?P<sign>:[ ]?&?[A-Za-z][\w\[\]<>|. ]{{1,24}}[ ]=(?=[ ])|[:?]=|=>|!?={{1,3}}|:-(?=\w)|:(?!:)|：)(?:\*\*(?=[ ]))?
+      | (?P<call>{_QUOTE}[ ]?,|\()(?=[ ]?{_QUOTE})
+      | (?:{_QUOTE}[)\]])?[ ](?:or|\|\||\?\?)(?=[ ]{_QUOTE})
+      | (?P<tag>"?>)(?=[^<\s]{{4,500}}+</)
       | (?P<space>(?:[ ]is:?)?[ \t]|是|为)
     )[ \t]{{0,40}}+(?=\S)
 """
@@ -25,12 +26,14 @@ _QUOTED = re.compile(r"""(?:[bruf@]|\$)?(\\{0,7})("{3}|["'`“])""")
 _BARE = re.compile(r"(?:[!#-&(-9;<?-_a-~]*+[:=>]*+){1,6}")
 """ASCII up to a space or a quote. It ends after a few signs, or `key=key=key=` would be read over and over."""
 _BLOCK = re.compile(r"[|>]-?\s{1,80}")
-_NEXT_SETTING = re.compile(r"[;&,](?=[A-Za-z_][\w ]{0,30}(?:=|$)|amp;)|</|\\[\\u]")
+_NEXT_SETTING = re.compile(r"[;&,](?=[A-Za-z_][\w.-]{0,30}=|amp;|quot;)|;(?=[A-Z][a-z]+$)|&&$|</|\\[\\u]")
 _CODE = re.compile(
     r"[-+!&*@$(\[{]*[A-Za-z_][\w$]*(?:[(\[<]|[?!]?\.[A-Za-z_#(\[]|::|->|[?!]?[:,=)|/])|[(\[{<=/\\]|[-+]?[\d.]{1,5}\b"
 )
+_NAMED_SO = re.compile(r"^[\w.]{0,80}(?:PrivateKey|[a-z]{3}_?(?:Key|Token|Secret|Password))\w{0,40}$")
 _SETS = re.compile(r"""(?i)(?:define|set\w*|put|get|getenv|env|fetch|add\w*|header)\(\s?\\*["']$""")
-_SPACED = re.compile(r"(?:\bENV|\bsetenv|\bsetx|\bset(?: -\w+)?)\s+$")
+_SPACED = re.compile(r"(?:\bENV|\bsetenv|\bsetx|[#%]define|\bset(?: -\w+)?)\s+$")
+_LABEL = re.compile(r"(?i)(?:api|access|secret|private|license|encryption) $")
 _NETRC = re.compile(r"\b(?:login|machine)[ \t]+\S+\s+(?:\d+[→\t]\s*|[+-]\s*)?$")
 _LINE_START = re.compile(r"(?:^|[→\t:])[-+#\s\d]*$")
 _LINE_END = re.compile(r"[ \t]{0,40}(?:[\r\n]|$)|[ \t]{1,40}#")
@@ -41,8 +44,8 @@ def _assignment(found: re.Match[str]) -> Iterator[Span]:
     head = text[max(0, start - 60) : start]
     start -= len(head) - len(head.rstrip(_NAME_CHARACTERS))
     name = text[start : found.end("name")]
-    if name.lower() in ("key", "token") and text[max(0, start - 4) : start].lower() == "api ":
-        name = "api " + name
+    if name.lower() == "key" and (label := _LABEL.search(text, max(0, start - 11), start)):
+        name = label[0] + name
     holder = holds(name)
     if holder is None:
         return
@@ -78,11 +81,13 @@ def _value(text: str, start: int) -> tuple[int, int, bool]:
 def _is_assigned(found: re.Match[str], start: int, name: str, value: str, quoted: bool) -> bool:
     """A space or a comma makes an assignment only in a few places."""
     text = found.string
-    if found["call"]:
+    if found["call"] == "(":
         setter = name.rpartition(".")[2].lower().startswith(("set", "with"))
-        return is_random(value) or (
-            setter if found["call"] == "(" else bool(_SETS.search(line_before(text, start, 30)))
-        )
+        return setter or (is_random(value) and "\\" not in value)
+    if found["call"]:
+        before = line_before(text, start, 30)
+        first = before.rstrip("\\\"'` ").endswith("(")
+        return name.startswith("-") or bool(_SETS.search(before)) or (first and is_random(value))
     if found["space"]:
         if name.startswith("-") or _SPACED.search(line_before(text, start, 12)) or name == "requirepass":
             return quoted or not value.isalpha() or is_random(value)
@@ -105,11 +110,13 @@ def _is_literal(found: re.Match[str], start: int, name: str, value: str, end: in
     setting = name.lstrip("+").isupper() or text[start - 1 : start] == ";"
     if tight and setting and not re.match(r"[\w.]+[(\[]|[a-z_]+\.[a-z_]+\.", value):
         return True
+    if _NAMED_SO.search(value):
+        return False
     if _CODE.match(value):
         return is_random(value, 20) and not re.search(r"[(\[<]|::|->", value) and wordiness(value[:300]) < 0.5
     if not re.fullmatch(r"[-+!&*@$]*[A-Za-z_][\w$-]*[?!]?", value):
         return True
-    if is_random(value, 12):
+    if is_random(value, 12) or (is_random(value, 8) and wordiness(value) < 0.5 and "_" not in value):
         return True
     if re.search(r"\d", value):
         return not re.search(r"(?i)passw|pwd|secret|token|key|^(?:u?int|[uif]|str|arg|bytes|value)\d+$", value)

@@ -22,7 +22,7 @@ class Holds(Enum):
 
 
 TRIGGERS = word_set("""
-    pass pwd _pw psk secret token key auth credential creds _pat salt 密码 密钥
+    pass pwd pswd _pw pw: pw= psk bearer secret token key auth credential creds _pat salt 密码 密钥
 """)
 
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|密[码钥]")
@@ -41,6 +41,8 @@ _HARMLESS = word_set("""
     resume routing row s site sort sync unique
 """)
 _UUID = re.compile(r"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_GLUED_PASS = re.compile("(?:admin|ftp|mail|mysql|pg|root|smtp|user)(?:pass|pwd)")
+_VERSIONED = re.compile(r"[A-Za-z@/-]{0,60}\d{1,3}(?:\.\d{1,3})+$")
 _TEST_RESULT = re.compile(r"(?i:test|bench)|[\d.]+[a-z%]{1,2}$|.*/")
 _HASH_OR_ID = re.compile(r"(?i:[0-9a-f]+$)|[A-Za-z]{2,12}[_:/-]|.*[:.]")
 
@@ -54,13 +56,17 @@ def holds(name: str) -> Holds | None:
     before, last = ["", "", *words][-2:]
     if last.endswith(("password", "passwd", "passphrase", "storepass", "keypass", "requirepass", "sshpass", "dbpass")):
         return None if before in ("hashed", "has", "is", "show", "forgot") else Holds.PASSWORD
-    if last in ("pass", "pwd", "pw", "psk", "密码"):
+    if last in ("pass", "pwd", "pswd", "pw", "psk", "密码") or (name.isupper() and _GLUED_PASS.fullmatch(last)):
         return Holds.PASSWORD
     if last.endswith("secret") or last == "密钥":
         return Holds.SECRET
     if before in _HARMLESS or (before == "key" and last == "token"):
         return None
-    if last.endswith("token") or last in ("credential", "credentials", "creds") or name.endswith(("_PAT", "_auth")):
+    if (
+        last.endswith("token")
+        or last in ("credential", "credentials", "creds", "bearer")
+        or name.endswith(("_PAT", "_auth"))
+    ):
         return Holds.TOKEN
     if (last == "key" and before in _OPENS) or (last.endswith("key") and last[:-3] in _OPENS):
         return Holds.API_KEY if "api" in before + last else Holds.SECRET
@@ -89,7 +95,7 @@ def is_secret(holder: Holds, name: str, value: str) -> bool:
 
 
 def _is_mixed(value: str) -> bool:
-    return bool(re.search("[A-Za-z]", value) and re.search("[0-9!@#$%^&*]", value))
+    return bool(re.search("[A-Za-z]", value) and re.search("[0-9!@#$%^&*]", value)) and not _VERSIONED.match(value)
 
 
 def _names_itself(name: str, value: str) -> bool:

@@ -29,7 +29,7 @@ _FLAGS = [  # how the flag starts, the rest of it up to the password, the comman
 
 def _url(found: re.Match[str]) -> Iterator[Span]:
     password = found["password"]
-    if password and is_password(password) and password != found["user"] and not re.match(r"\d+[/?#]", password):
+    if password and is_password(password) and password != found["user"] and not re.match(r"\d{2,5}[/?#]", password):
         yield *found.span("password"), "url-password"
     elif is_random(found["user"], 20) and not found.string.startswith(("o", "sentry"), found.end()):
         yield *found.span("user"), "url-password"
@@ -87,7 +87,8 @@ def _sql(found: re.Match[str]) -> Iterator[Span]:
 RULES = [
     Rule(
         ["://", r":\/\/"],
-        r""":\\?/\\?/(?P<user>[^\s:/?#"'`<>\\]{0,200}?)(?::(?P<password>[^\s/"'`<>\\]{1,300}))?@(?=[\w\[$<{-])""",
+        r""":\\?/\\?/(?P<user>[^\s:/?#"'`<>\\]{0,200}?)"""
+        r"""(?::(?P<password>[^\s/"'`<>\\]{1,300}|[A-Za-z0-9+/=]{12,100}))?@(?=[\w\[$<{-])""",
         _url,
     ),
     Rule(

@@ -81,7 +81,7 @@ def _putty(found: re.Match[str]) -> Iterator[Span]:
 
 
 _OPENINGS = (  # how PKCS #1, PKCS #8, SEC 1 and OpenSSH keys start in Base64, then a PEM file encoded once more
-    r"MII[A-Za-z0-9+/]{3}IBA(?:AK[BC]|DANBgkqhkiG9w0BAQEFAAS)|MIGHAgEAMBMG|MC4CAQAwBQYDK2V|MHcCAQEEI|b3BlbnNzaC1rZXktdjE"
+    r"MII[A-Za-z0-9+/]{3}IBA(?:A[JK][BC]|DANBgkqhkiG9w0BAQEFAAS)|MIGHAgEAMBMG|MC4CAQAwBQYDK2V|MHcCAQEEI|b3BlbnNzaC1rZXktdjE"
     r"|LS0tLS1CRUdJTiB(?:SU0EgUFJJVkFURS|QUklWQVRFIEtFW|FQyBQUklWQVRF|PUEVOU1NIIFBSSVZBVEU)"
 )
 RULES = [

@@ -10,6 +10,8 @@ from exporter.redact.values import is_masked, is_random, wordiness
 _ALNUM, _URL64, _BASE64, _HEX = "[A-Za-z0-9]", r"[\w-]", "[A-Za-z0-9+/=]", "[0-9a-f]"
 _EDGE = r"(?:(?<![A-Za-z0-9])|(?<=%[0-9A-F]{2})|(?<=\\u00[0-9a-f]{2}))"
 _END = r"(?![A-Za-z0-9])"
+_TOUCHING = r"[A-Za-z0-9]*"
+"""Taken along, or each mark in a run of tokens would uncover just one more, at a pass over the text for each."""
 
 _PREFIXED = [  # kind, prefixes, what follows them
     ("1password-token", "ops_eyJ", r"[\w+/=-]{100,}"),
@@ -17,7 +19,7 @@ _PREFIXED = [  # kind, prefixes, what follows them
     ("alibaba-key", "LTAI", _ALNUM + "{12,20}" + _END),
     ("anthropic-key", "sk-ant-", _URL64 + "{24,}"),
     ("artifactory-token", "AKCp cmVmdGtuOj", _ALNUM + "{50,}"),
-    ("atlassian-token", "ATATT3 ATCTT3", r"[\w=-]{60,}"),
+    ("atlassian-token", "ATATT3 ATCTT3", r"[\w=%-]{60,}"),
     ("atlassian-token", "ATBB BBDC-", r"[\w+/]{32,}"),
     ("aws-key", "ABSKQmVkcm9ja0FQSUtleS bedrock-api-key-", _BASE64 + "{40,}"),
     ("aws-key", "IQoJb3JpZ2lu FwoGZXIvYXdz FQoGZXIvYXdz", r"[A-Za-z0-9+/=%]{100,}"),
@@ -52,6 +54,7 @@ _PREFIXED = [  # kind, prefixes, what follows them
     ("huggingface-token", "hf_ api_org_", _ALNUM + "{30,}"),
     ("langsmith-key", "lsv2_pt_ lsv2_sk_", r"\w{32,}"),
     ("linear-key", "lin_api_ lin_oauth_", _ALNUM + "{32,}"),
+    ("llamaindex-key", "llx-", _URL64 + "{48,}"),
     ("mailgun-key", "key-", "(?<![-_/]key-)" + _HEX + r"{32}(?![\w-])"),
     ("mapbox-token", "sk.eyJ", r"[\w.-]{60,}"),
     ("netlify-token", "nfp_", _ALNUM + "{36,}"),
@@ -65,9 +68,9 @@ _PREFIXED = [  # kind, prefixes, what follows them
     ("openrouter-key", "sk-or-v1-", _ALNUM + "{32,}"),
     ("perplexity-key", "pplx-", _ALNUM + "{40,}"),
     ("pinecone-key", "pcsk_", r"\w{50,}"),
-    ("planetscale-token", "pscale_tkn_ pscale_pw_ pscale_oauth_", _URL64 + "{32,}"),
+    ("planetscale-token", "pscale_tkn_ pscale_pw_ pscale_oauth_", r"[\w.=-]{31,}[\w=-]"),
     ("posthog-key", "phx_", _ALNUM + "{40,}"),
-    ("postman-key", "PMAK-", _URL64 + "{50,}"),
+    ("postman-key", "PMAK- PMAT-", _URL64 + "{26,}"),
     ("pulumi-token", "pul-", _HEX + "{40,}"),
     ("pypi-token", "pypi-AgE", _URL64 + "{40,}"),
     ("render-key", "rnd_", _ALNUM + "{28,}"),
@@ -75,7 +78,7 @@ _PREFIXED = [  # kind, prefixes, what follows them
     ("resend-key", "re_", _ALNUM + "{8}_" + _ALNUM + "{24}" + _END),
     ("rubygems-key", "rubygems_", _HEX + "{48,}"),
     ("sendgrid-key", "SG.", r"[\w-]{20,24}\.[\w-]{39,}"),
-    ("sentry-token", "sntrys_ sntryu_ sntrya_", r"[\w+/=]{50,}"),
+    ("sentry-token", "sntrys_ sntryu_ sntrya_", r"[\w+/=-]{50,}"),
     ("shopify-token", "shpat_ shpca_ shppa_ shpss_", _ALNUM + "{32,}"),
     ("slack-token", "xoxb- xoxp- xoxa- xoxr- xoxs- xoxo- xoxc- xoxe- xapp-", r"\d[A-Za-z0-9-]{20,}"),
     ("slack-token", "xoxd-", r"[\w%+/=]{40,}"),
@@ -87,6 +90,7 @@ _PREFIXED = [  # kind, prefixes, what follows them
     ("tailscale-key", "tskey-", _URL64 + "{24,}"),
     ("tavily-key", "tvly-", _URL64 + "{30,}"),
     ("tencent-key", "AKID", _ALNUM + "{32}" + _END),
+    ("together-key", "tgp_v1_", _URL64 + "{40,}"),
     ("vault-token", "hvs. hvb. hvr.", _URL64 + "{24,}"),
     ("vercel-token", "vcp_ vck_ vci_ vca_ vercel_blob_rw_", r"\w{40,}"),
     ("webhook-secret", "whsec_", _BASE64 + "{24,}"),
@@ -104,9 +108,9 @@ _WEBHOOKS = [  # kind, the address, what stays of its path, the secret
 ]
 
 _INNER = [  # kind, a fixed part inside, what precedes it, what follows it
-    ("azure-secret", "Q~", r"[\w~.-]{3}\d", r"[\w~.-]{31,34}(?![\w~.-])"),
+    ("azure-secret", "Q~", r"[\w~.-]{3}\d", r"[\w~.-]{30,}[\w~-]"),
     ("azure-secret", "JQQJ99", _BASE64 + "{52}", _BASE64 + "{26,}"),
-    ("mailchimp-key", "-us", _HEX + "{32}", r"\d\d?(?![\w-])"),
+    ("mailchimp-key", "-us", _EDGE + _HEX + "{32}", r"\d\d?(?![\w-])"),
     ("telegram-token", ":AA", r"\d{8,10}", _URL64 + "{32,}"),
     ("terraform-token", ".atlasv1.", _ALNUM + "{14}", _URL64 + "{60,}"),
 ]
@@ -158,7 +162,11 @@ def _any(literals: str) -> str:
 
 RULES = [
     *(
-        Rule(heads.split(), f"{'' if kind in _GLUED else _EDGE}{_any(heads)}(?P<rest>{rest})", partial(_token, kind, 0))
+        Rule(
+            heads.split(),
+            f"{'' if kind in _GLUED else _EDGE}{_any(heads)}(?P<rest>{rest}){_TOUCHING}",
+            partial(_token, kind, 0),
+        )
         for kind, heads, rest in _PREFIXED
     ),
     *(

@@ -11,11 +11,11 @@ _MASK = re.compile(r"xxxxx|XXXXX|\*\*\*|\.\.\.|…|•|EXAMPLE|[Ee]xample|REDACT
 _REFERENCE = re.compile(
     r"""
       \$[{(] | \{\{ | \#\{ | <% | %\(\w+\) | \{[\w.\[\]'"()!:]*\} | ^\$[A-Za-z_:.]+\d?$ | ^\$[A-Z_0-9]+(?!\w)
-    | ^<.*>$ | ^<[A-Za-z_/-]+$ | ^\[.*\]$ | ^\(.*\)$ | ^%\w+%?$ | ^@\w+@$ | ^__\w+__$ | ^[:@*&!][A-Za-z_]+$
+    | ^<.*>$ | ^<[A-Za-z_/-]+$ | ^\[.*\]$ | ^\(.*\)$ | ^%\w+%?$ | ^%[sdv]\W | ^@\w+@$ | ^__\w+__$ | ^[:@*&!][A-Za-z_]+$
     | ^[a-z][a-z0-9+]*:// | ^(?:arn|env|file|vault|ref|secret|keychain|sha\d+|md5): | ^ENC[\[(]
     | ^(?:~|\.\.?|[A-Za-z]:)[/\\] | ^/[a-z_.][a-z_.-]*(?:/|$) | ^/(?:Users|Library|Volumes)/ | ^--?[a-z-]+$
     | \.(?:pem|key|json|txt|ya?ml|toml|env|p12|pfx|jks|crt|pub|py|[jt]sx?|md|html|go|rs|sh)$
-    | \[\^ | [aA0]-[zZ9]\] | \\[sdw][*+{] | \.[*+]\)? \??$ | \(\?[:iP=!<] | ^\$(?:2[abxy]|argon2\w*|[156y]|apr1)\$
+    | \[\^ | [aA0]-[zZ9fF]\] | \\[sdw][*+{] | \.[*+]\)? \??$ | \(\?[:iP=!<] | ^\$(?:2[abxy]|argon2\w*|[156y]|apr1)\$
     """,
     re.VERBOSE,
 )
@@ -52,7 +52,7 @@ def _is_word(piece: str) -> bool:
     if piece in _FILLER:
         return len(piece) > 1
     vowels = sum(map(piece.count, "aeiouy"))
-    return 2 < len(piece) < 20 and vowels * 6 >= len(piece) and not _UNSPEAKABLE.search(piece)
+    return 2 < len(piece) < 24 and vowels * 6 >= len(piece) and not _UNSPEAKABLE.search(piece)
 
 
 def is_masked(value: str) -> bool:

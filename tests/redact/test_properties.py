@@ -8,7 +8,7 @@ import pytest
 from exporter.redact import scanner
 from exporter.redact.marks import MARK, mark
 from tests import hostile
-from tests.redact.fakes import draw, pem, redact, tokens
+from tests.redact.fakes import HEX, draw, pem, redact, tokens
 from tests.redact.test_finds import PLACED
 
 KINDS = sorted({kind for kind, *_ in [*tokens(), *PLACED]} | {"private-key"})
@@ -46,3 +46,13 @@ def test_a_mark_is_neither_a_secret_nor_the_name_of_one(kind):
 def test_a_secret_after_a_long_line_of_repeats_is_found(unit):
     kind, token = tokens()[0]
     assert redact(unit * (50_000 // len(unit)) + "\n" * 9 + ". " + token).endswith(f". {mark(kind)}")
+
+
+def test_a_run_of_secrets_needs_no_pass_for_each():
+    """The redactor repeats until nothing is found, which would take quadratic time."""
+    for piece in [*dict.fromkeys(PIECES), "pul" + "-" + draw(40, HEX), draw(32, HEX) + "-us" + "12"]:
+        text = piece * 12
+        for _ in range(3):
+            for start, end, kind in reversed(scanner.find(text)):
+                text = text[:start] + mark(kind) + text[end:]
+        assert scanner.find(text) == [], piece

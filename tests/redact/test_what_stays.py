@@ -29,6 +29,8 @@ PASSWORD_FILE=/run/secrets/db
 PWD=/home/ada/code2
 "input_tokens": 123456, "max_tokens": 4096, "token": 50256
 password: string;
+private_key: Ed25519PrivateKey
+licenseKey: "Apache-2.0"
 password: Optional[str] = None
     password: SecretStr
 def login(user, password=None, token=DEFAULT_TOKEN):

@@ -1,0 +1,90 @@
+"""Reads other people's data into texts, each with the places of its labelled secrets."""
+
+import contextlib
+import hashlib
+import json
+import re
+import warnings
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import yaml
+
+from exporter.redact.walk import rewrite_value
+
+
+@dataclass
+class Sample:
+    name: str
+    text: str
+    secrets: dict[tuple[int, int], str] = field(default_factory=dict)
+    """Each one's start and end, with its label."""
+    key: str = ""
+
+
+def half_of(name: str) -> str:
+    return "held-out" if hashlib.sha256(name.encode()).digest()[0] % 2 else "tuning"
+
+
+def credsweeper(checkout: Path) -> Iterator[Sample]:
+    """What its tests expect in its text samples, but for UUIDs, salts and nonces, which are meant to stay here."""
+    labels = defaultdict(list)
+    for result in json.loads((checkout / "tests/data/output.json").read_text("utf-8")):
+        if result["rule"] not in ("UUID", "Salt", "Nonce"):
+            places = result["line_data_list"]
+            labels[places[0]["path"]].append((result["rule"], places))
+    for path, results in sorted(labels.items()):
+        try:
+            sample = Sample(path.partition("samples/")[2], (checkout / path).read_text("utf-8"))
+        except (OSError, UnicodeError):
+            continue
+        starts = [0, *(line.end() for line in re.finditer("\n", sample.text))]
+        for rule, places in results:
+            place = places[len(places) // 2]  # of a private key, a line of the body; of an id and a secret, the secret
+            line = starts[min(place["line_num"], len(starts)) - 1]
+            start = sample.text.find(place["value"], line + max(0, place["value_start"]))
+            start = start if start >= 0 else sample.text.find(place["value"])
+            if start >= 0:
+                sample.secrets.setdefault((start, start + len(place["value"])), rule)
+        yield sample
+
+
+def noseyparker(checkout: Path) -> Iterator[Sample]:
+    """The examples of its rules of the category `secret`. The secret is the longest group that the rule captures."""
+    warnings.simplefilter("ignore")
+    for file in sorted(checkout.glob("crates/noseyparker/data/default/builtin/rules/*.yml")):
+        for rule in yaml.safe_load(file.read_text("utf-8"))["rules"]:
+            for number, text in enumerate(rule.get("examples", []) if "secret" in rule.get("categories", []) else []):
+                with contextlib.suppress(re.error):  # a few patterns are not Python's dialect
+                    if found := re.search(rule["pattern"], text):
+                        span = max(found.regs[1:] or found.regs, key=lambda span: span[1] - span[0])
+                        yield Sample(f"{rule['id']}-{number}.txt", text, {span: rule["name"]})
+
+
+def transcripts(folder: Path) -> Iterator[Sample]:
+    """Each distinct string of each transcript, but for the opaque blobs that are never archived."""
+    for file in sorted(folder.rglob("transcript.*")):
+        name, text = file.relative_to(folder).as_posix(), file.read_text("utf-8", "replace")
+        if file.suffix == ".md":
+            yield Sample(name, text)
+        elif file.suffix == ".jsonl":
+            yield from (Sample(name, text, key=key) for text, key in _strings(text))
+
+
+def _strings(lines: str) -> dict[tuple[str, str], str]:
+    found: dict[tuple[str, str], str] = {}
+    for line in lines.split("\n"):
+        with contextlib.suppress(ValueError):
+            rewrite_value(json.loads(line), lambda text, key: found.setdefault((text, key), text))
+    return {pair: text for pair, text in found.items() if not re.search("(?i)signature|encrypted|opaque", pair[1])}
+
+
+def code(folder: Path) -> Iterator[Sample]:
+    for file in sorted(folder.rglob("*")):
+        if file.suffix in (".py", ".ts", ".tsx", ".go", ".rs", ".md") and file.is_file():
+            yield Sample(file.relative_to(folder).as_posix(), file.read_text("utf-8", "replace"))
+
+
+READERS = {reader.__name__: reader for reader in (credsweeper, noseyparker, transcripts, code)}
