@@ -6,9 +6,10 @@ import json
 import re
 import warnings
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import yaml
 
@@ -52,15 +53,30 @@ def credsweeper(checkout: Path) -> Iterator[Sample]:
 
 
 def noseyparker(checkout: Path) -> Iterator[Sample]:
-    """The examples of its rules of the category `secret`. The secret is the longest group that the rule captures."""
+    """The examples of its rules of the category `secret`."""
+    rules = _rules(checkout / "crates/noseyparker/data/default/builtin/rules")
+    return _examples(rule for rule in rules if "secret" in rule.get("categories", []))
+
+
+def kingfisher(checkout: Path) -> Iterator[Sample]:
+    """The examples of its rules, but for the invisible ones, which find the ids and hosts that go with a secret."""
+    return _examples(rule for rule in _rules(checkout / "data/rules") if rule.get("visible", True))
+
+
+def _rules(folder: Path) -> Iterator[dict[str, Any]]:
+    for file in sorted(folder.glob("*.y*ml")):
+        yield from yaml.safe_load(file.read_text("utf-8"))["rules"]
+
+
+def _examples(rules: Iterable[dict[str, Any]]) -> Iterator[Sample]:
+    """The secret is the longest group that the rule captures."""
     warnings.simplefilter("ignore")
-    for file in sorted(checkout.glob("crates/noseyparker/data/default/builtin/rules/*.yml")):
-        for rule in yaml.safe_load(file.read_text("utf-8"))["rules"]:
-            for number, text in enumerate(rule.get("examples", []) if "secret" in rule.get("categories", []) else []):
-                with contextlib.suppress(re.error):  # a few patterns are not Python's dialect
-                    if found := re.search(rule["pattern"], text):
-                        span = max(found.regs[1:] or found.regs, key=lambda span: span[1] - span[0])
-                        yield Sample(f"{rule['id']}-{number}.txt", text, {span: rule["name"]})
+    for rule in rules:
+        for number, text in enumerate(map(str, rule.get("examples") or [])):
+            with contextlib.suppress(re.error):  # a few patterns are not Python's dialect
+                if found := re.search(rule["pattern"], text):
+                    span = max(found.regs[1:] or found.regs, key=lambda span: span[1] - span[0])
+                    yield Sample(f"{rule['id']}-{number}.txt", text, {span: rule["name"]})
 
 
 def transcripts(folder: Path) -> Iterator[Sample]:
@@ -87,4 +103,4 @@ def code(folder: Path) -> Iterator[Sample]:
             yield Sample(file.relative_to(folder).as_posix(), file.read_text("utf-8", "replace"))
 
 
-READERS = {reader.__name__: reader for reader in (credsweeper, noseyparker, transcripts, code)}
+READERS = {reader.__name__: reader for reader in (credsweeper, noseyparker, kingfisher, transcripts, code)}

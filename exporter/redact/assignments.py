@@ -33,7 +33,7 @@ _CODE = re.compile(
 _NAMED_SO = re.compile(r"^[\w.]{0,80}(?:PrivateKey|[a-z]{3}_?(?:Key|Token|Secret|Password))\w{0,40}$")
 _SETS = re.compile(r"""(?i)(?:define|set\w*|put|get|getenv|env|fetch|add\w*|header)\(\s?\\*["']$""")
 _SPACED = re.compile(r"(?:\bENV|\bsetenv|\bsetx|[#%]define|\bset(?: -\w+)?)\s+$")
-_LABEL = re.compile(r"(?i)(?:api|access|secret|private|license|encryption) $")
+_LABEL = re.compile(r"(?i)(?:api|access|secret|private|license|encryption|unseal) $")
 _NETRC = re.compile(r"\b(?:login|machine)[ \t]+\S+\s+(?:\d+[→\t]\s*|[+-]\s*)?$")
 _LINE_START = re.compile(r"(?:^|[→\t:])[-+#\s\d]*$")
 _LINE_END = re.compile(r"[ \t]{0,40}(?:[\r\n]|$)|[ \t]{1,40}#")
@@ -104,6 +104,8 @@ def _is_assigned(found: re.Match[str], start: int, name: str, value: str, quoted
 def _is_literal(found: re.Match[str], start: int, name: str, value: str, end: int) -> bool:
     """Without quotes, a value may as well be a variable, a type or the next word of a sentence."""
     text = found.string
+    if value.startswith("{"):
+        return False
     if found["tag"] or found["pair"] or name.startswith("-"):
         return True
     tight = found["sign"] == "=" and text[found.end() - 1] == "=" and found.end("name") == found.end() - 1

@@ -32,8 +32,8 @@ _QUALIFIERS = word_set("""
 """)
 _OPENS = word_set("""
     access account admin api app application auth client consumer crypto decryption deploy developer enc encrypt
-    encryption hmac aes jwt license master private priv secret server service shared sign signing storage
-    subscription
+    encryption hmac aes jwt license master private priv secret server service shared sign signing
+    subscription unseal
 """)
 _HARMLESS = word_set("""
     bucket cache cancel cancellation continuation correlation cursor dedup dedupe foreign group hash host
@@ -72,7 +72,7 @@ def holds(name: str) -> Holds | None:
         return Holds.API_KEY if "api" in before + last else Holds.SECRET
     if last in ("key", "auth", "salt") and before and name.isupper():
         return Holds.TOKEN if last == "auth" else Holds.API_KEY if last == "key" else Holds.MAYBE
-    return Holds.MAYBE if last in ("key", "auth") else None
+    return Holds.MAYBE if last in ("key", "auth", "pat") else None
 
 
 def is_secret(holder: Holds, name: str, value: str) -> bool:

@@ -87,7 +87,7 @@ def _sql(found: re.Match[str]) -> Iterator[Span]:
 RULES = [
     Rule(
         ["://", r":\/\/"],
-        r""":\\?/\\?/(?P<user>[^\s:/?#"'`<>\\]{0,200}?)"""
+        r""":\\?/\\?/(?P<user>[^\s:/?#"'`<>\\]{0,200})"""
         r"""(?::(?P<password>[^\s/"'`<>\\]{1,300}|[A-Za-z0-9+/=]{12,100}))?@(?=[\w\[$<{-])""",
         _url,
     ),
@@ -99,6 +99,6 @@ RULES = [
     Rule(["bearer ", "basic "], rf"(?P<header>)(?P<scheme>[Bb]earer|BEARER|Basic) {_CREDENTIAL}", _authorization),
     Rule(["cookie"], rf"""(?i)cookie(?:{_HEADER}| \\?["'])(?P<cookies>[^\r\n"'`\\]{{1,8000}})""", _cookies),
     Rule([" -b '", ' -b "'], r""" -b ["'](?P<cookies>[^\r\n"'`\\]{1,8000})""", _cookies),
-    Rule(["identified by", "password '"], r"(?i)(?:identified by|password) '([^'\n]{1,200})'", _sql),
+    Rule(["identified ", "password '"], r"(?i)(?:identified (?:with \w{1,40} )?by|password) '([^'\n]{1,200})'", _sql),
     *(Rule([flag], flag + rest + _ARGUMENT, partial(_argument, commands)) for flag, rest, commands in _FLAGS),
 ]

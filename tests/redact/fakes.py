@@ -30,6 +30,7 @@ def tokens(seed=0):
         ("azure-secret", some(3) + "8Q" + "~" + some(34)),
         ("github-token", "gh" + "p_" + some(36)),
         ("github-token", "github" + "_pat_" + some(22) + "_" + some(59)),
+        ("github-token", "gh" + "s_4711_ey" + "J" + some(33) + "." + some(60) + "." + some(43, url64)),
         ("gitlab-token", "gl" + "pat-" + some(20, url64)),
         ("google-key", "AI" + "za" + some(35, url64)),
         ("google-token", "ya" + "29." + some(120, url64)),

@@ -45,6 +45,7 @@ PLACED = [
     ("password", "k9&" + "Zq$w#Lm", "DB_PASSWORD=§"),
     ("token", KEY, '["deploy", "--token", "§"]'),
     ("url-password", draw(9) + "/" + draw(14), "amqp://app:§@queue/main"),
+    ("url-password", PASSWORD, "smtps://ada@example.org:§@mail.example.org"),
     ("url-password", PASSWORD, "postgres://app:§@db.example.com/shop"),
     ("url-password", "p@ss" + "W0rd9", "redis://:§@cache:6379/0"),
     ("url-password", draw(40, HEX), "https://§@example.org/repo.git"),

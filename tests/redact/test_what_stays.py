@@ -29,6 +29,8 @@ PASSWORD_FILE=/run/secrets/db
 PWD=/home/ada/code2
 "input_tokens": 123456, "max_tokens": 4096, "token": 50256
 password: string;
+<input id="apiKey" value={{savedApiKey2}}>
+THEME_STORAGE_KEY = "shop.theme.v1"
 private_key: Ed25519PrivateKey
 licenseKey: "Apache-2.0"
 password: Optional[str] = None
