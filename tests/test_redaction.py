@@ -204,3 +204,16 @@ def test_a_project_whose_name_is_a_secret_keeps_its_memories_and_can_be_excluded
     machine.settings('[redact]\nliterals = ["AcmeCorp"]\n[exclude]\nprojects = ["code/Acme*"]\n', "site.local.toml")
     machine.build()
     assert [item["source"] for item in machine.items()] == ["codex"]
+
+
+@pytest.mark.parametrize("grown", [False, True])
+def test_a_password_found_in_one_message_is_hidden_in_the_others(machine, grown):
+    password = "Xk4" + "vq9Lm2Tz8w"
+    machine.claude("s1", f"try {password} on postgres")
+    if grown:
+        machine.build(site=True)
+    machine.claude("s1", f"DB_PASSWORD={password}\nPGPASSWORD=postgres", start=1)
+    machine.build(site=True)
+    assert leaks(machine.out, password) == []
+    first, _ = machine.texts("s1")
+    assert first.startswith("try [REDACTED:") and first.endswith("] on postgres")

@@ -19,6 +19,7 @@ from exporter.ingest.cleaning import clean, hide_in_edits
 from exporter.ingest.policy import Policy
 from exporter.model import NO_PROJECT, Conversation, Memory, Message
 from exporter.redact.carry import carry_marks
+from exporter.redact.document import hiding, redact_document
 from exporter.redact.walk import rewrite
 from exporter.sources.common.home import Home
 
@@ -52,7 +53,7 @@ class Filer:
         if self._policy.excludes(new):
             self.excluded.add(new.id)
             return
-        rewrite(new, self._policy.redact, self.assets.rewrite)
+        secrets = redact_document(new, self._policy.redact, self.assets.rewrite)
         if old is None:
             self._name_project(new, new.project)
             if isinstance(new, Conversation):
@@ -62,6 +63,7 @@ class Filer:
             self.mended += [path] * (self._archive.root / path).exists()
             self._note(save(self._archive.root, new, path, None, self._staged), None, lost=True)
             return
+        move = bool(secrets) and self._hide(old, secrets)
         self._carry(old.document, new)
         if isinstance(new, Conversation):
             bulk.slim(new, self._archive.settings.bulk)
@@ -69,7 +71,7 @@ class Filer:
             mending.prepare(self._archive, old, new)
             self.mended.append(old.damage[0])
             reset = True
-        self._update(old, new, rewritten=rewritten, reset=reset)
+        self._update(old, new, rewritten=rewritten, reset=reset, move=move)
 
     def refile(self, paths: list[str]) -> bool:
         """Apply today's rules to what is archived at `paths`. Returns whether they hid anything more."""
@@ -104,6 +106,16 @@ class Filer:
         path = names.first_path(old.parts[0].path)
         move = move or path.endswith(names.SECOND) or path == names.path_of(old.document, len(id))
         self._update(old, None if other.edited else other.document, move=move)
+
+    def _hide(self, old: Stored, secrets: dict[str, str]) -> bool:
+        """A later message can show that an archived word is a secret. Returns whether the file's name must change."""
+        document, title, before = old.document, old.document.title, names.path_of(old.document)
+        derived = isinstance(document, Conversation) and title == title_from(document.messages)
+        rewrite(document, hiding(secrets), self.assets.rewrite)
+        if derived and isinstance(document, Conversation):
+            document.title = title_from(document.messages)
+        hide_in_edits(self._archive.root, old, title, secrets, self._staged)
+        return names.path_of(document) != before
 
     def _bodies(self, stored: Stored) -> str:
         bodies = (body_of(part, self._archive.root, self._staged.writes) for part in stored.parts)

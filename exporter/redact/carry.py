@@ -9,6 +9,7 @@ from collections.abc import Callable
 from functools import partial
 
 from exporter.model import Conversation, Memory
+from exporter.redact.document import hiding
 from exporter.redact.marks import MARK, OPENING
 from exporter.redact.walk import RewriteAsset, rewrite_facts, rewrite_message
 
@@ -55,17 +56,15 @@ def carry_marks(
                 break
         else:
             secrets.update(_by_context(text, changed, everything, allows))
-    spread = sorted((s for s in secrets if len(s) >= _SHORTEST and OPENING not in s), key=len, reverse=True)
+    spread = {secret: mark for secret, mark in secrets.items() if len(secret) >= _SHORTEST and OPENING not in secret}
+    hide = hiding(spread)
 
     def change(key: str, text: str, field: str) -> str:
-        text = allowed.get(((key, field), text)) or resolved.get(text, text)
-        for secret in spread:
-            text = text.replace(secret, secrets[secret])
-        return text
+        return hide(allowed.get(((key, field), text)) or resolved.get(text, text), field)
 
     for document in (old, new) if resolved or spread else ():
         _rewrite(document, change, asset)
-    return {secret: secrets[secret] for secret in spread}
+    return spread
 
 
 def _rewrite(document: Document, change: Callable[[str, str, str], str], asset: RewriteAsset | None) -> None:
