@@ -17,7 +17,9 @@ def browser():
     named = os.environ.get("CHROMIUM")
     path = next(filter(None, map(shutil.which, [named] if named else ["chromium", "chromium-browser"])), None)
     if path is None:
-        (pytest.fail if os.environ.get("PYTEST_NO_SKIPS") else pytest.skip)("no chromium on PATH; install it or set CHROMIUM")
+        (pytest.fail if os.environ.get("PYTEST_NO_SKIPS") else pytest.skip)(
+            "no chromium on PATH; install it or set CHROMIUM"
+        )
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
