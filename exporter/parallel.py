@@ -71,7 +71,7 @@ def _start(context: Any, collecting: tuple[int, int, int]) -> None:
 
 
 def _end_with_parent() -> None:
-    """A worker that outlived a killed build would keep the archive's lock."""
+    """A worker that outlived a killed build would go on writing without the archive's lock."""
     from multiprocessing import parent_process
 
     if parent := parent_process():

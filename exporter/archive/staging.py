@@ -25,7 +25,9 @@ class Staged(Struct):
     removals: list[str] = []
 
     def write(self, root: Path, path: str, data: bytes) -> None:
-        (root / self.writes.setdefault(path, f"{FOLDER}/{self.name}-{short_hash(path.encode())}")).write_bytes(data)
+        # With the process's id, so that it never meets a file of a killed build's last worker.
+        waiting = f"{FOLDER}/{self.name}-{os.getpid()}-{short_hash(path.encode())}"
+        (root / self.writes.setdefault(path, waiting)).write_bytes(data)
 
     def remove(self, root: Path, path: str) -> None:
         """A later `write` to the path wins."""

@@ -93,11 +93,10 @@ class Archive:
             if (self.root / staging.FOLDER).exists():  # the last writer was killed, or failed
                 self._remove_temporary_files()
                 staging.recover(self.root)
-            (self.root / staging.FOLDER).mkdir()
+            (self.root / staging.FOLDER).mkdir(exist_ok=True)  # a killed build's workers outlive it by a moment
             yield
+            staging.recover(self.root)
         finally:
-            with suppress(OSError):  # what is left is for the next to recover
-                (self.root / staging.FOLDER).rmdir()
             lock.release()
 
     def _remove_temporary_files(self) -> None:
