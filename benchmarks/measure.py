@@ -21,7 +21,7 @@ Command = list[str | Path]
 class Run:
     seconds: float
     peak_mb: float
-    """The resident memory of all its processes together, sampled every 50 ms."""
+    """The resident memory of all its processes together, sampled every 250 ms: each look costs the run some CPU."""
     output: str
 
 
@@ -42,7 +42,7 @@ def measure(command: Command, home: Path, **variables: str) -> Run:
 
     def sample(process: psutil.Process) -> None:
         nonlocal peak
-        while not ended.wait(0.05):
+        while not ended.wait(0.25):
             with suppress(psutil.Error):
                 peak = max(peak, sum(each.memory_info().rss for each in (process, *process.children(recursive=True))))
 

@@ -20,7 +20,19 @@ class DamagedIndexError(ConvexportError):
 
 
 def pack(data: bytes) -> bytes:
-    return _OPEN + binascii.b2a_base64(zlib.compress(data, _LEVEL), newline=False) + _CLOSE
+    """The same bytes on every machine."""
+    return _script(zlib.compress(data, _LEVEL))
+
+
+def pack_quickly(data: bytes) -> bytes:
+    """Four times as fast and 5% larger. The bytes may depend on the processor, as only the index's may."""
+    from isal import isal_zlib
+
+    return _script(isal_zlib.compress(data, 2))
+
+
+def _script(deflated: bytes) -> bytes:
+    return _OPEN + binascii.b2a_base64(deflated, newline=False) + _CLOSE
 
 
 def unpack(path: Path) -> bytes:

@@ -19,7 +19,7 @@ import msgspec
 from msgspec import Struct
 
 from exporter import files
-from exporter.search.packing import from_planes, pack, to_planes, unpack
+from exporter.search.packing import from_planes, pack, pack_quickly, to_planes, unpack
 from exporter.search.passages import TITLE, Chunk, read_chunk
 from exporter.search.words import LONGEST_TERM, terms, words
 
@@ -126,7 +126,7 @@ def _packed(shard: list[str], lists: list[Sequence[int]]) -> bytes:
     for start in accumulate(counts):
         previous[start] = 0
     numbers = array("i", [*counts, *map(sub, positions, previous)])
-    return pack(" ".join(shard).encode() + b"\n" + to_planes(numbers))
+    return pack_quickly(" ".join(shard).encode() + b"\n" + to_planes(numbers))
 
 
 class SegmentReader:

@@ -81,6 +81,8 @@ def term(word: str) -> str:
 def terms(word: str) -> set[str]:
     """All that finds a word: `getUserName` gives getusername, username, get, user and name."""
     found = {term(word)}
+    if word.istitle() and word.isalpha():  # the most common kind that is not plain
+        return found
     if len(word) <= 2 * LONGEST_TERM and 1 < len(parts := _JOINTS.split(word)) <= _MOST_PARTS:
         found.update(map(term, parts))
         found.update(term("".join(parts[start:])) for start in range(1, len(parts) - 1))

@@ -38,7 +38,12 @@ class Templates:
             auto_reload=False,
         )
         self._environment.filters |= {name: getattr(labels, name) for name in _LABEL_FILTERS}
-        self._environment.filters |= {"text": _text, "csp_hash": _csp_hash, "markdown": self._markdown}
+        self._environment.filters |= {
+            "text": _text,
+            "escaped": _escaped,
+            "csp_hash": _csp_hash,
+            "markdown": self._markdown,
+        }
         self._environment.globals |= {"site": theme.settings, "static": self._static}
 
     @classmethod
@@ -88,9 +93,13 @@ def visible(text: str) -> str:
     return _CONTROLS.sub(lambda found: chr(0x2400 + min(ord(found[0]), 0x21)), text.replace("\r\n", "\n"))
 
 
+def _escaped(text: str) -> str:
+    """For use between tags, not in an attribute. Code is full of quotes, and this leaves them short."""
+    return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+
+
 def _text(text: str) -> Markup:
-    """Escaped for use between tags, not in an attribute. Code is full of quotes, and this leaves them short."""
-    return Markup(text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;"))
+    return str.__new__(Markup, _escaped(text))  # Markup's own constructor costs as much as the escaping
 
 
 def _csp_hash(text: str) -> str:

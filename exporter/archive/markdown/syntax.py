@@ -14,6 +14,8 @@ Attributes = dict[str, str]
 _QUOTE = "\u2426"
 _HIDDEN = {chr(c): chr(0x2400 + c) for c in range(32) if chr(c) not in "\t\n"} | {"\x7f": "\u2421"}
 _SHOWN = {picture: character for character, picture in _HIDDEN.items()}
+_CONTROL_BYTES = "".join(_HIDDEN).encode()
+_PICTURE_BYTES = _QUOTE.encode()[:2]  # all the pictures start so in UTF-8
 _TO_HIDE = re.compile("[" + re.escape("".join([*_HIDDEN, *_SHOWN, _QUOTE])) + "]")
 _TO_REVEAL = re.compile(f"{_QUOTE}.|[{''.join(_SHOWN)}]")
 _UNSAFE_IN_VALUE = re.compile(r"[^\w.:/#@+,~=()\[\]-]+")
@@ -23,14 +25,18 @@ _PUNCTUATION = re.compile(r"[\\`*\[\]<>&#~$|]|(?<![^\W_])_|_(?![^\W_])")
 
 def hide(text: str) -> str:
     """Text with no control character, and no line that could be taken for a marker."""
-    text = _TO_HIDE.sub(lambda found: _HIDDEN.get(found[0]) or _QUOTE + found[0], text)
+    data = text.encode(errors="replace")  # bytes are searched several times as fast, and most text needs nothing
+    if _PICTURE_BYTES in data or len(data.translate(None, _CONTROL_BYTES)) != len(data):
+        text = _TO_HIDE.sub(lambda found: _HIDDEN.get(found[0]) or _QUOTE + found[0], text)
     if MARKER in text:
         text = ("\n" + text).replace("\n" + MARKER, "\n" + _QUOTE + MARKER)[1:]
     return text
 
 
 def reveal(text: str) -> str:
-    return text if text.isascii() else _TO_REVEAL.sub(lambda found: _SHOWN.get(found[0]) or found[0][1], text)
+    if text.isascii() or _PICTURE_BYTES not in text.encode(errors="replace"):
+        return text
+    return _TO_REVEAL.sub(lambda found: _SHOWN.get(found[0]) or found[0][1], text)
 
 
 def encode_value(value: str) -> str:
