@@ -91,10 +91,11 @@ class Update:
                 kept.remove(segment)
                 loose |= live.intersection(segment.chunks)
 
-        groups = _groups(loose, _segment_size(live))
+        # One large segment that must be built again is built as two, on two cores.
+        groups = _groups(loose, min(_segment_size(live), max(_size(loose) // 2 + 1, _LARGEST_SEGMENT // 4)))
         try:
             for done, segment in enumerate(
-                parallel.run(write_segment, self.folder, groups, min(jobs, _MOST_WORKERS)), 1
+                parallel.run(write_segment, self.folder, groups, min(jobs, _MOST_WORKERS), _size(loose)), 1
             ):
                 kept.append(segment)
                 progress("Indexing", done, len(groups))

@@ -3,10 +3,11 @@
 import os
 import re
 import sqlite3
-import zlib
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
+
+from isal.isal_zlib import crc32  # several times as fast as zlib's, over the whole store
 
 from exporter.sources.common import editors
 from exporter.sources.common.base import Part, open_regular
@@ -56,14 +57,14 @@ def global_index(connection: sqlite3.Connection) -> Json:
             if _is_unknown(composer) and bubbles is None:
                 entries[name] = {"unknown": True}
             elif not _is_draft(composer, value, bubbles):
-                revision = f"{zlib.crc32(value or b'')}.{bubbles}"
+                revision = f"{crc32(value or b'')}.{bubbles}"
                 entries[name] = _entry(composer, headers.get(name, {})) | {"revision": revision}
                 parents.update(dict.fromkeys(_children(composer), name))
     for name, entry in entries.items():
         entry["parent"] = entry.get("parent") or parents.get(name)
     if whole:
         _link_tasks(connection, entries)
-    return {"composers": entries, "rules": str(zlib.crc32(rules.encode())) if rules else ""}
+    return {"composers": entries, "rules": str(crc32(rules.encode())) if rules else ""}
 
 
 def composer_parts(name: str, place: Json) -> list[Part]:
@@ -114,7 +115,7 @@ def _bubble_checksum(connection: sqlite3.Connection, name: str, whole: bool) -> 
     column = "value" if whole else "rowid"
     checksum = None
     for (value,) in connection.execute(f"SELECT CAST({column} AS BLOB) {_RANGE}", key_range(f"bubbleId:{name}:")):
-        checksum = zlib.crc32(value or b"", checksum or 0)
+        checksum = crc32(value or b"", checksum or 0)
     return checksum
 
 
