@@ -89,3 +89,11 @@ def test_a_clone_is_not_damaged_for_lacking_raw_copies(built):
     built.session_file("s1").unlink()
     built.build()
     assert "1 raw copy never lay here" in built.run("verify").out
+
+
+def test_a_forget_that_was_killed_halfway_is_no_damage(built):
+    (built.out / "forgotten").mkdir()
+    (built.out / "forgotten" / built.show("long")["id"]).touch()
+    (manifest,) = (path for path in (built.out / "manifest").rglob("*.toml") if "long.jsonl" in path.read_text())
+    next((built.out / "raw").rglob(f"{manifest.stem}-*")).unlink()
+    built.run("verify")

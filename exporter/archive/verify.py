@@ -41,9 +41,9 @@ class _Checked(Struct):
 
 
 def verify(
-    archive: Archive, jobs: int, progress: parallel.Progress, held: set[str], left_out: set[str]
+    archive: Archive, jobs: int, progress: parallel.Progress, held: set[str], forgotten: set[str]
 ) -> Verification:
-    """`held` adds raw files to the ledger's. The ids in `left_out` may lack Markdown."""
+    """`held` adds raw files to the ledger's. What is `forgotten` may lack any of its files."""
     catalog, result = Catalog(archive, jobs, trust_cache=False), Verification()
     entries = [*catalog.by_id.values(), *catalog.duplicates]
     result.damaged += (Fault(damage.path, damage.cause, _REBUILD) for damage in catalog.damaged)
@@ -54,8 +54,8 @@ def verify(
     result.damaged += filter(None, parallel.run(_check_asset, archive, assets, jobs))
 
     names, copies = item_names(archive.root), 0
-    known = {*catalog.by_id, *(damage.id for damage in catalog.damaged), *left_out}
-    context = (archive, held | read_ledger(archive.raw))
+    known = {*catalog.by_id, *(damage.id for damage in catalog.damaged), *forgotten}
+    context = (archive, held | read_ledger(archive.raw), forgotten)
     for done, checked in enumerate(parallel.run(_check_item, context, names, jobs), 1):
         result.damaged += checked.faults
         result.raw_elsewhere += checked.elsewhere
@@ -82,12 +82,14 @@ def _check_asset(archive: Archive, path: str) -> Fault | None:
     return None if right else Fault(path, "it is missing, or does not have the hash in its name", _REBUILD)
 
 
-def _check_item(context: tuple[Archive, set[str]], name: str) -> _Checked:
-    (archive, held), checked = context, _Checked()
+def _check_item(context: tuple[Archive, set[str], set[str]], name: str) -> _Checked:
+    (archive, held, forgotten), checked = context, _Checked()
     try:
         manifest = read_manifest(archive.root, name)
     except (OSError, ValueError) as error:
         return _Checked([Fault(manifest_path(name), f"it is not a valid manifest ({error})", "Restore it from git.")])
+    if manifest and not forgotten.isdisjoint(manifest.conversations + manifest.excluded):
+        return checked  # its copies are on their way out
     raw = RawCopies(archive.raw, name)
     for copy in manifest.everything() if manifest else ():
         exists = raw.path(copy).exists()
