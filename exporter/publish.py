@@ -14,7 +14,7 @@ from exporter.archive import names, staging
 from exporter.archive.assets import Assets
 from exporter.archive.catalog import Catalog
 from exporter.archive.entry import Entry
-from exporter.archive.merge import title_from
+from exporter.archive.merge import title_following_text
 from exporter.archive.saving import save
 from exporter.archive.store import FOLDERS, Archive
 from exporter.errors import ConvexportError
@@ -109,11 +109,8 @@ def _copy(context: _Copying, entry: Entry) -> tuple[staging.Staged, int]:
         document.machine = "this machine"
     else:
         left_out = _detach(document, context, assets)
-    derived = isinstance(document, Conversation) and document.title == title_from(document.messages)
-    # Today's rules too: they may be newer than the last build.
-    rewrite(document, lambda text, field: context.mask(context.policy.redact(text, field)), assets.rewrite)
-    if derived and isinstance(document, Conversation):
-        document.title = title_from(document.messages)
+    with title_following_text(document):  # today's rules too: they may be newer than the last build
+        rewrite(document, lambda text, field: context.mask(context.policy.redact(text, field)), assets.rewrite)
     save(context.copy, document, names.path_of(document, len(document.id)), None, staged)
     assets.stage(document)
     return staged, left_out

@@ -1,6 +1,8 @@
 """Joins a new reading of a conversation with what is archived, so that nothing is lost and nothing stands twice."""
 
 from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import datetime, timedelta
 
 from msgspec import Struct, json
@@ -11,6 +13,7 @@ from exporter.archive.markdown.header import short_hash
 from exporter.model import (
     Block,
     Conversation,
+    Memory,
     Message,
     Text,
     Thinking,
@@ -90,6 +93,16 @@ def continuation(old: Conversation, new: Conversation, last_message: str) -> lis
         if rest := last.blocks[int(count) :]:
             later.insert(0, replace(last, key=f"{key}+{count}", blocks=rest, usage=None))
     return [message for message in later if message.key not in present]
+
+
+@contextmanager
+def title_following_text(document: Conversation | Memory) -> Iterator[None]:
+    """A title that came from the first prompt is made anew after the text changes: cut short, it could hold half
+    of a secret."""
+    derived = isinstance(document, Conversation) and document.title == title_from(document.messages)
+    yield
+    if derived and isinstance(document, Conversation):
+        document.title = title_from(document.messages)
 
 
 def title_from(messages: list[Message]) -> str:

@@ -7,9 +7,8 @@ from exporter.archive.assets import Assets
 from exporter.archive.loading import Stored, body_of
 from exporter.archive.markdown import syntax
 from exporter.archive.markdown.writer import write_title
-from exporter.archive.merge import title_from
+from exporter.archive.merge import title_following_text
 from exporter.archive.staging import Staged
-from exporter.model import Conversation
 from exporter.redact.redactor import Redactor
 from exporter.redact.walk import Rewrite, rewrite, rewrite_value
 
@@ -17,7 +16,6 @@ from exporter.redact.walk import Rewrite, rewrite, rewrite_value
 def clean(root: Path, stored: Stored, redact: Redactor, assets: Assets, staged: Staged) -> bool:
     """In place. Returns whether anything was hidden."""
     document, title = stored.document, stored.document.title
-    derived = isinstance(document, Conversation) and title == title_from(document.messages)
     hidden = redact.hidden = {}
 
     def asset(path: str, change: Rewrite) -> str:
@@ -26,9 +24,8 @@ def clean(root: Path, stored: Stored, redact: Redactor, assets: Assets, staged: 
         return changed
 
     try:
-        rewrite(document, redact, asset)
-        if derived and isinstance(document, Conversation):  # cut short, it could hold half of a secret
-            document.title = title_from(document.messages)
+        with title_following_text(document):
+            rewrite(document, redact, asset)
         for part in stored.parts:
             part.added = rewrite_value(part.added, redact)
         hide_in_edits(root, stored, title, dict(hidden), staged, redact)

@@ -11,7 +11,7 @@ from exporter.archive.assets import Assets
 from exporter.archive.entry import Entry
 from exporter.archive.loading import Stored, body_of, load
 from exporter.archive.markdown.header import Header
-from exporter.archive.merge import complete, continuation, merge, title_from
+from exporter.archive.merge import complete, continuation, merge, title_following_text, title_from
 from exporter.archive.saving import end_of, save, save_edited
 from exporter.archive.staging import Staged
 from exporter.archive.store import Archive
@@ -110,10 +110,8 @@ class Filer:
     def _hide(self, old: Stored, secrets: dict[str, str]) -> bool:
         """A later message can show that an archived word is a secret. Returns whether the file's name must change."""
         document, title, before = old.document, old.document.title, names.path_of(old.document)
-        derived = isinstance(document, Conversation) and title == title_from(document.messages)
-        rewrite(document, hiding(secrets), self.assets.rewrite)
-        if derived and isinstance(document, Conversation):
-            document.title = title_from(document.messages)
+        with title_following_text(document):
+            rewrite(document, hiding(secrets), self.assets.rewrite)
         hide_in_edits(self._archive.root, old, title, secrets, self._staged)
         return names.path_of(document) != before
 
