@@ -14,7 +14,7 @@ from msgspec import Struct
 from exporter import files, parallel
 from exporter.archive.entry import Entry
 from exporter.model import Conversation, Memory
-from exporter.search.packing import DamagedIndexError, pack
+from exporter.search.packing import TIGHTLY, DamagedIndexError, pack
 from exporter.search.passages import Chunk, only_grew, write_chunks
 from exporter.search.segment import Segment, write_segment
 
@@ -124,7 +124,7 @@ def write_catalog(folder: Path, state: State, entries: list[Entry], labels: dict
         for segment in state.segments
     ]
     catalog = {"documents": documents, "segments": segments, **labels}
-    files.write_if_changed(folder / "catalog.js", pack(msgspec.json.encode(catalog)))
+    files.write_if_changed(folder / "catalog.js", pack(msgspec.json.encode(catalog), TIGHTLY))
 
 
 def sweep(folder: Path, state: State) -> None:

@@ -6,10 +6,13 @@ import zlib
 from array import array
 from pathlib import Path
 
+import deflate
+
 from exporter.errors import ConvexportError
 
 _OPEN, _CLOSE = b'convexportData("', b'")\n'
-_LEVEL = 4  # 6 takes nearly twice as long, to save 3%
+TIGHTLY = 6
+"""The level for the few files that many searches load."""
 
 
 class DamagedIndexError(ConvexportError):
@@ -19,20 +22,9 @@ class DamagedIndexError(ConvexportError):
         return f"{self.args[0]} of the search index was damaged. Run the command again to mend it."
 
 
-def pack(data: bytes) -> bytes:
-    """The same bytes on every machine."""
-    return _script(zlib.compress(data, _LEVEL))
-
-
-def pack_quickly(data: bytes) -> bytes:
-    """Four times as fast and 5% larger. The bytes may depend on the processor, as only the index's may."""
-    from isal import isal_zlib
-
-    return _script(isal_zlib.compress(data, 2))
-
-
-def _script(deflated: bytes) -> bytes:
-    return _OPEN + binascii.b2a_base64(deflated, newline=False) + _CLOSE
+def pack(data: bytes, level: int = 1) -> bytes:
+    """With libdeflate. ISA-L is faster, but its bytes differ in about one process of a hundred."""
+    return _OPEN + binascii.b2a_base64(deflate.zlib_compress(data, level), newline=False) + _CLOSE
 
 
 def unpack(path: Path) -> bytes:

@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from exporter import files
 from exporter.model import Block, Conversation, Memory, Text, Thinking, ToolCall, ToolResult
-from exporter.search.packing import DamagedIndexError, pack_quickly, unpack
+from exporter.search.packing import DamagedIndexError, pack, unpack
 from exporter.search.words import composed
 
 FIELDS = ("user", "assistant", "memory", "thinking", "event", "tool", "title")
@@ -58,7 +58,7 @@ def write_chunks(folder: Path, id: str, document: Conversation | Memory) -> list
         data = msgspec.json.encode(passages)
         name = hashlib.sha256(f"{id} {number} ".encode() + data).hexdigest()[:16]
         if not (path := chunk_path(folder, name)).exists():
-            files.write(path, pack_quickly(data))
+            files.write(path, pack(data))
         chunks.append(Chunk(name, id, number, len(data)))
     return chunks
 

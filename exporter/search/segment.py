@@ -19,7 +19,7 @@ import msgspec
 from msgspec import Struct
 
 from exporter import files
-from exporter.search.packing import from_planes, pack, pack_quickly, to_planes, unpack
+from exporter.search.packing import TIGHTLY, from_planes, pack, to_planes, unpack
 from exporter.search.passages import TITLE, Chunk, read_chunk
 from exporter.search.words import LONGEST_TERM, terms, words
 
@@ -91,7 +91,7 @@ def write_segment(folder: Path, chunks: list[Chunk]) -> Segment:
             postings.add(passage.text)
             lengths[passage.field] += postings.end - start
         table.append((chunk.name, chunk.document, chunk.number, lengths))
-    files.write_if_changed(folder / name / "spans.js", pack(msgspec.json.encode(table)))
+    files.write_if_changed(folder / name / "spans.js", pack(msgspec.json.encode(table), TIGHTLY))
     by_term, segment = postings.by_term(), Segment(name, chunks, [], [])
     for number, (before, shard) in enumerate(pairwise(chain([[""]], _shards(by_term)))):
         segment.firsts.append(shard[0] if len(shard) == 1 else _shortest_start(shard[0], before[-1]))
@@ -126,7 +126,7 @@ def _packed(shard: list[str], lists: list[Sequence[int]]) -> bytes:
     for start in accumulate(counts):
         previous[start] = 0
     numbers = array("i", [*counts, *map(sub, positions, previous)])
-    return pack_quickly(" ".join(shard).encode() + b"\n" + to_planes(numbers))
+    return pack(" ".join(shard).encode() + b"\n" + to_planes(numbers))
 
 
 class SegmentReader:

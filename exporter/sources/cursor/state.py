@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from isal.isal_zlib import crc32  # several times as fast as zlib's, over the whole store
+from deflate import crc32  # several times as fast as zlib's, over the whole store
 
 from exporter.sources.common import editors
 from exporter.sources.common.base import Part, open_regular
