@@ -1,6 +1,6 @@
 """Code as runs of text, each with the class that colours it."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import cache, lru_cache
 from typing import Any
 
@@ -8,10 +8,7 @@ from pygments import lexers
 from pygments.token import Comment, Generic, Keyword, Literal, Name, Operator, String
 from pygments.util import ClassNotFound
 
-from exporter.site.lexing import Tokenizer, tokenizer
-
-Runs = list[tuple[str, str]]
-"""Pairs of a class, empty for plain text, and the text."""
+from exporter.site.lexing import Runs, lexer_of
 
 _LONGEST, _LONGEST_LINE = 40_000, 2000  # beyond these it is generated code, on which some lexers take minutes
 _CLASSES = {
@@ -30,35 +27,22 @@ _CLASSES = {
 
 def highlight(code: str, language: str, lines: int | None = None) -> Runs:
     """Only the first `lines` lines are coloured."""
-    tokenize = _tokenizer(language.lower()) if language and lines != 0 else None
-    if tokenize is None:
+    lex = _lexer(language.lower()) if language and lines != 0 else None
+    if lex is None:
         return [("", code)]
-    rows = code[:_LONGEST].split("\n")[:lines]
-    if max(map(len, rows)) > _LONGEST_LINE:
-        return [("", code)]
+    rows = code[:_LONGEST].split("\n", lines or -1)[:lines]
     head = "\n".join(rows)
+    if len(head) > _LONGEST_LINE and max(map(len, rows)) > _LONGEST_LINE:
+        return [("", code)]
     # Lexers expect a last newline. A few rewrite their input or fail on it, and the text matters more than its colour.
     try:
-        runs = joined(tokenize(head + "\n"), _class)
+        runs = lex(head + "\n")
     except Exception:
         runs = []
-    if "".join(text for _, text in runs) != head + "\n":
+    if "".join([text for _, text in runs]) != head + "\n":
         return [("", code)]
-    runs[-1] = runs[-1][0], runs[-1][1][:-1]
-    return [run for run in (*runs, ("", code[len(head) :])) if run[1]]
-
-
-def joined(pieces: Iterable[tuple[Any, str]], class_of: Callable[[Any], str] = str) -> Runs:
-    runs: Runs = []
-    current = ""
-    texts: list[str] = []
-    for kind, text in pieces:
-        if (name := class_of(kind)) != current:
-            if texts:
-                runs.append((current, "".join(texts)))
-            current, texts = name, []
-        texts.append(text)
-    return [*runs, (current, "".join(texts))] if texts else runs
+    name, last = runs.pop()
+    return runs + [run for run in ((name, last[:-1]), ("", code[len(head) :])) if run[1]]
 
 
 def language_of(path: str) -> str:
@@ -73,13 +57,13 @@ def _language_of_name(name: str) -> str:
 
 
 @lru_cache(1000)
-def _tokenizer(language: str) -> Tokenizer | None:
+def _lexer(language: str) -> Callable[[str], Runs] | None:
     try:
-        return tokenizer(lexers.find_lexer_class_by_name(language))
+        return lexer_of(lexers.find_lexer_class_by_name(language), class_of)
     except ClassNotFound:
         return None
 
 
 @cache
-def _class(token: Any) -> str:
-    return "" if token is None else _CLASSES[token] if token in _CLASSES else _class(token.parent)
+def class_of(token: Any) -> str:
+    return "" if token is None else _CLASSES[token] if token in _CLASSES else class_of(token.parent)

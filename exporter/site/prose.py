@@ -9,6 +9,7 @@ from markupsafe import Markup
 from mistune.plugins import formatting, table, task_lists, url
 from mistune.util import unescape
 
+from exporter.site.blocks import render_common
 from exporter.site.highlight import highlight
 from exporter.site.inline import Inline
 
@@ -57,7 +58,7 @@ class _Renderer(mistune.HTMLRenderer):
 class Prose:
     def __init__(self, macros: Any) -> None:
         self._macros = macros
-        self._parsers: dict[tuple[bool, bool], mistune.Markdown] = {}
+        self._parsers: dict[tuple[bool, bool], tuple[mistune.Markdown, Inline]] = {}
 
     def render(self, text: str, typed: bool = False) -> Markup:
         """In `typed` text every line break counts."""
@@ -65,19 +66,22 @@ class Prose:
             return Markup(self._macros.paragraph(text))
         if len(text) <= _LONGEST and text.count("[") + text.count("<") <= _MOST_BRACKETS:
             try:
-                return Markup(self._parser(typed, references="][" in text)(text))
+                parser, inline = self._parser(typed, references="][" in text)
+                return Markup(render_common(text, parser.renderer, inline.html) or parser(text))
             except jinja2.TemplateError:
                 raise
             except Exception:  # text that trips the parser must not stop every later build
                 pass
         return Markup(self._macros.verbatim(text))
 
-    def _parser(self, typed: bool, references: bool) -> mistune.Markdown:
+    def _parser(self, typed: bool, references: bool) -> tuple[mistune.Markdown, Inline]:
         if (typed, references) not in self._parsers:
             plugins = [table.table, table.table_in_list, formatting.strikethrough, task_lists.task_lists, url.url]
-            parser = mistune.Markdown(_Renderer(self._macros), inline=Inline(typed), plugins=plugins)
+            renderer = _Renderer(self._macros)
+            inline = Inline(typed, renderer)
+            parser = mistune.Markdown(renderer, inline=inline, plugins=plugins)
             if not references:  # a line such as "[warn]: disk" would vanish as a link definition
                 for rules in (parser.block.rules, parser.block.list_rules, parser.block.block_quote_rules):
                     rules.remove("ref_link")
-            self._parsers[typed, references] = parser
+            self._parsers[typed, references] = parser, inline
         return self._parsers[typed, references]

@@ -1,22 +1,37 @@
 """The ASCII characters at which a regular expression can match. In doubt, all of them."""
 
 import re
+from functools import cache
 from importlib import import_module
 from typing import Any
 
 ALL = frozenset(map(chr, range(128)))
 _CATEGORIES = {"DIGIT": r"\d", "NOT_DIGIT": r"\D", "SPACE": r"\s", "NOT_SPACE": r"\S", "WORD": r"\w", "NOT_WORD": r"\W"}
-_LETTERS = frozenset(filter(str.isalpha, ALL))
 
 
-def first_characters(pattern: re.Pattern[str]) -> frozenset[str]:
+def first_characters(pattern: re.Pattern[str], line_start: bool = True) -> frozenset[str]:
+    """At the start of a line, or elsewhere."""
+    found, anchored = _analysed(pattern)
+    return found if line_start or not anchored else frozenset()
+
+
+@cache
+def _analysed(pattern: re.Pattern[str]) -> tuple[frozenset[str], bool]:
     try:
-        found, may_be_empty = _sequence(
-            import_module("re._parser").parse(pattern.pattern, pattern.flags), pattern.flags
-        )
+        items = import_module("re._parser").parse(pattern.pattern, pattern.flags)
+        found, may_be_empty = _sequence(items, pattern.flags)
+        return ALL if may_be_empty else frozenset(found), _is_anchored(items)
     except Exception:  # the parser is private, and a later Python may change it
-        return ALL
-    return ALL if may_be_empty else frozenset(found)
+        return ALL, False
+
+
+def _is_anchored(items: Any) -> bool:
+    if not items:
+        return False
+    operation, argument = items[0]
+    if str(operation) == "SUBPATTERN":
+        return _is_anchored(argument[3])
+    return str(operation) == "AT" and str(argument) in ("AT_BEGINNING", "AT_BEGINNING_STRING")
 
 
 def _sequence(items: Any, flags: int) -> tuple[set[str], bool]:
@@ -43,7 +58,7 @@ def _item(operation: str, argument: Any, flags: int) -> tuple[set[str], bool]:
         return set().union(*(first for first, _ in branches)), any(may_be_empty for _, may_be_empty in branches)
     if operation in ("LITERAL", "IN"):
         first = _members([(operation, argument)] if operation == "LITERAL" else argument, flags)
-        return first | _LETTERS if flags & re.IGNORECASE else first, False
+        return first | set(map(str.swapcase, first)) if flags & re.IGNORECASE else first, False
     return set(ALL), True
 
 
@@ -52,6 +67,8 @@ def _members(members: Any, flags: int) -> set[str]:
     for operation, argument in members:
         if str(operation) in ("LITERAL", "RANGE"):
             low, high = argument if str(operation) == "RANGE" else (argument, argument)
+            if high > 127 and flags & re.IGNORECASE:  # the Kelvin sign is a K
+                return set(ALL)
             found.update(map(chr, range(low, min(high, 127) + 1)))
         elif str(operation) == "CATEGORY":
             found.update(

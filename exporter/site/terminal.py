@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from exporter.search.passages import TERMINAL_CODES
-from exporter.site.highlight import Runs, joined
+from exporter.site.lexing import Runs, joined
 
 _SLAB = 30_000
 _STYLES = {1: "bold", 2: "dim", 3: "italic", 4: "underline"}

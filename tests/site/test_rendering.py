@@ -3,17 +3,17 @@
 import random
 from pathlib import Path
 
-import mistune
 import pytest
 from pygments import lexers
 
 from exporter import files
 from exporter.model import ToolCall
 from exporter.settings import SiteSettings
-from exporter.site import steps
+from exporter.site import prose, steps
+from exporter.site.blocks import render_common
 from exporter.site.highlight import highlight
 from exporter.site.inline import Inline
-from exporter.site.lexing import tokenizer
+from exporter.site.lexing import joined, lexer_of
 from exporter.site.templates import Templates
 from exporter.site.terminal import coloured, slabs
 from exporter.site.theme import Theme
@@ -69,28 +69,45 @@ def test_only_web_and_mail_addresses_become_links(markdown, url):
     assert page.values("src") == [] and page.text.count(url) == 2
 
 
-def test_the_short_cut_for_plain_paragraphs_agrees_with_mistune():
-    class Slow(Inline):
-        __call__ = mistune.InlineParser.__call__
+WORDS = ["a", "é", "中", "b_c", " ", " ", ".", "_", "*", "**", "**x y**", "`", "`c`", "\\", "!", "(", ">", '"', "7", ":"]
+LINES = [
+    *["Words", "**Bold** and `code`", "(an aside)", "3 ways", "", "", "", "", "- item", "- **b**: c", "1. one"] * 4,
+    *["## Title", "```", "```py\nif a:\n\n  b\n```", "2. two", "| a | b |\n|:--|-:|\n| 1 | `2` |", "| c ||"] * 2,
+    *["  indented", "    code", "  - inner", "* star", "- [x] done", "3) x", "-", "---", "===", "> quote", "# a #", "#"],
+    *["````", "~~~", " ```", "a | b", "--|--", "|-|", "| a |\n| :-: |", "||", "<b>", "[a]: b", "[x][a]", "a  ", "\t"],
+    *["\u3000", "a\x0c", "http://e.test", "&amp;", "٣. x", "10. ten"],
+]
 
+
+@pytest.mark.parametrize("typed", [False, True])
+def test_the_short_cuts_for_common_markdown_agree_with_mistune(markdown, monkeypatch, typed):
     rng = random.Random(1)
-    pieces = ["a", "é", "中", "b_c", " ", " ", ".", "_", "*", "**", "**x y**", "`", "`c`", "\\", "!", "(", ">", '"']
-    quick, slow = (mistune.Markdown(mistune.HTMLRenderer(), inline=kind(False)) for kind in (Inline, Slow))
-    for renderer in (quick.renderer, slow.renderer):
-        renderer.register("literal", lambda _, text: text)
-    for _ in range(5000):
-        text = "".join(rng.choices(pieces, k=rng.randrange(1, 9)))
-        assert quick(text) == slow(text), text
+
+    def line():
+        return rng.choice(LINES) + "".join(rng.choices(WORDS, k=rng.choice([0, 0, 0, 0, 0, 0, 1, 2, 6])))
+
+    texts = ["\n".join(line() for _ in range(rng.randrange(1, 6))) for _ in range(8000)]
+    texts += ["".join(rng.choices(WORDS, k=rng.randrange(1, 9))) for _ in range(4000)]
+    taken = []
+    monkeypatch.setattr(prose, "render_common", lambda *given: taken.append(render_common(*given)) or taken[-1])
+    quick = [markdown(text, typed) for text in texts]
+    for tag in ("<p>", "<h4>", "<pre>", "<ul>", "<ol>", "<table>", "<code>", "<strong>"):
+        assert sum(tag in html for html in filter(None, taken)) > 20
+
+    monkeypatch.setattr(prose, "render_common", lambda *given: None)
+    monkeypatch.setattr(Inline, "_common", lambda *given: None)
+    for text, html in zip(texts, quick, strict=True):
+        assert html == markdown(text, typed), text
 
 
 @pytest.mark.parametrize("language", "python js typescript bash go rust css html toml sql java ruby diff c".split())  # noqa: SIM905
 def test_the_quick_lexer_gives_the_tokens_of_pygments(language):
     sources = [Path(steps.__file__), ROOT / "themes/default/static/base.js", ROOT / ".ci/run", ROOT / "site.toml"]
     kind = lexers.find_lexer_class_by_name(language)
-    for text in (path.read_text("utf-8")[:3000] for path in sources):
-        assert list(tokenizer(kind)(text)) == [
-            (token, value) for _, token, value in kind().get_tokens_unprocessed(text)
-        ]
+    lex = lexer_of(kind, str)
+    for text in (path.read_text("utf-8")[:3000] + "\n" for path in sources):
+        for form in (text.encode("ascii", "ignore").decode(), text.replace("e", "é"), text.upper()):
+            assert lex(form) == joined((str(token), value) for _, token, value in kind().get_tokens_unprocessed(form))
 
 
 def test_only_the_first_lines_of_a_file_are_highlighted_and_none_is_lost():
