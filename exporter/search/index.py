@@ -16,7 +16,7 @@ from exporter.archive.entry import Entry
 from exporter.model import Conversation, Memory
 from exporter.search.packing import TIGHTLY, DamagedIndexError, pack
 from exporter.search.passages import Chunk, only_grew, write_chunks
-from exporter.search.segment import Segment, write_segment
+from exporter.search.segment import Segment
 
 FORMAT = 1
 """Raise it when words, passages or segments are made differently."""
@@ -95,7 +95,7 @@ class Update:
         groups = _groups(loose, min(_segment_size(live), max(_size(loose) // 2 + 1, _LARGEST_SEGMENT // 4)))
         try:
             for done, segment in enumerate(
-                parallel.run(write_segment, self.folder, groups, min(jobs, _MOST_WORKERS), _size(loose)), 1
+                parallel.run(_write_segment, self.folder, groups, min(jobs, _MOST_WORKERS), _size(loose)), 1
             ):
                 kept.append(segment)
                 progress("Indexing", done, len(groups))
@@ -113,6 +113,12 @@ class Update:
             and _size(dead) * 2 <= _size(segment.chunks)
             and _names(self.folder / segment.name).issuperset(segment.files())
         )
+
+
+def _write_segment(folder: Path, chunks: list[Chunk]) -> Segment:
+    from exporter.search.postings import write_segment  # numpy is slow to import
+
+    return write_segment(folder, chunks)
 
 
 def write_catalog(folder: Path, state: State, entries: list[Entry], labels: dict[str, dict[str, str]]) -> None:

@@ -27,25 +27,18 @@ def pack(data: bytes, level: int = 1) -> bytes:
     return _OPEN + binascii.b2a_base64(deflate.zlib_compress(data, level), newline=False) + _CLOSE
 
 
-def unpack(path: Path) -> bytes:
+def unpack(path: Path, size: int = 0) -> bytes | bytearray:
+    """Twice as fast if told the size of the result."""
     try:
-        return zlib.decompress(binascii.a2b_base64(path.read_bytes()[len(_OPEN) : -len(_CLOSE)]))
-    except (OSError, ValueError, zlib.error) as error:
+        deflated = binascii.a2b_base64(path.read_bytes()[len(_OPEN) : -len(_CLOSE)])
+        return deflate.zlib_decompress(deflated, size) if size else zlib.decompress(deflated)
+    except (OSError, ValueError, zlib.error, deflate.DeflateError) as error:
         raise DamagedIndexError(path) from error
 
 
-def to_planes(numbers: "array[int]") -> bytes:
-    """All lowest bytes, then all second bytes, and so on: small numbers then deflate as well as varints do."""
-    data = numbers.tobytes()
-    return b"".join(data[offset::4] for offset in _byte_order())
-
-
 def from_planes(planes: bytes) -> "array[int]":
+    """All lowest bytes come first, then all second bytes, and so on: so small numbers deflate as well as varints."""
     data, count = bytearray(len(planes)), len(planes) // 4
-    for plane, offset in enumerate(_byte_order()):
+    for plane, offset in enumerate(range(4) if sys.byteorder == "little" else range(3, -1, -1)):
         data[offset::4] = planes[plane * count : (plane + 1) * count]
     return array("i", data)
-
-
-def _byte_order() -> range:
-    return range(4) if sys.byteorder == "little" else range(3, -1, -1)

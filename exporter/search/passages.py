@@ -48,8 +48,8 @@ def chunk_path(folder: Path, name: str) -> Path:
     return folder / "text" / f"{name}.js"
 
 
-def read_chunk(folder: Path, name: str) -> list[Passage]:
-    return msgspec.json.decode(unpack(chunk_path(folder, name)), type=list[Passage])
+def read_chunk(folder: Path, name: str, size: int = 0) -> list[Passage]:
+    return msgspec.json.decode(unpack(chunk_path(folder, name), size), type=list[Passage])
 
 
 def write_chunks(folder: Path, id: str, document: Conversation | Memory) -> list[Chunk]:

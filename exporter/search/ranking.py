@@ -8,8 +8,8 @@ from typing import NamedTuple, Protocol
 
 from exporter.search.passages import FIELDS, TITLE
 from exporter.search.query import Clause, Query
-from exporter.search.segment import GAP, Postings, Span
-from exporter.search.words import composed, rough
+from exporter.search.segment import GAP, Span
+from exporter.search.words import composed, rough, terms, words
 
 _WEIGHTS = {"title": 16, "user": 10, "assistant": 6, "memory": 6, "thinking": 2, "event": 2, "tool": 1}
 
@@ -45,13 +45,17 @@ class Titles:
 
     def __init__(self, titles: dict[str, str], query: Query) -> None:
         firsts = {rough(clause.terms[0]) for clause in (*query.wanted, *query.excluded)}
-        postings = Postings()
         self.spans: list[Span] = []
+        self._by_term: defaultdict[str, list[int]] = defaultdict(list)
+        end = 0
         for id, title in titles.items():
             if any(map(rough(title.removesuffix("…")).__contains__, firsts)):  # without it, most are ASCII
-                postings.add(composed(title))
-                self.spans.append(Span(postings.end, TITLE, id, 0, ""))
-        self._by_term = postings.by_term()
+                for word in words(composed(title)):
+                    for term in terms(word):
+                        self._by_term[term].append(end)
+                    end += 1
+                end += GAP
+                self.spans.append(Span(end, TITLE, id, 0, ""))
 
     def positions(self, term: str, prefix: bool) -> list[int]:
         lists = (

@@ -19,7 +19,7 @@ _LETTERS = str.maketrans(
 )
 _NOT_ASCII = re.compile("[^\x00-\x7f]+")
 _SEPARATORS = bytes(byte if byte > 127 or chr(byte).isalnum() else 32 for byte in range(256))
-_JOINTS = re.compile("(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=[A-Z])(?=[0-9]{3})")
+_JOINTS = re.compile("(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2}|[0-9]{3})")
 
 
 class _Folded(dict[int, str]):
@@ -51,9 +51,14 @@ def composed(text: str) -> str:
 
 def words(text: str) -> list[str]:
     """The words in order, without accents but in their own case."""
+    return spaced(text).decode().split()
+
+
+def spaced(text: str) -> bytes:
+    """The same in UTF-8, with spaces between them."""
     if not text.isascii():
         text = _NOT_ASCII.sub(lambda run: run[0].translate(_FOLDED), text)
-    return text.encode().translate(_SEPARATORS).decode().split()
+    return text.encode().translate(_SEPARATORS)
 
 
 def located(text: str) -> Iterator[tuple[str, int, int]]:
@@ -80,10 +85,12 @@ def term(word: str) -> str:
 
 def terms(word: str) -> set[str]:
     """All that finds a word: `getUserName` gives getusername, username, get, user and name."""
-    found = {term(word)}
     if word.istitle() and word.isalpha():  # the most common kind that is not plain
-        return found
-    if len(word) <= 2 * LONGEST_TERM and 1 < len(parts := _JOINTS.split(word)) <= _MOST_PARTS:
-        found.update(map(term, parts))
-        found.update(term("".join(parts[start:])) for start in range(1, len(parts) - 1))
-    return found
+        return {term(word)}
+    parts = _JOINTS.split(word) if len(word) <= 2 * LONGEST_TERM else ()
+    if not 1 < len(parts) <= _MOST_PARTS:
+        return {term(word)}
+    found = [word, *parts, *["".join(parts[start:]) for start in range(1, len(parts) - 1)]]
+    if word.isascii() and len(word) <= LONGEST_TERM:
+        return set(map(str.lower, found))
+    return set(map(term, found))
