@@ -139,13 +139,14 @@ def body_of(part: StoredPart, root: Path, staged: dict[str, str]) -> str:
 
 def is_wreck(data: bytes) -> bool:
     """Nothing of a conversation is left in it, or its front matter is no longer text."""
-    head, marker, _ = data.partition(b"\n<!-- cx:")
-    return b"\0" in head or not (marker or _as_written(head).count(b"\n---\n"))
+    marker = data.find(b"\n<!-- cx:")
+    return b"\0" in data[:marker] if marker >= 0 else b"\0" in data or b"\n---\n" not in _as_written(data)
 
 
 def _as_written(data: bytes) -> bytes:
     """The writer leaves no byte order mark and no carriage return, so any here came from git or an editor."""
-    return data.removeprefix(b"\xef\xbb\xbf").replace(b"\r\n", b"\n")
+    data = data.removeprefix(b"\xef\xbb\xbf")
+    return data.replace(b"\r\n", b"\n") if b"\r" in data else data
 
 
 def _read_part(path: str, data: bytes) -> tuple[Header, list[Message], StoredPart]:
@@ -158,7 +159,7 @@ def _read_part(path: str, data: bytes) -> tuple[Header, list[Message], StoredPar
     header = read_header(front.decode(errors="replace"))
     if isinstance(header.get("format"), int) and header["format"] > FORMAT:
         raise ValueError(too_new(header["format"]))
-    messages = read_messages(body.decode(errors="replace").replace("\0", "\ufffd"))
+    messages = read_messages(body)
     own = (*_BOOKKEEPING, *(MEMORY_KEYS if header.get("kind") == "memory" else SETTLED_KEYS + RUNNING_KEYS))
     size = header.get("body_size")
     written = (str(header.get("body_hash", "")), size if isinstance(size, int) else 0)

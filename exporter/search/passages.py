@@ -18,7 +18,7 @@ FIELDS = ("user", "assistant", "memory", "thinking", "event", "tool", "title")
 USER, ASSISTANT, MEMORY, THINKING, EVENT, TOOL, TITLE = range(len(FIELDS))
 
 TERMINAL_CODES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[()][0-9A-B])")
-_LINE_NUMBERS = re.compile(r"\n(?: *\d+→| {2,5}\d{1,4}\t)")
+_LINE_NUMBERS = re.compile(r"\n(?: *+\d++→| {2,5}\d{1,4}\t)")
 _CHUNK = 48_000
 _OVERLAP = 200
 

@@ -51,7 +51,8 @@ class DocumentPages:
             messages = document.messages[span.start : span.stop]
             values = self._page(document, messages, children, number, len(ranges)) | {"start": span.start}
             render = partial(self._conversation, messages, values)
-            yield f"conversations/{page_name(document.id, number)}", (values, messages), render
+            content = messages if len(ranges) > 1 else self._entry.digest  # which is quicker to sign
+            yield f"conversations/{page_name(document.id, number)}", (values, content), render
         if len(ranges) > 1:
             data = self._overview(document, ranges, children)
             yield f"conversations/{document.id}.js", data, lambda: pack(msgspec.json.encode(data)).decode()

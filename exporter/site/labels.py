@@ -79,10 +79,16 @@ def size(count: int) -> str:
 
 def day(time: str | None) -> str:
     found = _TIME.match(time or "")
-    return f"{MONTHS[int(found[2]) - 1]} {int(found[3])}, {found[1]}" if found else time or ""
+    return _day(found) if found else time or ""
 
 
 def moment(time: str) -> str:
     """What a reader without JavaScript sees."""
     found = _TIME.match(time)
-    return f"{day(time)}, {found[4]}{' UTC' * time.endswith('Z')}" if found and found[4] else day(time)
+    if not found:
+        return time
+    return f"{_day(found)}, {found[4]}{' UTC' * time.endswith('Z')}" if found[4] else _day(found)
+
+
+def _day(found: re.Match[str]) -> str:
+    return f"{MONTHS[int(found[2]) - 1]} {int(found[3])}, {found[1]}"

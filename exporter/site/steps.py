@@ -19,7 +19,7 @@ _SUBJECT_LENGTH = 160
 _PROGRAMS = {"exec": "javascript", "repl": "javascript", "python": "python", "execute_code": "python"}
 """The languages of tools that take a program instead of a command."""
 _LONGEST_CODE = 200_000
-_NUMBERED_LINE = re.compile(r"^(?: *(\d+)(?:→|\t| ?\| ?|: ))?(.*)", re.MULTILINE)
+_LINE_START = re.compile(r"\n(?: *+(\d++)(?:→|\t| ?\| ?|: ))?")
 _CHECKBOX = re.compile(r"\s*(?:[-*] )?\[(.)\] (.*)")
 _TODO_TEXT = ("content", "step", "title", "text", "subject", "description", "task")
 _TODO_STATES = {
@@ -183,10 +183,11 @@ def _file_read(text: str, file: str, highlight_lines: int) -> Panel:
     """Most agents put a number before each line, and a few lines of their own around the file."""
     text = text.rstrip("\n")
     if len(text) <= _LONGEST_CODE:
-        numbers, lines = zip(*_NUMBERED_LINE.findall(text), strict=True)
-        if numbers.count("") * 2 <= len(numbers):
-            panel = _code("\n".join(lines), file, highlight_lines)
-            panel.numbers = "\n".join(numbers)
+        pieces = _LINE_START.split("\n" + text)
+        numbers = pieces[1::2]
+        if (unnumbered := numbers.count(None)) * 2 <= len(numbers):
+            panel = _code("\n".join(pieces[2::2]), file, highlight_lines)
+            panel.numbers = "\n".join([number or "" for number in numbers] if unnumbered else numbers)
             return panel
     return _code(text, file, highlight_lines)
 

@@ -9,8 +9,9 @@ from functools import cached_property
 from typing import Any
 
 import jinja2
+from jinja2.compiler import CodeGenerator
 from jinja2.sandbox import SandboxedEnvironment
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from exporter.errors import ConvexportError
 from exporter.site import labels
@@ -21,6 +22,14 @@ _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f]")
 _CONTROL_BYTES = bytes([*range(9), *range(11, 32), 127])
 _LABEL_FILTERS = "project_name project_page source_page colour counted compact size day moment".split()  # noqa: SIM905
 _compiled: dict[str, "Templates"] = {}
+
+
+class _Compiler(CodeGenerator):
+    """Jinja makes a new `Markup` of each value that it prints, only to join them. That is a third of its time."""
+
+    def visit_Template(self, *arguments: Any) -> None:
+        super().visit_Template(*arguments)
+        self.writeline("escape = environment.filters['printed']")
 
 
 class Templates:
@@ -37,9 +46,11 @@ class Templates:
             lstrip_blocks=True,
             auto_reload=False,
         )
+        self._environment.code_generator_class = _Compiler
         self._environment.filters |= {name: getattr(labels, name) for name in _LABEL_FILTERS}
         self._environment.filters |= {
             "text": _text,
+            "printed": _printed,
             "escaped": _escaped,
             "csp_hash": _csp_hash,
             "markdown": self._markdown,
@@ -96,6 +107,14 @@ def visible(text: str) -> str:
 def _escaped(text: str) -> str:
     """For use between tags, not in an attribute. Code is full of quotes, and this leaves them short."""
     return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+
+
+def _printed(value: object) -> str:
+    if type(value) is Markup:
+        return value
+    if type(value) is not str:
+        return escape(value)
+    return _escaped(value).replace('"', "&#34;").replace("'", "&#39;")
 
 
 def _text(text: str) -> Markup:

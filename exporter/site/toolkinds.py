@@ -70,7 +70,7 @@ def _by_name(name: str) -> str:
 
 
 def first_key(given: dict[str, Any], keys: Iterable[str]) -> str | None:
-    return next((key for key in keys if given.get(key)), None)
+    return next(filter(given.get, keys), None)
 
 
 def patch_key(given: dict[str, Any]) -> str | None:
@@ -80,8 +80,10 @@ def patch_key(given: dict[str, Any]) -> str | None:
 
 
 def edit_pair(given: Any) -> tuple[str, str] | None:
-    pairs = EDIT_PAIRS if isinstance(given, dict) else ()
-    return next((pair for pair in pairs if all(isinstance(given.get(key), str) for key in pair)), None)
+    for old, new in EDIT_PAIRS if isinstance(given, dict) else ():
+        if isinstance(given.get(old), str) and isinstance(given.get(new), str):
+            return old, new
+    return None
 
 
 def edit_list(given: dict[str, Any]) -> str | None:

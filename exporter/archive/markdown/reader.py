@@ -8,13 +8,15 @@ from exporter.archive.markdown.syntax import Attributes
 from exporter.model import Attachment, Block, Image, Message, Role, Text, Thinking, ToolResult, Usage
 
 _ROLES = get_args(Role)
+_OPENING = f"\n{syntax.MARKER}".encode()
 
 
-def read_messages(body: str) -> list[Message]:
+def read_messages(body: bytes) -> list[Message]:
     """Blocks that stand before any message, as in a memory file, form one with an empty key."""
     messages: list[Message] = []
-    for piece in body.split("\n" + syntax.MARKER)[1:]:
-        line, _, content = piece.partition("\n")
+    # Decoded whole, one emoji would make every character take four bytes.
+    for piece in body.replace(b"\0", "\ufffd".encode()).split(_OPENING)[1:]:
+        line, _, content = piece.decode(errors="replace").partition("\n")
         kind, *words = line.rstrip().removesuffix("-->").rstrip().split(" ")
         attributes, content = syntax.parse_attributes(words), content.removesuffix("\n")
         if kind in _ROLES:

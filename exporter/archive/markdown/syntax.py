@@ -19,6 +19,7 @@ _PICTURE_BYTES = _QUOTE.encode()[:2]  # all the pictures start so in UTF-8
 _TO_HIDE = re.compile("[" + re.escape("".join([*_HIDDEN, *_SHOWN, _QUOTE])) + "]")
 _TO_REVEAL = re.compile(f"{_QUOTE}.|[{''.join(_SHOWN)}]")
 _UNSAFE_IN_VALUE = re.compile(r"[^\w.:/#@+,~=()\[\]-]+")
+_PLAIN_VALUE = re.compile("[A-Za-z0-9_.:,-]*+")
 _BACKTICKS = re.compile("`{3,}")
 _PUNCTUATION = re.compile(r"[\\`*\[\]<>&#~$|]|(?<![^\W_])_|_(?![^\W_])")
 
@@ -26,9 +27,9 @@ _PUNCTUATION = re.compile(r"[\\`*\[\]<>&#~$|]|(?<![^\W_])_|_(?![^\W_])")
 def hide(text: str) -> str:
     """Text with no control character, and no line that could be taken for a marker."""
     data = text.encode(errors="replace")  # bytes are searched several times as fast, and most text needs nothing
-    if _PICTURE_BYTES in data or len(data.translate(None, _CONTROL_BYTES)) != len(data):
+    if (len(data) > len(text) and _PICTURE_BYTES in data) or len(data.translate(None, _CONTROL_BYTES)) != len(data):
         text = _TO_HIDE.sub(lambda found: _HIDDEN.get(found[0]) or _QUOTE + found[0], text)
-    if MARKER in text:
+    if "!" in text and MARKER in text:  # one character is found ten times as fast as several
         text = ("\n" + text).replace("\n" + MARKER, "\n" + _QUOTE + MARKER)[1:]
     return text
 
@@ -40,33 +41,43 @@ def reveal(text: str) -> str:
 
 
 def encode_value(value: str) -> str:
+    if _PLAIN_VALUE.fullmatch(value):
+        return value
     return _UNSAFE_IN_VALUE.sub(lambda found: quote(found[0], safe="", errors="replace"), value)
 
 
 def attributes(**values: str | bool | None) -> str:
     """` name=value` for text, ` name` for True, and nothing for None and False."""
-    return "".join(
-        f" {name}" if value is True else f" {name}={encode_value(value)}"
-        for name, value in values.items()
-        if value is not None and value is not False
-    )
+    return _attributes(values)
+
+
+def _attributes(values: dict[str, str | bool | None]) -> str:
+    text = ""
+    for name, value in values.items():
+        if value is not None and value is not False:
+            text += f" {name}" if value is True else f" {name}={encode_value(value)}"
+    return text
 
 
 def parse_attributes(words: list[str]) -> Attributes:
-    return {name: unquote(value) for name, _, value in (word.partition("=") for word in words)}
+    found = {}
+    for word in words:
+        name, _, value = word.partition("=")
+        found[name] = unquote(value) if "%" in value else value
+    return found
 
 
 def marker(kind: str, /, **values: str | bool | None) -> str:
-    return f"{MARKER}{kind}{attributes(**values)} -->"
+    return f"{MARKER}{kind}{_attributes(values)} -->"
 
 
 def fence(text: str, info: str = "text") -> str:
     """A code block that nothing in `text` can close. CRLF line ends and a final line end are flagged, not shown."""
-    if "\r\n" in text and text.count("\r\n") == text.count("\n"):
+    if "\r" in text and "\r\n" in text and text.count("\r\n") == text.count("\n"):
         text, info = text.replace("\r\n", "\n"), f"{info} eol=crlf"
     if text.endswith("\n"):
         text, info = text[:-1], f"{info} end=eol"
-    ticks = "`" * (max(map(len, _BACKTICKS.findall(text))) + 1 if "```" in text else 3)
+    ticks = "`" * (max(map(len, _BACKTICKS.findall(text))) + 1 if "`" in text and "```" in text else 3)
     return f"{ticks}{info}\n{hide(text)}\n{ticks}"
 
 
@@ -106,7 +117,7 @@ def one_line(text: str) -> str:
 
 def label(text: str) -> str:
     """Untrusted text as decoration. It is never read back."""
-    return _PUNCTUATION.sub(r"\\\g<0>", one_line(text))
+    return _PUNCTUATION.sub(lambda found: "\\" + found[0], one_line(text))
 
 
 def line_count(text: str) -> str:

@@ -1,6 +1,9 @@
 """Recorded times, in the model's one form."""
 
+import re
 from datetime import UTC, datetime
+
+_USUAL = re.compile(r"\d{4}-\d\d-\d\dT(?!24)\d\d:\d\d:\d\d(?:\.\d+)?Z", re.ASCII)
 
 
 def timestamp(value: object, *, local: bool = False) -> str | None:
@@ -9,6 +12,9 @@ def timestamp(value: object, *, local: bool = False) -> str | None:
     Text without a zone is UTC, unless the agent writes `local` times: those stay as written, with no `Z`.
     """
     try:
+        if isinstance(value, str) and _USUAL.fullmatch(value):
+            datetime.fromisoformat(value)  # there may be no such day
+            return value[:19] + "Z"
         if isinstance(value, str) and value.replace(".", "", 1).isdigit():
             value = float(value)
         if isinstance(value, str):
