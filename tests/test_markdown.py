@@ -8,6 +8,7 @@ from cmarkgfm.cmark import Options
 
 from exporter.archive import names, saving
 from exporter.archive.loading import load
+from exporter.archive.markdown import header
 from exporter.archive.markdown.writer import MessageWriter
 from exporter.archive.staging import FOLDER, Staged
 from exporter.model import Conversation, Memory, Message, Text, Thinking, ToolCall, ToolResult
@@ -118,6 +119,22 @@ def test_front_matter_is_plain_yaml_with_real_characters(tmp_path):
     file = tmp_path / paths(save(tmp_path, chat(1)))[0]
     assert "title: 中文 😀\n" in file.read_text("utf-8")
     assert frontmatter.load(file)["id"] == chat(1).id
+
+
+def test_front_matter_is_the_same_with_and_without_libyaml(monkeypatch):
+    rng = random.Random(1)
+    pieces = [*"a1 :#-?,[]{}'\"&*!|>%@`~=<.\\é中…😀\n\t\x85\xa0\u2028\ufeff"]
+    pieces += ["null", "No", "0x1F", "1e3", "2026-01-02", "---"]
+
+    def text():
+        return "".join(rng.choices(pieces, k=rng.randrange(4))) * rng.choice([1, 1, 1, 90])
+
+    headers = [{"title": text(), "models": [text(), 1], "details": {"a": text(), "b": True}} for _ in range(3000)]
+    headers += [{"details": {text(): "a"}} for _ in range(300)]
+    assert sum(map(header._is_ordinary, headers)) > 500
+    quick = list(map(header.write_header, headers))
+    monkeypatch.setattr(header, "_QuickDumper", header._Dumper)
+    assert quick == list(map(header.write_header, headers))
 
 
 def test_a_continued_conversation_is_an_append(tmp_path):

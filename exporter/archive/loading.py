@@ -122,7 +122,7 @@ def describe(
     """For a file with these bytes, which end in `body`."""
     edited = written[0] not in (short_hash(body), body.endswith(b"\n") or short_hash(body + b"\n"))
     marks = Counter(kind.decode() for kind in _MARK.findall(body, max(0, body.find(b"\n<!-- cx:"))))
-    assets = sorted({found.decode() for found in _ASSET.findall(body)})
+    assets = sorted({found.decode() for found in _ASSET.findall(body)}) if b"assets/" in body else []
     text = body.decode(errors="replace") if edited else None
     part = StoredPart(path, short_hash(data), len(data), keys, written, added, text, assets, dict(marks))
     if text is not None:

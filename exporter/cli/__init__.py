@@ -13,6 +13,7 @@ from exporter.errors import ConvexportError
 def console() -> int:
     """`main`, for a process that ends with it."""
     gc.set_threshold(100_000, 50, 100)  # a build makes millions of objects and next to no cycles
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # numpy would start a busy thread for each core, for nothing
     status = main()
     gc.freeze()  # nor need Python look for any on its way out
     return status

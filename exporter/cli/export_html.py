@@ -18,7 +18,7 @@ def run(args: argparse.Namespace) -> int:
         raise ConvexportError(f"{target} is a folder. Name a file, such as {target / 'conversation.html'}.")
     with masked_copy(catalog, [entry], args.images) as (copy, left_out):
         page = single_page(copy.archive, copy.archive.load(copy.by_id[entry.id]), args.images)
-    files.write(target, page.encode())
+    files.write(target, page)
     say(f"Wrote {target}")
     if left_out:
         warn(f"Left out {count(left_out, 'image or attachment', 'images or attachments')}. --images includes them.")

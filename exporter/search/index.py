@@ -22,7 +22,6 @@ FORMAT = 1
 """Raise it when words, passages or segments are made differently."""
 
 _SMALLEST_SEGMENT, _LARGEST_SEGMENT = 1_000_000, 20_000_000  # bytes of text
-_SEGMENTS_TO_SHARE = 8
 _MOST_WORKERS = 4  # each holds a whole segment in memory
 
 
@@ -161,7 +160,7 @@ def _size(chunks: Iterable[Chunk]) -> int:
 
 def _segment_size(live: set[Chunk]) -> int:
     """Enough segments to keep the cores busy, each small enough to build in memory."""
-    return min(max(_size(live) // _SEGMENTS_TO_SHARE, _SMALLEST_SEGMENT), _LARGEST_SEGMENT)
+    return min(max(_size(live) // _MOST_WORKERS, _SMALLEST_SEGMENT), _LARGEST_SEGMENT)
 
 
 def _groups(chunks: set[Chunk], limit: int) -> list[list[Chunk]]:

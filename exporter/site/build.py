@@ -62,20 +62,24 @@ def build_site(
     if tasks or not after.listings.signature:
         ledger.write(site, after)  # after a kill, nothing that is about to be rewritten counts as done
 
+    def list_once() -> None:
+        if not after.listings.signature:
+            after.listings = Record(listed, _write_listings(site, job, entries))
+
     written = []
     tasks.sort(key=lambda task: -task.entry.size)  # a long one that starts last would keep the other cores idle
     for record, one in parallel.run(_write_document, job, tasks, jobs, sum(task.entry.size for task in tasks)):
         after.documents[one.id] = record
         written.append(one)
         progress("Pages", len(written), len(tasks))
+        list_once()  # while the workers are busy
+    list_once()
     state = update.finish(entries, written, jobs, progress)
     names = {
         "projects": {entry.project: project_name(entry.project) for entry in entries},
         "sources": {entry.source: labels.source(entry.source) for entry in entries},
     }
     index.write_catalog(update.folder, state, entries, names)
-    if not after.listings.signature:
-        after.listings = Record(listed, _write_listings(site, job, entries))
 
     ledger.write(site, after)
     ledger.sweep(site, after)
@@ -94,7 +98,7 @@ def _write_document(job: _Job, task: _Task) -> tuple[Record, index.Written]:
     for name, made_from, render in renderer.files(document):
         pages[name] = signature(job.look, made_from)
         if task.pages.get(name) != pages[name]:
-            files.write_if_changed(site / name, render().encode())
+            files.write_if_changed(site / name, render())
     written = index.write_document(finder.site_folder(job.archive), task.entry, document, task.chunks)
     return Record(task.signature, pages, assets.seen), written
 

@@ -23,11 +23,11 @@ from exporter.site.transcript import Transcript, prompts
 
 _FRONT_MATTER = re.compile(r"\A---\r?\n(.*?\n)---\r?\n", re.DOTALL)
 
-File = tuple[str, object, Callable[[], str]]
+File = tuple[str, object, Callable[[], bytes]]
 """A name in the site, all that its text depends on, and the function that renders it."""
 
 
-def single_page(archive: Archive, document: Conversation | Memory, images: bool = False) -> str:
+def single_page(archive: Archive, document: Conversation | Memory, images: bool = False) -> bytes:
     """One page that needs no other file. Images and attachments are left out unless asked for."""
     theme, entry = Theme.of(archive), summarize(document, [], "", 0)
     templates = Templates.of(theme, signature(theme.fingerprint(), theme.settings))
@@ -55,9 +55,9 @@ class DocumentPages:
             yield f"conversations/{page_name(document.id, number)}", (values, content), render
         if len(ranges) > 1:
             data = self._overview(document, ranges, children)
-            yield f"conversations/{document.id}.js", data, lambda: pack(msgspec.json.encode(data)).decode()
+            yield f"conversations/{document.id}.js", data, lambda: pack(msgspec.json.encode(data))
 
-    def alone(self, document: Conversation | Memory) -> str:
+    def alone(self, document: Conversation | Memory) -> bytes:
         own = {"alone": True, "resume": "", "markdown": "", "start": 0}
         if isinstance(document, Memory):
             return self._memory(document, self._head() | own)
@@ -126,12 +126,12 @@ class DocumentPages:
             child_pages |= {child.id: number - 1 for call in calls for child in children.get(call, ())}
         return {"pages": pages, "children": child_pages}
 
-    def _conversation(self, messages: list[Message], values: dict[str, Any]) -> str:
+    def _conversation(self, messages: list[Message], values: dict[str, Any]) -> bytes:
         lines, start = self._templates.settings.highlight_lines, values["start"]
         turns = Transcript(values["cwd"], lines, values["links"], values["children"]).turns(messages, start)
         return self._templates.render("conversation.html", turns=turns, prompts=prompts(messages, start), **values)
 
-    def _memory(self, memory: Memory, values: dict[str, Any]) -> str:
+    def _memory(self, memory: Memory, values: dict[str, Any]) -> bytes:
         found = _FRONT_MATTER.match(memory.text)
         header, text = (found[1], memory.text[found.end() :]) if found else ("", memory.text)
         return self._templates.render("memory.html", header=header, text=text, origin=memory.origin, **values)

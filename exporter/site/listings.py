@@ -104,7 +104,7 @@ class Listings:
         return {self._labels.source(key): count for key, count in tally.sources.items()}
 
     def _render(self, template: str, **values: Any) -> bytes:
-        return self._templates.render(template, source_name=self._labels.source, **values).encode()
+        return self._templates.render(template, source_name=self._labels.source, **values)
 
     def _row(self, entry: Entry) -> Row:
         prompt = one_line(entry.first_prompt, _PROMPT_LENGTH)

@@ -2,9 +2,10 @@
 
 import msgspec
 
-from exporter.model import Message, ToolCall, ToolResult
+from exporter.model import Message, Text, Thinking, ToolCall, ToolResult
 
-_BYTES, _MESSAGES = 500_000, 400
+_CHARACTERS, _MESSAGES = 500_000, 400
+_TEXTS = Text, Thinking, ToolResult
 
 
 def page_ranges(messages: list[Message]) -> list[range]:
@@ -12,15 +13,15 @@ def page_ranges(messages: list[Message]) -> list[range]:
     starts, size = [0], 0
     waiting: set[str] = set()
     for index, message in enumerate(messages):
-        fullness = max(size / _BYTES, (index - starts[-1]) / _MESSAGES)
+        fullness = max(size / _CHARACTERS, (index - starts[-1]) / _MESSAGES)
         between_steps = message.role != "tool" and not waiting
         if fullness >= (1 if message.role == "user" else 1.5 if between_steps else 2 if message.role != "tool" else 3):
             starts.append(index)
             size = 0
-        size += len(msgspec.json.encode(message.blocks))
         if message.role == "user":
             waiting.clear()
         for block in message.blocks:
+            size += len(block.text if isinstance(block, _TEXTS) else msgspec.json.encode(block))
             if isinstance(block, ToolCall):
                 waiting.add(block.call_id)
             elif isinstance(block, ToolResult):

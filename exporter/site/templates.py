@@ -13,13 +13,13 @@ from jinja2.compiler import CodeGenerator
 from jinja2.sandbox import SandboxedEnvironment
 from markupsafe import Markup, escape
 
+from exporter.controls import has_controls
 from exporter.errors import ConvexportError
 from exporter.site import labels
 from exporter.site.prose import Prose
 from exporter.site.theme import Theme
 
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f]")
-_CONTROL_BYTES = bytes([*range(9), *range(11, 32), 127])
 _LABEL_FILTERS = "project_name project_page source_page colour counted compact size day moment".split()  # noqa: SIM905
 _compiled: dict[str, "Templates"] = {}
 
@@ -65,9 +65,10 @@ class Templates:
             _compiled[key] = cls(theme)
         return _compiled[key]
 
-    def render(self, template: str, **values: Any) -> str:
+    def render(self, template: str, **values: Any) -> bytes:
         with theme_errors():
-            return visible(self._environment.get_template(template).render(values))
+            page = b"".join(map(str.encode, self._environment.get_template(template).generate(values)))
+        return _visible(page.decode()).encode() if has_controls(page) else page
 
     def macros(self, template: str) -> Any:
         with theme_errors():
@@ -83,7 +84,7 @@ class Templates:
     def _static(self, names: list[str]) -> Markup:
         """The text of static files, for a page that stands alone."""
         found = self._theme.files("static")
-        return Markup(visible("\n".join(found[name].read_text("utf-8-sig") for name in names).replace("</", "<\\/")))
+        return Markup(_visible("\n".join(found[name].read_text("utf-8-sig") for name in names).replace("</", "<\\/")))
 
 
 @contextmanager
@@ -96,11 +97,8 @@ def theme_errors() -> Iterator[None]:
         raise ConvexportError(f"the theme does not render: {type(error).__name__}: {error}") from None
 
 
-def visible(text: str) -> str:
+def _visible(text: str) -> str:
     """Control characters as their pictures: a browser would drop them or show nothing."""
-    data = text.encode()
-    if len(data.translate(None, _CONTROL_BYTES)) == len(data):
-        return text
     return _CONTROLS.sub(lambda found: chr(0x2400 + min(ord(found[0]), 0x21)), text.replace("\r\n", "\n"))
 
 

@@ -59,7 +59,7 @@ def test_a_word_that_sorts_next_to_a_frequent_one_does_not_load_it(tmp_path, mon
 
 
 def test_hits_do_not_depend_on_how_the_index_is_cut(tmp_path, monkeypatch):
-    monkeypatch.setattr("exporter.search.segment._SHARD", 40)
+    monkeypatch.setattr("exporter.search.postings._SHARD", 40)
     monkeypatch.setattr("exporter.search.passages._CHUNK", 300)
     rng, shelf, texts = random.Random(2), Shelf(tmp_path / "a"), {}
     for _ in range(25):

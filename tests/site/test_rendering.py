@@ -69,13 +69,13 @@ def test_only_web_and_mail_addresses_become_links(markdown, url):
     assert page.values("src") == [] and page.text.count(url) == 2
 
 
-WORDS = ["a", "é", "中", "b_c", " ", " ", ".", "_", "*", "**", "**x y**", "`", "`c`", "\\", "!", "(", ">", '"', "7", ":"]
+WORDS = [*'aé中  ._*`\\!(>"7:', "b_c", "**", "**x y**", "`c`"]
 LINES = [
     *["Words", "**Bold** and `code`", "(an aside)", "3 ways", "", "", "", "", "- item", "- **b**: c", "1. one"] * 4,
     *["## Title", "```", "```py\nif a:\n\n  b\n```", "2. two", "| a | b |\n|:--|-:|\n| 1 | `2` |", "| c ||"] * 2,
-    *["  indented", "    code", "  - inner", "* star", "- [x] done", "3) x", "-", "---", "===", "> quote", "# a #", "#"],
+    *["  indented", "    code", "  - inner", "* star", "- [x] done", "3) x", "-", "---", "===", "> quote", "# a #"],
     *["````", "~~~", " ```", "a | b", "--|--", "|-|", "| a |\n| :-: |", "||", "<b>", "[a]: b", "[x][a]", "a  ", "\t"],
-    *["\u3000", "a\x0c", "http://e.test", "&amp;", "٣. x", "10. ten"],
+    *["\u3000", "a\x0c", "http://e.test", "&amp;", "٣. x", "10. ten", "#"],
 ]
 
 

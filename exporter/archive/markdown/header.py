@@ -11,14 +11,21 @@ from frontmatter.default_handlers import YAMLHandler
 Header = dict[str, Any]
 
 _HANDLER = YAMLHandler()
+_KEY = re.compile("[a-z_]{1,40}")
 _END = re.compile(rb"^---[ \t]*$\n?", re.MULTILINE)
 
 
 class _Dumper(yaml.SafeDumper):
-    """The pure Python dumper: libyaml's escapes emoji, and is not on every machine."""
+    """The pure Python dumper, which is on every machine."""
 
     def ignore_aliases(self, data: Any) -> bool:
         return True
+
+
+class _QuickDumper(getattr(yaml, "CSafeDumper", yaml.SafeDumper)):  # type: ignore[misc]
+    """libyaml's, for the headers that it writes alike. It would escape emoji."""
+
+    ignore_aliases = _Dumper.ignore_aliases
 
 
 def _text(dumper: yaml.SafeDumper, text: str) -> yaml.Node:
@@ -30,12 +37,22 @@ def _list(dumper: yaml.SafeDumper, values: list[Any]) -> yaml.Node:
     return dumper.represent_sequence("tag:yaml.org,2002:seq", values, flow_style=True)
 
 
-_Dumper.add_representer(str, _text)
-_Dumper.add_representer(list, _list)
+for _kind in (_Dumper, _QuickDumper):
+    _kind.add_representer(str, _text)
+    _kind.add_representer(list, _list)
 
 
 def write_header(header: Header) -> str:
-    return f"---\n{_HANDLER.export(header, Dumper=_Dumper, sort_keys=False, width=1 << 30)}\n---\n"
+    dumper = _QuickDumper if _is_ordinary(header) else _Dumper
+    return f"---\n{_HANDLER.export(header, Dumper=dumper, sort_keys=False, width=1 << 30)}\n---\n"
+
+
+def _is_ordinary(value: Any) -> bool:
+    if isinstance(value, str):
+        return value.isprintable() and (value.isascii() or max(value) < "\ufffe")
+    if isinstance(value, dict):
+        return all(isinstance(key, str) and _KEY.fullmatch(key) and _is_ordinary(value[key]) for key in value)
+    return all(map(_is_ordinary, value)) if isinstance(value, list) else isinstance(value, int)
 
 
 def split(text: bytes) -> tuple[bytes, bytes]:

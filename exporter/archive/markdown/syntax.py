@@ -4,6 +4,8 @@ import html
 import re
 from urllib.parse import quote, unquote
 
+from exporter.controls import has_controls
+
 MARKER = "<!-- cx:"
 FOLD_END = "\n\n</details>"
 INLINE_LENGTH = 160
@@ -14,7 +16,6 @@ Attributes = dict[str, str]
 _QUOTE = "\u2426"
 _HIDDEN = {chr(c): chr(0x2400 + c) for c in range(32) if chr(c) not in "\t\n"} | {"\x7f": "\u2421"}
 _SHOWN = {picture: character for character, picture in _HIDDEN.items()}
-_CONTROL_BYTES = "".join(_HIDDEN).encode()
 _PICTURE_BYTES = _QUOTE.encode()[:2]  # all the pictures start so in UTF-8
 _TO_HIDE = re.compile("[" + re.escape("".join([*_HIDDEN, *_SHOWN, _QUOTE])) + "]")
 _TO_REVEAL = re.compile(f"{_QUOTE}.|[{''.join(_SHOWN)}]")
@@ -27,7 +28,7 @@ _PUNCTUATION = re.compile(r"[\\`*\[\]<>&#~$|]|(?<![^\W_])_|_(?![^\W_])")
 def hide(text: str) -> str:
     """Text with no control character, and no line that could be taken for a marker."""
     data = text.encode(errors="replace")  # bytes are searched several times as fast, and most text needs nothing
-    if (len(data) > len(text) and _PICTURE_BYTES in data) or len(data.translate(None, _CONTROL_BYTES)) != len(data):
+    if _has_pictures(data) or has_controls(data):
         text = _TO_HIDE.sub(lambda found: _HIDDEN.get(found[0]) or _QUOTE + found[0], text)
     if "!" in text and MARKER in text:  # one character is found ten times as fast as several
         text = ("\n" + text).replace("\n" + MARKER, "\n" + _QUOTE + MARKER)[1:]
@@ -35,9 +36,13 @@ def hide(text: str) -> str:
 
 
 def reveal(text: str) -> str:
-    if text.isascii() or _PICTURE_BYTES not in text.encode(errors="replace"):
+    if text.isascii() or not _has_pictures(text.encode(errors="replace")):
         return text
     return _TO_REVEAL.sub(lambda found: _SHOWN.get(found[0]) or found[0][1], text)
+
+
+def _has_pictures(data: bytes) -> bool:
+    return _PICTURE_BYTES[1] in data and _PICTURE_BYTES in data
 
 
 def encode_value(value: str) -> str:

@@ -4,8 +4,7 @@ import base64
 import binascii
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
 from typing import Any, Literal
 from urllib.parse import unquote_to_bytes
 
@@ -56,6 +55,23 @@ def problem_from(error: Exception, file: str, line: int | None = None) -> Proble
     return Problem(file, line, f"not understood ({type(error).__name__}: {_short(str(error))})", REPORT_IT)
 
 
+class _Guard(Struct):
+    """It is entered for each record, where `contextmanager` would take as long as decoding the JSON."""
+
+    notes: "Notes"
+    file: object
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, trace: object) -> bool:
+        if not isinstance(error, Exception):
+            return False
+        place = (self.notes.file, self.notes.line) if self.file is None else (str(self.file), None)
+        self.notes.add(problem_from(error, *place))
+        return True
+
+
 class Notes:
     """Collects as values what goes wrong. The readers keep `file` and `line` at the record in hand."""
 
@@ -85,13 +101,9 @@ class Notes:
         self.unknown_kinds[name] += 1
         self.unknown_places.setdefault(name, self.file if self.line is None else f"{self.file}:{self.line}")
 
-    @contextmanager
-    def guard(self, file: object = None) -> Iterator[None]:
+    def guard(self, file: object = None) -> "_Guard":
         """Whatever fails inside is reported, and the work goes on after the `with`."""
-        try:
-            yield
-        except Exception as error:
-            self.add(problem_from(error, self.file, self.line) if file is None else problem_from(error, str(file)))
+        return _Guard(self, file)
 
     def text(self, record: Mapping[str, Any], key: str) -> str:
         """A field that should be text. Missing or null gives an empty value; so does a wrong type, with a problem."""
