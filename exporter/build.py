@@ -1,7 +1,6 @@
 """The build, from the agents' folders to the site."""
 
 import os
-import shutil
 from collections import Counter
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -20,6 +19,7 @@ from exporter.ingest.policy import Policy
 from exporter.ingest.report import Report
 from exporter.ingest.state import State
 from exporter.ingest.upkeep import Upkeep
+from exporter.search import finder
 from exporter.sources import registry
 from exporter.sources.common.base import Source
 from exporter.sources.common.home import Home
@@ -86,11 +86,12 @@ def build(
         report.looked_in = {key: list(map(str, paths)) for key, paths in discovery.looked_in.items()}
         # A site or an index that is left as it was would go on holding what has just been hidden or removed.
         if purge := options.purge or report.cleaned or report.removed:
-            shutil.rmtree(archive.cache / "search", ignore_errors=True)
+            finder.drop_cache(root)
         if options.site or (purge and (root / "site").exists()):
             from exporter.site import build_site  # slow to import
 
             build_site(archive, catalog.entries, jobs, progress)
+            finder.prepare(root)
             report.page = str(root / "site" / "index.html")
     return report
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from exporter.archive import store
 from exporter.archive.catalog import Catalog
-from exporter.archive.entry import Entry
+from exporter.archive.locating import locate
 from exporter.errors import ConvexportError
 from exporter.ingest.report import Report
 from exporter.model import Conversation, Memory
@@ -35,7 +35,7 @@ class Archive:
     """An archive, opened for reading. Each call sees what builds have added since the last."""
 
     def __init__(self, path: PathLike | None = None) -> None:
-        self._archive = store.Archive(store.locate(os.fspath(path) if path else None))
+        self._archive = store.Archive(locate(os.fspath(path) if path else None))
 
     @property
     def path(self) -> Path:
@@ -63,12 +63,15 @@ class Archive:
         """Best first."""
         from exporter.search import search
 
-        hits = search(self._archive, query, source=source, project=project, limit=limit)
-        return [self._hit(hit.entry, hit.snippet, hit.message) for hit in hits]
-
-    def _hit(self, entry: Entry, snippet: str, message: int | None) -> Hit:
-        path = self.path / entry.paths[0]
-        return Hit(entry.id, entry.kind, entry.title, entry.source, entry.project, snippet, message, path)
+        return [
+            Hit(
+                **{name: hit.document[name] for name in ("id", "kind", "title", "source", "project")},
+                snippet=hit.snippet,
+                message=hit.message,
+                path=self.path / hit.document["path"],
+            )
+            for hit in search(self.path, query, source=source, project=project, limit=limit)
+        ]
 
 
 def build(
@@ -94,7 +97,7 @@ def build(
         jobs=jobs,
         site=site,
     )
-    return pipeline.build(store.locate(os.fspath(out) if out else None), options)
+    return pipeline.build(locate(os.fspath(out) if out else None), options)
 
 
 def _each(values: PathLike | Iterable[PathLike]) -> list[str]:

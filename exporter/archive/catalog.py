@@ -9,8 +9,10 @@ from pathlib import Path
 from msgspec import Struct
 
 from exporter import parallel
+from exporter.archive import choosing
 from exporter.archive.cache import read_cache, write_cache
 from exporter.archive.entry import Entry
+from exporter.archive.locating import LOOKUP, markdown_files
 from exporter.archive.names import PART
 from exporter.archive.store import Archive
 from exporter.errors import ConvexportError, unknown
@@ -25,6 +27,9 @@ class Damage(Struct, tag=True):
     """None where nothing of the conversation is left, so that a build may write it anew."""
     paths: list[str]
     assets: list[str]
+
+    def __str__(self) -> str:
+        return f"{self.path} is left out: {self.cause}"
 
 
 class _Record(Struct, array_like=True, gc=False):
@@ -86,21 +91,12 @@ class Catalog:
     def select(self, source: str | None = None, project: str | None = None) -> list[Entry]:
         """`entries`, of one source or project if given."""
         project = project and self.project_named(project)
-        if source and not any(entry.source == source for entry in self.by_id.values()):
-            from exporter.sources.registry import named
-
-            named([source])
+        if source:
+            choosing.check_source(source, (entry.source for entry in self.by_id.values()))
         return [e for e in self.entries if (not source or e.source == source) and (not project or e.project == project)]
 
     def project_named(self, name: str) -> str:
-        """The project of that name, or the only one whose name ends in it: `shop` for `acme/shop`."""
-        projects = {entry.project for entry in self.by_id.values()}
-        matches = [name] if name in projects else [p for p in projects if f"/{p}".lower().endswith(f"/{name}".lower())]
-        if len(matches) > 1:
-            raise ConvexportError(f"{name!r} fits the projects {', '.join(map(repr, sorted(matches)))}. Name one.")
-        if not matches:
-            raise ConvexportError(unknown("project", name, projects))
-        return matches[0]
+        return choosing.project_named(name, {entry.project for entry in self.by_id.values()})
 
     def with_sub_agents(self, ids: set[str]) -> set[str]:
         found = set(ids)
@@ -136,6 +132,8 @@ class Catalog:
 
     def save(self) -> None:
         if self._unsaved:
+            with suppress(OSError):
+                (self.archive.root / LOOKUP).unlink()
             write_cache(self._file, self._records)
             self._unsaved = False
 
@@ -146,21 +144,12 @@ def _stamp(found: os.stat_result) -> tuple[int, int]:
 
 def _documents(root: Path) -> Iterator[tuple[list[str], list[int]]]:
     """The paths of each document's files in order, with their stamps."""
-    folders = ["conversations", "memories"]
-    while folders:
-        folder = folders.pop()
+    for folder, found in markdown_files(root):
         groups: dict[str, list[tuple[int, str, tuple[int, int]]]] = {}
-        try:
-            found = list(os.scandir(os.path.join(root, folder)))
-        except FileNotFoundError:
-            continue
-        for entry in found:  # never through a link: the archive may be a clone of someone else's
-            if entry.is_dir(follow_symlinks=False):
-                folders.append(f"{folder}/{entry.name}")
-            elif entry.name.endswith(".md") and entry.is_file(follow_symlinks=False):
-                part = PART.fullmatch(entry.name) if ".part-" in entry.name else None
-                stem, number = (part[1], int(part[2])) if part else (entry.name[:-3], 1)
-                groups.setdefault(stem, []).append((number, f"{folder}/{entry.name}", _stamp(entry.stat())))
+        for name, size, time in found:
+            part = PART.fullmatch(name) if ".part-" in name else None
+            stem, number = (part[1], int(part[2])) if part else (name[:-3], 1)
+            groups.setdefault(stem, []).append((number, f"{folder}/{name}", (size, time)))
         for group in groups.values():
             group.sort()
             yield [path for _, path, _ in group], [number for _, _, stamp in group for number in stamp]

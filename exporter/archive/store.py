@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 
 from exporter import files, settings
 from exporter.archive.entry import Entry
-from exporter.archive.version import FORMAT, MARK, check_format
+from exporter.archive.locating import CACHE, MARK
+from exporter.archive.version import FORMAT, check_format
 from exporter.errors import ConvexportError
 from exporter.model import Conversation, Memory
 
@@ -22,14 +23,6 @@ _GIT_FILES = {
 }
 
 
-def locate(out: str | Path | None) -> Path:
-    """The archive that a command means."""
-    if named := out or os.environ.get("CONVEXPORT_OUT"):
-        return Path(os.path.abspath(os.path.expanduser(named)))
-    here = Path.cwd()
-    return next((f for f in (here, *here.parents) if os.path.isfile(f / MARK)), Path.home() / "convexport-archive")
-
-
 class Archive:
     def __init__(self, root: Path) -> None:
         """Open an archive that exists."""
@@ -37,11 +30,11 @@ class Archive:
             raise ConvexportError(f"{root} is not an archive. Run `convexport build`, or name another with --out.")
         check_format(root)
         self.root = root
-        self.cache = root / ".cache"
+        self.cache = root / CACHE
         self.settings = settings.load_settings(root)
         self.raw = Path(os.path.normpath(root / os.path.expanduser(self.settings.raw_dir)))
         inside = self.raw.relative_to(root).parts[:1] if self.raw.is_relative_to(root) else ("raw",)
-        if root.is_relative_to(self.raw) or inside[0] in {*FOLDERS, ".cache", ".git"} - {"raw"}:
+        if root.is_relative_to(self.raw) or inside[0] in {*FOLDERS, CACHE, ".git"} - {"raw"}:
             raise ConvexportError(f"raw_dir is {self.raw}, but the unredacted raw copies need a folder of their own.")
 
     @classmethod
@@ -101,7 +94,7 @@ class Archive:
 
     def _remove_temporary_files(self) -> None:
         pattern = f".*{files.TEMPORARY}"
-        below = (file for name in (*FOLDERS, ".cache") for file in (self.root / name).rglob(pattern))
+        below = (file for name in (*FOLDERS, CACHE) for file in (self.root / name).rglob(pattern))
         for file in [*self.root.glob(pattern), *self.raw.glob(pattern), *below]:
             file.unlink(missing_ok=True)
 
@@ -110,7 +103,7 @@ def _refuse_foreign(root: Path) -> None:
     """A build prunes some folders, so it must not adopt any that it did not make."""
     if root.exists() and not root.is_dir():
         raise ConvexportError(f"{root} is a file. Name a folder with --out.")
-    for name in (*FOLDERS, ".cache"):
+    for name in (*FOLDERS, CACHE):
         if (root / name).exists():
             raise ConvexportError(f"{root} is not an archive, and already holds {name}/. Name a new folder with --out.")
 

@@ -4,10 +4,10 @@ import tomllib
 from pathlib import Path
 
 from exporter import __version__
+from exporter.archive.locating import MARK
 from exporter.errors import ConvexportError
 
 FORMAT = 1
-MARK = ".convexport"
 
 
 def check_format(root: Path) -> None:

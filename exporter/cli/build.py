@@ -7,7 +7,7 @@ import subprocess
 from pathlib import Path
 
 from exporter import files
-from exporter.archive.store import locate
+from exporter.archive.locating import locate
 from exporter.build import Options, build
 from exporter.cli.common import waiting
 from exporter.cli.output import count, print_json, print_table, say, warn

@@ -4,7 +4,8 @@ import argparse
 
 from exporter import parallel
 from exporter.archive.catalog import Catalog
-from exporter.archive.store import Archive, locate
+from exporter.archive.locating import locate
+from exporter.archive.store import Archive
 from exporter.cli.output import warn
 
 
@@ -15,7 +16,7 @@ def open_archive(args: argparse.Namespace) -> Archive:
 def open_catalog(args: argparse.Namespace) -> Catalog:
     catalog = Catalog(open_archive(args), parallel.cores())
     for damage in catalog.damaged:
-        warn(f"warning: {damage.path} is left out: {damage.cause}")
+        warn(f"warning: {damage}")
     return catalog
 
 

@@ -30,7 +30,13 @@ def print_json(value: object) -> None:
         import json as standard
 
         text = standard.dumps(to_builtins(value))
-    print(_CONTROL.sub(lambda found: f"\\u{ord(found[0]):04x}", text))
+    print_encoded(text)
+
+
+def print_encoded(json_text: str) -> None:
+    """With control characters and lone surrogates as escapes."""
+    text = _CONTROL.sub(lambda found: f"\\u{ord(found[0]):04x}", json_text)
+    print(text.encode(errors="backslashreplace").decode())
 
 
 def count(number: int, noun: str, plural: str = "") -> str:

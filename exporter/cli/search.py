@@ -1,11 +1,12 @@
 """`convexport search`."""
 
 import argparse
+import json
 import os
 import sys
 
-from exporter.cli.common import open_catalog
-from exporter.cli.output import count, print_json, safe, shorten, warn
+from exporter.archive.locating import locate
+from exporter.cli.output import count, print_encoded, safe, shorten, warn
 from exporter.search import Hit, search
 
 _SHOWN = 20
@@ -13,13 +14,12 @@ _WORTH_MENTIONING = 50  # conversations to index
 
 
 def run(args: argparse.Namespace) -> int:
-    catalog = open_catalog(args)
     filters = {name: getattr(args, name) for name in ("source", "project", "role", "since", "until")}
     cut = args.limit is None and not args.json
     limit = _SHOWN + 1 if cut else args.limit
-    hits = search(catalog.archive, args.query, **filters, limit=limit, catalog=catalog, progress=_progress)
+    hits = search(locate(args.out), args.query, **filters, limit=limit, progress=_progress, warn=_warn)
     if args.json:
-        print_json({"items": [hit.item() for hit in hits]})
+        print_encoded(json.dumps({"items": [hit.item() for hit in hits]}, ensure_ascii=False, separators=(",", ":")))
         return 0
     bold = sys.stdout.isatty() and not os.environ.get("NO_COLOR") and (os.name != "nt" or "WT_SESSION" in os.environ)
     for hit in hits[:_SHOWN] if cut else hits:
@@ -32,14 +32,18 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _print(hit: Hit, bold: str, plain: str) -> None:
-    entry, line, done = hit.entry, "", 0
+    item, line, done = hit.document, "", 0
     for start, end in hit.marks:
         line += safe(hit.snippet[done:start]) + bold + safe(hit.snippet[start:end]) + plain
         done = end
-    facts = (entry.id[:8], entry.source, entry.project, (entry.updated or entry.started or "")[:10])
-    print(bold + safe(shorten(entry.title or "Untitled", 100)) + plain)
+    facts = (item["id"][:8], item["source"], item["project"], (item["updated"] or item["started"] or "")[:10])
+    print(bold + safe(shorten(item["title"] or "Untitled", 100)) + plain)
     print("  " + safe(shorten(" · ".join(filter(None, facts)), 200)))
     print(f"  {hit.role}: {line}{safe(hit.snippet[done:])}\n")
+
+
+def _warn(warning: str) -> None:
+    warn(f"warning: {warning}")
 
 
 def _progress(stage: str, done: int, total: int) -> None:

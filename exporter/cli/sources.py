@@ -2,8 +2,8 @@
 
 import argparse
 
-from exporter.archive.store import Archive, locate
-from exporter.archive.version import MARK
+from exporter.archive.locating import MARK, locate
+from exporter.archive.store import Archive
 from exporter.build import homes_named
 from exporter.cli.output import count, print_json, say, warn
 from exporter.cli.progress import showing_progress

@@ -2,7 +2,7 @@
 
 import argparse
 
-from exporter.archive.store import locate
+from exporter.archive.locating import locate
 from exporter.cli.build import options_from, print_summary, print_warnings
 from exporter.cli.common import waiting
 from exporter.cli.output import count, print_json, say, warn

@@ -6,7 +6,8 @@ import sys
 import time
 from contextlib import suppress
 
-from exporter.archive.store import Archive, locate
+from exporter.archive.locating import locate
+from exporter.archive.store import Archive
 from exporter.build import build, homes_named, sources_named
 from exporter.cli import explain
 from exporter.cli.build import options_from, print_summary, print_warnings

@@ -1,21 +1,25 @@
 """Answers a query from the site's index, and from one in the cache for whatever the site lacks."""
 
-import shutil
-from collections.abc import Iterable
-from datetime import date
+import json
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Any
-
-from msgspec import Struct
+from typing import Any, NamedTuple
 
 from exporter import parallel
-from exporter.archive.catalog import Catalog
-from exporter.archive.entry import Entry
-from exporter.archive.store import Archive
+from exporter.archive.choosing import check_source, project_named
 from exporter.errors import ConvexportError, UsageError, unknown
-from exporter.search import index, passages, ranking, snippets
+from exporter.search import passages, ranking, snippets
+from exporter.search.lookup import (
+    CACHE_INDEX,
+    SITE_INDEX,
+    Lookup,
+    archive_stamp,
+    index_stamp,
+    read_lookup,
+    write_lookup,
+)
 from exporter.search.packing import DamagedIndexError
-from exporter.search.passages import FIELDS, Chunk
+from exporter.search.passages import FIELDS
 from exporter.search.query import Query, parse
 from exporter.search.segment import SegmentReader
 
@@ -27,10 +31,11 @@ ROLES = {
 }
 
 
-class Hit(Struct):
+class Hit(NamedTuple):
     """The best place in one conversation or memory."""
 
-    entry: Entry
+    document: dict[str, Any]
+    """Its item of `list --json`."""
     score: int
     role: str
     """One of `ROLES`, or "memory", or "title" where only the title matched."""
@@ -44,11 +49,11 @@ class Hit(Struct):
 
     def item(self) -> dict[str, Any]:
         """The item of `search --json`."""
-        return self.entry.item() | {name: getattr(self, name) for name in self.__struct_fields__ if name != "entry"}
+        return self.document | dict(zip(self._fields[1:], self[1:], strict=True))
 
 
 def search(
-    archive: Archive,
+    root: Path,
     query: str,
     *,
     source: str | None = None,
@@ -57,105 +62,92 @@ def search(
     since: str | None = None,
     until: str | None = None,
     limit: int | None = None,
-    catalog: Catalog | None = None,
     progress: parallel.Progress = parallel.no_progress,
+    warn: Callable[[str], None] = lambda warning: None,
 ) -> list[Hit]:
     """Best first. `since` and `until` are days such as 2026-10-01, and keep conversations that reach into them."""
     if role and role not in ROLES:
         raise UsageError(unknown("role", role, ROLES))
     since, until = _day(since), _day(until)
-    catalog = catalog or Catalog(archive, parallel.cores())
-    chosen = {entry.id: entry for entry in catalog.select(source, project) if _within(entry, since, until)}
-    parsed = parse(query)
-    if not parsed.wanted or not chosen:
-        return []
-
     # A build may be replacing the index, or its files are damaged: try again, and in the end without it.
     for trust_site in (True, True, False):
         try:
-            readers = _readers(archive, catalog.entries, trust_site, progress)
-            return _hits(readers, parsed, chosen, ROLES[role] if role else range(len(FIELDS)), limit)
+            lookup = prepare(root, trust_site, progress)
+            chosen = _chosen(lookup, source, project, since, until)
+            hits = _hits(root, lookup, parse(query), chosen, ROLES[role] if role else range(len(FIELDS)), limit)
         except DamagedIndexError as error:
-            if Path(error.args[0]).is_relative_to(cache_folder(archive)):
-                shutil.rmtree(cache_folder(archive), ignore_errors=True)
+            if Path(error.args[0]).is_relative_to(root / CACHE_INDEX):
+                drop_cache(root)
+            continue
+        for warning in lookup.warnings:
+            warn(warning)
+        return hits
     raise ConvexportError("the search index could not be read. Run `convexport build` and try again.")
 
 
-def site_folder(archive: Archive) -> Path:
-    return archive.root / "site" / "search"
+def prepare(root: Path, trust_site: bool = True, progress: parallel.Progress = parallel.no_progress) -> Lookup:
+    """The current lookup. Each stamp is taken before what it stands for is read, so a change meanwhile shows later."""
+    stamp = archive_stamp(root) + (index_stamp(root, SITE_INDEX) if trust_site else "")
+    lookup = read_lookup(root, stamp + index_stamp(root, CACHE_INDEX))
+    if lookup is None:
+        from exporter.search.coverage import make_lookup
+
+        lookup, cache_stamp = make_lookup(root, trust_site, progress)
+        write_lookup(root, stamp + cache_stamp, lookup)
+    return lookup
 
 
-def cache_folder(archive: Archive) -> Path:
-    return archive.cache / "search"
+def drop_cache(root: Path) -> None:
+    import shutil
+
+    shutil.rmtree(root / CACHE_INDEX, ignore_errors=True)
 
 
 def _day(text: str | None) -> str | None:
+    if not text:
+        return None
+    from datetime import date
+
     try:
-        return date.fromisoformat(str(text)).isoformat() if text else None
+        return date.fromisoformat(str(text)).isoformat()
     except ValueError:
         raise UsageError(f"{text!r} is not a day. Write it like 2026-10-01.") from None
 
 
-def _within(entry: Entry, since: str | None, until: str | None) -> bool:
-    first, last = (entry.started or entry.updated or "")[:10], (entry.updated or entry.started or "")[:10]
-    return (not since or last >= since) and (not until or "" < first <= until)
-
-
-def _readers(
-    archive: Archive, entries: list[Entry], trust_site: bool, progress: parallel.Progress
-) -> list[SegmentReader]:
-    site = index.read_state(site_folder(archive)) if trust_site else index.State()
-    rest = _missing(site, entries)
-    readers = _open(site_folder(archive), site, {entry.id for entry in entries} - {entry.id for entry in rest})
-    cached = index.read_state(cache_folder(archive))
-    if _missing(cached, rest) or len(cached.documents) != len(rest):
-        cached = _update_cache(archive, rest, progress)
-    return readers + _open(cache_folder(archive), cached, cached.documents)
-
-
-def _missing(state: index.State, entries: list[Entry]) -> list[Entry]:
-    return [e for e in entries if e.id not in state.documents or state.documents[e.id].digest != e.digest]
-
-
-def _open(folder: Path, state: index.State, ids: Iterable[str]) -> list[SegmentReader]:
-    live = {chunk.name for id in ids for chunk in state.documents[id].chunks}
-    return [SegmentReader(folder, segment, live) for segment in state.segments] if live else []
-
-
-def _update_cache(archive: Archive, entries: list[Entry], progress: parallel.Progress) -> index.State:
-    from filelock import FileLock
-
-    archive.cache.mkdir(mode=0o700, exist_ok=True)
-    with FileLock(archive.cache / "search.lock"):
-        update, written = index.Update(cache_folder(archive)), []
-        tasks = [(entry, update.chunks(entry)) for entry in entries if update.lacks(entry)]
-        for one in parallel.run(_index_document, archive, tasks, parallel.cores()):
-            written.append(one)
-            progress("Reading", len(written), len(tasks))
-        state = update.finish(entries, written, parallel.cores(), progress)
-        index.sweep(update.folder, state)
-    return state
-
-
-def _index_document(archive: Archive, task: tuple[Entry, list[Chunk]]) -> index.Written:
-    entry, before = task
-    return index.write_document(cache_folder(archive), entry, archive.load(entry), before)
+def _chosen(
+    lookup: Lookup, source: str | None, project: str | None, since: str | None, until: str | None
+) -> dict[str, int]:
+    """The ids that the filters keep, each with its place in the lookup."""
+    project = project and project_named(project, set(lookup.projects))
+    if source:
+        check_source(source, lookup.sources)
+    return {
+        id: number
+        for number, id in enumerate(lookup.ids)
+        if (not source or lookup.sources[number] == source)
+        and (not project or lookup.projects[number] == project)
+        and (not since or lookup.last_days[number] >= since)
+        and (not until or "" < lookup.first_days[number] <= until)
+    }
 
 
 def _hits(
-    readers: list[SegmentReader], query: Query, entries: dict[str, Entry], fields: Iterable[int], limit: int | None
+    root: Path, lookup: Lookup, query: Query, chosen: dict[str, int], fields: Iterable[int], limit: int | None
 ) -> list[Hit]:
-    titles = ranking.Titles({id: entry.title for id, entry in entries.items()}, query)
-    hits = []
-    for id, match, score in ranking.rank([*readers, titles], query, list(entries), set(fields))[:limit]:
-        entry, place = entries[id], match.place
+    if not query.wanted or not chosen:
+        return []
+    readers = [SegmentReader(root / folder, *rest) for folder, *rest in lookup.segments]
+    titles = ranking.Titles({id: lookup.titles[number] for id, number in chosen.items()}, query)
+    hits, cached = [], set(lookup.cached)
+    for id, match, score in ranking.rank([*readers, titles], query, list(chosen), set(fields))[:limit]:
+        document, place = json.loads(lookup.items[chosen[id]]), match.place
         if place is None:
-            hits.append(Hit(entry, score, "title", None, "", *snippets.snippet(entry.title, 0, query)))
+            hits.append(Hit(document, score, "title", None, "", *snippets.snippet(document["title"], 0, query)))
             continue
-        chunk = passages.read_chunk(next(reader.folder for reader in readers if reader.holds(place.chunk)), place.chunk)
+        chunk = passages.read_chunk(root / (CACHE_INDEX if id in cached else SITE_INDEX), place.chunk)
         passage, position = snippets.find_passage(chunk, place.field, place.offset)
         role = next((role for role, among in ROLES.items() if place.field in among), "memory")
-        message = None if entry.kind == "memory" else passage.message
+        message = None if document["kind"] == "memory" else passage.message
         anchor = passages.anchor(passage.message, passage.block)
-        hits.append(Hit(entry, score, role, message, anchor, *snippets.snippet(passage.text, position, query)))
+        hits.append(Hit(document, score, role, message, anchor, *snippets.snippet(passage.text, position, query)))
     return hits

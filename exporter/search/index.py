@@ -14,26 +14,12 @@ from msgspec import Struct
 from exporter import files, parallel
 from exporter.archive.entry import Entry
 from exporter.model import Conversation, Memory
+from exporter.search.chunks import Chunk, only_grew, write_chunks
 from exporter.search.packing import TIGHTLY, DamagedIndexError, pack
-from exporter.search.passages import Chunk, only_grew, write_chunks
-from exporter.search.segment import Segment
-
-FORMAT = 1
-"""Raise it when words, passages or segments are made differently."""
+from exporter.search.state import FORMAT, Indexed, Segment, State, read_state
 
 _SMALLEST_SEGMENT, _LARGEST_SEGMENT = 1_000_000, 20_000_000  # bytes of text
 _MOST_WORKERS = 4  # each holds a whole segment in memory
-
-
-class Indexed(Struct, array_like=True, gc=False):
-    digest: str
-    chunks: list[Chunk]
-
-
-class State(Struct):
-    format: int = FORMAT
-    documents: dict[str, Indexed] = {}
-    segments: list[Segment] = []
 
 
 class Written(Struct):
@@ -42,14 +28,6 @@ class Written(Struct):
     id: str
     indexed: Indexed
     only_grew: bool
-
-
-def read_state(folder: Path) -> State:
-    try:
-        state = msgspec.json.decode((folder / "state.json").read_bytes(), type=State)
-    except (OSError, msgspec.DecodeError):
-        return State()
-    return state if state.format == FORMAT else State()
 
 
 def write_document(folder: Path, entry: Entry, document: Conversation | Memory, before: list[Chunk]) -> Written:
@@ -122,12 +100,9 @@ def _write_segment(folder: Path, chunks: list[Chunk]) -> Segment:
 
 def write_catalog(folder: Path, state: State, entries: list[Entry], labels: dict[str, dict[str, str]]) -> None:
     """The one file that every search in a browser loads. `labels` has the names of projects and sources."""
-    live = {chunk for indexed in state.documents.values() for chunk in indexed.chunks}
+    live = {chunk.name for indexed in state.documents.values() for chunk in indexed.chunks}
     documents = [(e.id, e.title, e.project, e.source, e.started, e.updated, e.kind == "memory") for e in entries]
-    segments = [
-        (segment.name, segment.firsts, segment.alone, [chunk.name for chunk in segment.chunks if chunk not in live])
-        for segment in state.segments
-    ]
+    segments = [(segment.name, segment.firsts, segment.alone, segment.dead(live)) for segment in state.segments]
     catalog = {"documents": documents, "segments": segments, **labels}
     files.write_if_changed(folder / "catalog.js", pack(msgspec.json.encode(catalog), TIGHTLY))
 

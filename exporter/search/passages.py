@@ -1,42 +1,20 @@
-"""The searchable text of a conversation, cut into chunks that stay the same when it grows."""
+"""A passage is a piece of one block's text. The index keeps them in chunks, to cut snippets from."""
 
-import hashlib
-import re
-from collections.abc import Iterator
+import json
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
-import msgspec
-from msgspec import Struct
-
-from exporter import files
-from exporter.model import Block, Conversation, Memory, Text, Thinking, ToolCall, ToolResult
-from exporter.search.packing import DamagedIndexError, pack, unpack
-from exporter.search.words import composed
+from exporter.search.packing import unpack
 
 FIELDS = ("user", "assistant", "memory", "thinking", "event", "tool", "title")
 USER, ASSISTANT, MEMORY, THINKING, EVENT, TOOL, TITLE = range(len(FIELDS))
 
-TERMINAL_CODES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[()][0-9A-B])")
-_LINE_NUMBERS = re.compile(r"\n(?: *+\d++→| {2,5}\d{1,4}\t)")
-_CHUNK = 48_000
-_OVERLAP = 200
 
-
-class Passage(Struct, array_like=True, gc=False):
+class Passage(NamedTuple):
     field: int
     message: int
     block: int
     text: str
-
-
-class Chunk(Struct, array_like=True, frozen=True, gc=False):
-    """A file of passages, named by its content."""
-
-    name: str
-    document: str
-    number: int
-    size: int
 
 
 def anchor(message: int, block: int = 0) -> str:
@@ -48,96 +26,5 @@ def chunk_path(folder: Path, name: str) -> Path:
     return folder / "text" / f"{name}.js"
 
 
-def read_chunk(folder: Path, name: str, size: int = 0) -> list[Passage]:
-    return msgspec.json.decode(unpack(chunk_path(folder, name), size), type=list[Passage])
-
-
-def write_chunks(folder: Path, id: str, document: Conversation | Memory) -> list[Chunk]:
-    chunks = []
-    for number, passages in enumerate(_grouped(_passages(document))):
-        data = msgspec.json.encode(passages)
-        name = hashlib.sha256(f"{id} {number} ".encode() + data).hexdigest()[:16]
-        if not (path := chunk_path(folder, name)).exists():
-            files.write(path, pack(data))
-        chunks.append(Chunk(name, id, number, len(data)))
-    return chunks
-
-
-def only_grew(folder: Path, before: list[Chunk], after: list[Chunk]) -> bool:
-    """Whether all the earlier text is still there, so that the index need not be rid of it."""
-    if not before or before == after[: len(before)]:
-        return True
-    if len(after) < len(before) or before[:-1] != after[: len(before) - 1]:
-        return False
-    try:
-        old, new = read_chunk(folder, before[-1].name), read_chunk(folder, after[len(before) - 1].name)
-    except DamagedIndexError:
-        return False
-    return old == new[: len(old)]
-
-
-def _passages(document: Conversation | Memory) -> Iterator[Passage]:
-    if isinstance(document, Memory):
-        yield from (Passage(MEMORY, 0, 0, piece) for piece in _pieces(document.text))
-        return
-    for index, message in enumerate(document.messages):
-        for number, block in enumerate(message.blocks):
-            field, text = _searchable(block, FIELDS.index(message.role))
-            for piece in _pieces(text):
-                yield Passage(field, index, number, piece)
-
-
-def _searchable(block: Block, speaker: int) -> tuple[int, str]:
-    if isinstance(block, Text):
-        return speaker, block.text
-    if isinstance(block, Thinking):
-        return THINKING, block.text
-    if isinstance(block, ToolCall):
-        return TOOL, "\n".join([block.name, *_values(block.input)])
-    if isinstance(block, ToolResult):
-        numbered = _LINE_NUMBERS.match("\n" + block.text[:20])
-        return TOOL, _LINE_NUMBERS.sub("\n", "\n" + block.text) if numbered else block.text
-    return speaker, block.name
-
-
-def _values(given: dict[str, Any]) -> Iterator[str]:
-    """A tool's own parameter names would match everywhere; keys further down are data."""
-    waiting = list(reversed(given.values()))
-    while waiting:
-        value = waiting.pop()
-        if isinstance(value, dict):
-            waiting += reversed([part for pair in value.items() for part in pair])
-        elif isinstance(value, list):
-            waiting += reversed(value)
-        elif value is not None:
-            yield str(value)
-
-
-def _pieces(text: str) -> Iterator[str]:
-    """Long text in pieces that overlap a little, so that no phrase is lost at a cut."""
-    text = composed(TERMINAL_CODES.sub("", text) if "\x1b" in text else text)
-    start = 0
-    while len(text) - start > _CHUNK:
-        end = _space_before(text, start + _CHUNK)
-        yield text[start:end]
-        start = _space_before(text, end - _OVERLAP)
-    if rest := text[start:].strip():
-        yield rest
-
-
-def _space_before(text: str, end: int) -> int:
-    found = max(text.rfind(space, end - 1000, end) for space in " \n,")
-    return found if found > 0 else end
-
-
-def _grouped(passages: Iterator[Passage]) -> Iterator[list[Passage]]:
-    group: list[Passage] = []
-    size = 0
-    for passage in passages:
-        if group and size + len(passage.text) > _CHUNK:
-            yield group
-            group, size = [], 0
-        group.append(passage)
-        size += len(passage.text)
-    if group:
-        yield group
+def read_chunk(folder: Path, name: str) -> list[Passage]:
+    return list(map(Passage._make, json.loads(unpack(chunk_path(folder, name)))))

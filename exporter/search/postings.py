@@ -12,9 +12,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exporter import files
+from exporter.search.chunks import Chunk, passages_of
 from exporter.search.packing import TIGHTLY, pack
-from exporter.search.passages import TITLE, Chunk, read_chunk
-from exporter.search.segment import GAP, Segment
+from exporter.search.passages import TITLE
+from exporter.search.segment import GAP
+from exporter.search.state import Segment
 from exporter.search.words import LONGEST_TERM, spaced, terms
 
 Numbers = NDArray[np.int32]
@@ -30,7 +32,7 @@ def write_segment(folder: Path, chunks: list[Chunk]) -> Segment:
     rows, table = [_BETWEEN_PASSAGES[:0]], []  # the code of the word at each position; 0 where there is none
     for chunk in chunks:
         lengths = [0] * TITLE
-        for passage in sorted(read_chunk(folder, chunk.name, chunk.size), key=lambda passage: passage.field):
+        for passage in sorted(passages_of(folder, chunk), key=lambda passage: passage.field):
             found = spaced(passage.text).split()
             rows += np.fromiter(map(codes.__getitem__, found), np.int32, len(found)), _BETWEEN_PASSAGES
             lengths[passage.field] += len(found) + GAP

@@ -4,6 +4,7 @@ The words of all its chunks are numbered in one row, each chunk's passages sorte
 tells the conversation, who spoke and the place, and the words of a phrase have consecutive numbers.
 """
 
+import json
 from array import array
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
@@ -12,26 +13,10 @@ from itertools import accumulate, chain
 from pathlib import Path
 from typing import NamedTuple
 
-import msgspec
-from msgspec import Struct
-
 from exporter.search.packing import from_planes, unpack
-from exporter.search.passages import Chunk
 
 GAP = 16
 """Numbers left out after each passage, so that words of two passages are never near each other."""
-
-
-class Segment(Struct):
-    name: str
-    chunks: list[Chunk]
-    firsts: list[str]
-    """Where each shard begins: its terms sort from here up to where the next begins."""
-    alone: list[int]
-    """The shards that hold one frequent term and nothing else. A search for its neighbour skips them."""
-
-    def files(self) -> list[str]:
-        return ["spans.js", *(f"{number}.js" for number in range(len(self.firsts)))]
 
 
 class Span(NamedTuple):
@@ -47,29 +32,26 @@ class Span(NamedTuple):
 class SegmentReader:
     """Reads only the shards that are asked for."""
 
-    def __init__(self, folder: Path, segment: Segment, live: set[str]) -> None:
-        self.folder, self._segment, self._live = folder, segment, live
+    def __init__(self, folder: Path, firsts: list[str], alone: list[int], dead: list[str]) -> None:
+        self._folder, self._firsts, self._alone, self._dead = folder, firsts, alone, set(dead)
         self._shards: dict[int, tuple[list[str], list[int], array[int]]] = {}
 
     @cached_property
     def spans(self) -> list[Span]:
         """The document of a chunk that is no longer current is an empty string."""
         spans, end = [], 0
-        for name, document, number, lengths in msgspec.json.decode(self._read("spans.js")):
+        for name, document, number, lengths in json.loads(self._read("spans.js")):
             for field, length in enumerate(lengths):
                 if length:
                     end += length
-                    spans.append(Span(end, field, document if name in self._live else "", number, name))
+                    spans.append(Span(end, field, "" if name in self._dead else document, number, name))
         return spans
 
-    def holds(self, chunk: str) -> bool:
-        return chunk in self._live
-
     def positions(self, term: str, prefix: bool) -> list[int]:
-        firsts, last = self._segment.firsts, term + "\U0010ffff" if prefix else term
+        firsts, last = self._firsts, term + "\U0010ffff" if prefix else term
         lists: list[Iterable[int]] = []
         for number in range(max(bisect_right(firsts, term) - 1, 0), bisect_right(firsts, last)):
-            if firsts[number] < term and number in self._segment.alone:
+            if firsts[number] < term and number in self._alone:
                 continue
             shard, starts, numbers = self._shard(number)
             found = range(bisect_left(shard, term), bisect_right(shard, last))
@@ -84,4 +66,4 @@ class SegmentReader:
         return self._shards[number]
 
     def _read(self, name: str) -> bytes:
-        return bytes(unpack(self.folder / self._segment.name / name))
+        return bytes(unpack(self._folder / name))

@@ -1,6 +1,5 @@
 """Brings `site/` in step with the archive, rendering only what changed."""
 
-import shutil
 from itertools import chain
 from pathlib import Path
 
@@ -10,7 +9,8 @@ from exporter import __version__, files, parallel
 from exporter.archive.entry import Entry
 from exporter.archive.store import Archive
 from exporter.search import finder, index
-from exporter.search.passages import Chunk
+from exporter.search.chunks import Chunk
+from exporter.search.lookup import SITE_INDEX
 from exporter.site import ledger
 from exporter.site.assets import Assets
 from exporter.site.family import Family, families
@@ -44,7 +44,7 @@ def build_site(
     job = _Job(archive, theme, labels, signature(__version__, theme.fingerprint(), archive.settings.site))
     ledger.claim(site)
     present, before = ledger.present(site), ledger.read(site)
-    update, assets = index.Update(finder.site_folder(archive)), Assets(archive.root)
+    update, assets = index.Update(archive.root / SITE_INDEX), Assets(archive.root)
 
     after, tasks = Ledger(), []
     for entry, family in families(entries):
@@ -84,7 +84,7 @@ def build_site(
     ledger.write(site, after)
     ledger.sweep(site, after)
     index.sweep(update.folder, state)
-    shutil.rmtree(finder.cache_folder(archive), ignore_errors=True)  # the site's index now covers everything
+    finder.drop_cache(archive.root)  # the site's index now covers everything
 
 
 def _write_document(job: _Job, task: _Task) -> tuple[Record, index.Written]:
@@ -99,7 +99,7 @@ def _write_document(job: _Job, task: _Task) -> tuple[Record, index.Written]:
         pages[name] = signature(job.look, made_from)
         if task.pages.get(name) != pages[name]:
             files.write_if_changed(site / name, render())
-    written = index.write_document(finder.site_folder(job.archive), task.entry, document, task.chunks)
+    written = index.write_document(job.archive.root / SITE_INDEX, task.entry, document, task.chunks)
     return Record(task.signature, pages, assets.seen), written
 
 

@@ -6,7 +6,8 @@ from typing import Any
 from msgspec import Struct
 
 from exporter.model import Attachment, Block, Image, Message, Text, Thinking, ToolCall, ToolResult
-from exporter.search.passages import TERMINAL_CODES, anchor
+from exporter.search.chunks import TERMINAL_CODES
+from exporter.search.passages import anchor
 from exporter.site import steps, toolkinds
 from exporter.site.assets import Link
 from exporter.site.family import Relative

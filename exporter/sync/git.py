@@ -9,7 +9,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from exporter.archive.version import MARK
+from exporter.archive.locating import MARK
 from exporter.errors import ConvexportError
 
 Changes = dict[str, str]

@@ -8,7 +8,7 @@ from pathlib import Path
 from exporter import settings
 from exporter.archive.assets import ASSET
 from exporter.archive.catalog import Catalog
-from exporter.archive.version import MARK
+from exporter.archive.locating import MARK
 from exporter.errors import ConvexportError
 from exporter.sync.git import Changes, Git, Upstream
 

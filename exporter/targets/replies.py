@@ -26,10 +26,10 @@ class Replies:
 
     def search(self, query: str, limit: int, offset: int, **filters: str | None) -> str:
         catalog, rows = self._catalog(), []
-        hits = search(catalog.archive, query, catalog=catalog, limit=offset + limit + 1, **filters)  # type: ignore[arg-type]
-        for hit in hits:
+        for hit in search(self._root, query, limit=offset + limit + 1, **filters):  # type: ignore[arg-type]
             place = hit.role if hit.message is None else f"message {hit.message}, {hit.role}"
-            rows.append(f"{_describe(catalog.archive, hit.entry, hit.anchor)}\n  {place}: {hit.snippet}")
+            if entry := catalog.by_id.get(hit.document["id"]):  # a build may have added it just now
+                rows.append(f"{_describe(catalog.archive, entry, hit.anchor)}\n  {place}: {hit.snippet}")
         hint = "Read one with read_conversation(id, around=<message>, query=<a word of the hit>), or read_memories(id)."
         return _page(rows, limit, offset, "Nothing was found. Try fewer or shorter words.", hint)
 

@@ -21,8 +21,8 @@ SEARCH = """async (given) => {
 def test_the_browser_gives_the_hits_and_snippets_of_the_command_line(visit, local, shelf):
     page = visit(local, "search.html")
     for query, filters, _ in [*CASES, ("the", {}, 0), ("a* the", {}, 0), ("u16999*", {}, 0), ("about -gecko", {}, 0)]:
-        hits, shown = search(shelf.archive, query, **filters), page.evaluate(SEARCH, {"q": query, **filters})
-        pages = [hit.entry.page.removeprefix("site/") for hit in hits]
+        hits, shown = search(shelf.root, query, **filters), page.evaluate(SEARCH, {"q": query, **filters})
+        pages = [hit.document["page"].removeprefix("site/") for hit in hits]
         assert [link.partition("#")[0] for link, _ in shown] == pages, query
         for hit, (link, snippet) in zip(hits[:8], shown, strict=False):
             assert (link.partition("#")[2], snippet) == (hit.anchor, hit.snippet if hit.anchor else ""), query

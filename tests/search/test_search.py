@@ -1,3 +1,4 @@
+import json
 import random
 import shutil
 import subprocess
@@ -9,8 +10,10 @@ from exporter.search import index, search
 from exporter.search.packing import unpack
 from exporter.search.words import composed, located, words
 from tests import hostile
+from tests.homes import Machine, leaks
 from tests.search.examples import CASES, DOCUMENTS
 from tests.site.support import Shelf, reply, talk, user
+from tests.sources.homes import fixture_home
 from tests.support import run, tree
 
 
@@ -20,7 +23,7 @@ def built(tmp_path_factory):
 
 
 def found(shelf, query, **filters):
-    return [hit.entry.native_id for hit in search(shelf.archive, query, **filters)]
+    return [hit.document["native_id"] for hit in search(shelf.root, query, **filters)]
 
 
 @pytest.mark.parametrize(("query", "filters", "expected"), CASES)
@@ -29,7 +32,9 @@ def test_a_query_finds(built, query, filters, expected):
 
 
 def test_a_hit_names_its_message_and_marks_the_words_in_its_snippet(built):
-    hits = {hit.entry.native_id: hit for query in ("walrus", "ibex", "creme") for hit in search(built.archive, query)}
+    hits = {
+        hit.document["native_id"]: hit for query in ("walrus", "ibex", "creme") for hit in search(built.root, query)
+    }
     places = {name: (hit.role, hit.message, hit.anchor) for name, hit in hits.items()}
     assert places["titled"] == ("title", None, "")
     assert places["answered"] == ("assistant", 1, "m1")
@@ -60,7 +65,7 @@ def test_a_word_that_sorts_next_to_a_frequent_one_does_not_load_it(tmp_path, mon
 
 def test_hits_do_not_depend_on_how_the_index_is_cut(tmp_path, monkeypatch):
     monkeypatch.setattr("exporter.search.postings._SHARD", 40)
-    monkeypatch.setattr("exporter.search.passages._CHUNK", 300)
+    monkeypatch.setattr("exporter.search.chunks._CHUNK", 300)
     rng, shelf, texts = random.Random(2), Shelf(tmp_path / "a"), {}
     for _ in range(25):
         name = f"c{rng.randrange(8)}"
@@ -69,11 +74,11 @@ def test_hits_do_not_depend_on_how_the_index_is_cut(tmp_path, monkeypatch):
     assert len(index.read_state(shelf.site / "search").segments) > 1
 
     queries = [f"t{n}x" for n in range(0, 150, 7)] + [f"t{n}* t{n + 1}x" for n in range(1, 15)]
-    stepwise = [search(shelf.archive, query) for query in queries]
+    stepwise = [search(shelf.root, query) for query in queries]
     for query, hits in zip(queries[:22], stepwise, strict=False):
-        assert {hit.entry.native_id for hit in hits} == {n for n in texts if query in " ".join(texts[n]).split()}
+        assert {hit.document["native_id"] for hit in hits} == {n for n in texts if query in " ".join(texts[n]).split()}
     shutil.rmtree(shelf.site)
-    assert [search(shelf.archive, query) for query in queries] == stepwise
+    assert [search(shelf.root, query) for query in queries] == stepwise
 
 
 def test_search_follows_the_markdown_without_a_site_or_past_a_stale_one(tmp_path):
@@ -110,9 +115,42 @@ def test_a_hit_cannot_steer_the_terminal(tmp_path):
     assert "otter" in printed and not set(printed) & set("\x1b\x07\x9b")
 
 
-def test_the_command_imports_no_renderer_and_no_source(built):
+def test_after_a_build_the_command_imports_no_slow_library(tmp_path):
+    machine = Machine(tmp_path)
+    machine.build("--home", fixture_home("codex", tmp_path / "codex"), site=True)
     code = "import sys; from exporter.cli import main; main(sys.argv[1:]); print(*sys.modules)"
-    command = [sys.executable, "-c", code, "search", "walrus", "--out", built.root]
-    printed = subprocess.run(command, capture_output=True, encoding="utf-8", check=True).stdout.split()
-    assert "exporter.search" in printed
-    assert not {"jinja2", "pygments", "mistune", "yaml", "exporter.sources", "exporter.site"} & set(printed)
+    command = [sys.executable, "-c", code, "search", "the", "--json", "--out", machine.out]
+    hits, modules = subprocess.run(command, capture_output=True, encoding="utf-8", check=True).stdout.splitlines()
+    assert json.loads(hits)["items"] and "exporter.search" in modules.split()
+    assert not {"msgspec", "numpy", "jinja2", "pygments", "mistune", "yaml", "tomllib"} & set(modules.split())
+
+
+def test_the_next_search_sees_a_hand_edit_a_damaged_file_and_a_newer_format(tmp_path):
+    shelf = Shelf(tmp_path / "a", talk("a", user("otter"))).build()
+    assert found(shelf, "otter") == ["a"]
+    file = next(shelf.root.glob("conversations/**/*.md"))
+    file.write_text(file.read_text("utf-8").replace("otter", "badger"), "utf-8")
+    assert [found(shelf, query) for query in ("otter", "badger")] == [[], ["a"]]
+    file.write_text(file.read_text("utf-8").replace("title:", "title: ["), "utf-8")
+    for _ in range(2):
+        assert f"{file.name} is left out" in run("search", "badger", "--out", shelf.root).err
+    shelf.write(".convexport", "format = 99")
+    assert "Upgrade" in run("search", "badger", "--out", shelf.root, status=1).err
+
+
+@pytest.mark.parametrize(
+    "damage", [lambda data: b"", lambda data: data[:-9], lambda data: data.replace(b"ut a", b"ut b")]
+)
+def test_a_damaged_lookup_is_made_again(tmp_path, damage):
+    shelf = Shelf(tmp_path / "a", talk("a", user("otter"))).build()
+    hits, whole = search(shelf.root, "otter"), (shelf.root / ".cache/lookup").read_bytes()
+    assert damage(whole) != whole
+    assert search(shelf.write(".cache/lookup", damage(whole)).root, "otter") == hits
+    assert (shelf.root / ".cache/lookup").read_bytes() == whole
+
+
+def test_what_is_forgotten_leaves_the_lookup_even_without_a_site(tmp_path):
+    shelf = Shelf(tmp_path / "a", talk("a", user("otter"), title="Zanzibar"), talk("b", user("heron")))
+    assert found(shelf, "otter") == ["a"] and ".cache/lookup" in leaks(shelf.root, "Zanzibar")
+    run("forget", "a", "--yes", "--out", shelf.root)
+    assert leaks(shelf.root, "Zanzibar") == []

@@ -64,7 +64,8 @@ class Shelf:
                     old.unlink()
                 saving.save(self.root, document, path, None, staged)
                 staged.commit(self.root)
-        (archive.cache / "catalog").unlink(missing_ok=True)  # a test can rewrite a file within one tick of the clock
+        for name in ("catalog", "lookup"):  # a test can rewrite a file within one tick of the clock
+            (archive.cache / name).unlink(missing_ok=True)
         return self
 
     def remove(self, document):

@@ -90,7 +90,7 @@ def test_every_deleted_file_comes_back(shelf):
 def test_a_removed_conversation_leaves_no_trace(shelf):
     secret = talk("secret", user("the zanzibar plan"), Message("user", [Image("assets/cd34.png")]), project="zanzibar")
     shelf.put(secret).write("assets/cd34.png", PIXEL)
-    assert search(shelf.archive, "zanzibar")  # fills the cache
+    assert search(shelf.root, "zanzibar")  # fills the cache
     assert shelf.build().holding("zanzibar")
     shelf.remove(secret).build()
     assert shelf.holding("zanzibar") == shelf.holding(secret.id) == []
@@ -133,7 +133,7 @@ def test_a_build_that_dies_at_any_write_is_mended_by_the_next(tmp_path, monkeypa
                 pass
         assert pages(shelf.put(first).build()) == expected
         assert shelf.holding("newword") == []
-        assert [hit.entry.id for hit in search(shelf.archive, "oldword")] == [first.id]
+        assert [hit.document["id"] for hit in search(shelf.root, "oldword")] == [first.id]
     assert survives > 8
 
 

@@ -1,0 +1,36 @@
+"""Finds an archive and its Markdown files. A search starts here, so it imports next to nothing."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+MARK = ".convexport"
+CACHE = ".cache"
+LOOKUP = f"{CACHE}/lookup"
+"""The search's extract of the catalog. It goes whenever the catalog changes, so it keeps nothing that was hidden."""
+
+
+def locate(out: str | Path | None) -> Path:
+    """The archive that a command means."""
+    if named := out or os.environ.get("CONVEXPORT_OUT"):
+        return Path(os.path.abspath(os.path.expanduser(named)))
+    here = Path.cwd()
+    return next((f for f in (here, *here.parents) if os.path.isfile(f / MARK)), Path.home() / "convexport-archive")
+
+
+def markdown_files(root: Path) -> Iterator[tuple[str, list[tuple[str, int, int]]]]:
+    """Each folder, with the name, size and time of the Markdown files in it."""
+    folders = ["conversations", "memories"]
+    while folders:
+        folder, files = folders.pop(), []
+        try:
+            found = list(os.scandir(os.path.join(root, folder)))
+        except FileNotFoundError:
+            continue
+        for entry in found:  # never through a link: the archive may be a clone of someone else's
+            if entry.is_dir(follow_symlinks=False):
+                folders.append(f"{folder}/{entry.name}")
+            elif entry.name.endswith(".md") and entry.is_file(follow_symlinks=False):
+                status = entry.stat()
+                files.append((entry.name, status.st_size, status.st_mtime_ns))
+        yield folder, files

@@ -1,0 +1,70 @@
+"""Makes the lookup: works out what the site's index covers, and indexes the rest in the cache."""
+
+import json
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from exporter import parallel
+from exporter.archive.catalog import Catalog
+from exporter.archive.entry import Entry
+from exporter.archive.store import Archive
+from exporter.search import index
+from exporter.search.chunks import Chunk
+from exporter.search.lookup import CACHE_INDEX, SITE_INDEX, Lookup, index_stamp
+from exporter.search.state import State, read_state
+
+
+def make_lookup(root: Path, trust_site: bool, progress: parallel.Progress) -> tuple[Lookup, str]:
+    """Also the stamp of the cache's index as it was read."""
+    archive = Archive(root)
+    catalog = Catalog(archive, parallel.cores())
+    entries = catalog.entries
+    site = read_state(root / SITE_INDEX) if trust_site else State()
+    rest = _missing(site, entries)
+    stamp, cached = index_stamp(root, CACHE_INDEX), read_state(root / CACHE_INDEX)
+    if _missing(cached, rest) or len(cached.documents) != len(rest):
+        stamp, cached = _update_cache(archive, rest, progress)
+    lookup = Lookup(
+        ids=[entry.id for entry in entries],
+        titles=[entry.title for entry in entries],
+        sources=[entry.source for entry in entries],
+        projects=[entry.project for entry in entries],
+        first_days=[(entry.started or entry.updated or "")[:10] for entry in entries],
+        last_days=[(entry.updated or entry.started or "")[:10] for entry in entries],
+        cached=list(cached.documents),
+        segments=_segments(SITE_INDEX, site, catalog.by_id.keys() - cached.documents.keys())
+        + _segments(CACHE_INDEX, cached, cached.documents),
+        warnings=list(map(str, catalog.damaged)),
+        items=[json.dumps(entry.item()).encode() for entry in entries],
+    )
+    return lookup, stamp
+
+
+def _missing(state: State, entries: list[Entry]) -> list[Entry]:
+    return [e for e in entries if e.id not in state.documents or state.documents[e.id].digest != e.digest]
+
+
+def _segments(folder: str, state: State, ids: Iterable[str]) -> list[Any]:
+    live = {chunk.name for id in ids for chunk in state.documents[id].chunks}
+    return [(f"{folder}/{s.name}", s.firsts, s.alone, s.dead(live)) for s in state.segments] if live else []
+
+
+def _update_cache(archive: Archive, entries: list[Entry], progress: parallel.Progress) -> tuple[str, State]:
+    from filelock import FileLock
+
+    archive.cache.mkdir(mode=0o700, exist_ok=True)
+    with FileLock(archive.cache / "search.lock"):
+        update, written = index.Update(archive.root / CACHE_INDEX), []
+        tasks = [(entry, update.chunks(entry)) for entry in entries if update.lacks(entry)]
+        for one in parallel.run(_index_document, archive, tasks, parallel.cores()):
+            written.append(one)
+            progress("Reading", len(written), len(tasks))
+        state = update.finish(entries, written, parallel.cores(), progress)
+        index.sweep(update.folder, state)
+        return index_stamp(archive.root, CACHE_INDEX), state
+
+
+def _index_document(archive: Archive, task: tuple[Entry, list[Chunk]]) -> index.Written:
+    entry, before = task
+    return index.write_document(archive.root / CACHE_INDEX, entry, archive.load(entry), before)
