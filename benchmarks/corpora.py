@@ -59,12 +59,13 @@ def cursor_store(home: Path, words_from: Path, megabytes: float) -> Path:
     if store.exists():
         return store
     store.parent.mkdir(parents=True)
-    texts, rng, size, number = _texts(words_from), random.Random(1), 0, 0
+    texts, rng, number = _texts(words_from), random.Random(1), 0
     with closing(sqlite3.connect(store)) as database, database:
         database.execute("PRAGMA journal_mode = WAL")
         for table in ("ItemTable", "cursorDiskKV"):
             database.execute(f"CREATE TABLE {table} (key TEXT UNIQUE ON CONFLICT REPLACE, value BLOB)")
-        while size < megabytes * 1e6:
+        size = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
+        while database.execute(size).fetchone()[0] < megabytes * 1e6:
             composer, number = str(uuid.UUID(int=rng.getrandbits(128))), number + 1
             bubbles = [_bubble(index, rng.choice(texts), rng) for index in range(200)]
             headers = [{"bubbleId": bubble["bubbleId"], "type": bubble["type"]} for bubble in bubbles]
@@ -72,7 +73,6 @@ def cursor_store(home: Path, words_from: Path, megabytes: float) -> Path:
             rows = {f"bubbleId:{composer}:{bubble['bubbleId']}": json.dumps(bubble) for bubble in bubbles}
             rows[f"composerData:{composer}"] = json.dumps(data | {"fullConversationHeadersOnly": headers})
             database.executemany("INSERT INTO cursorDiskKV VALUES (?, ?)", rows.items())
-            size += sum(map(len, rows.values()))
     return store
 
 

@@ -63,6 +63,10 @@ def measure(command: Command, home: Path, **variables: str) -> Run:
     return Run(seconds, peak / 1e6, output)
 
 
+def middle(runs: list[Run]) -> Run:
+    return sorted(runs, key=lambda run: run.seconds)[len(runs) // 2]
+
+
 def median_seconds(commands: list[Command], home: Path, rounds: int = 15) -> list[float]:
     """For commands that take a moment. They take turns, so that a busy spell hits all alike."""
     times: list[list[float]] = [[] for _ in commands]

@@ -11,15 +11,16 @@ import shlex
 import shutil
 import subprocess
 import sys
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import corpora
-from measure import Command, Run, measure, median_seconds, megabytes, offline, stamps
+from measure import Command, Run, measure, median_seconds, megabytes, middle, offline, stamps
 
 ROOT = Path(__file__).resolve().parents[1]
 PEERS = {"claude-code-log": "1.7.0", "claude-code-transcripts": "0.6", "agentsview": "0.46.1"}
+ROUNDS = 3
 Row = tuple[str, str, str, bool | None]
 """The work, its target, what was measured, and whether the target holds."""
 
@@ -61,23 +62,34 @@ def peers(bench: Bench) -> Iterator[Row]:
         "claude-code-transcripts": ["all", "--output", "site"],
         "agentsview": ["sync"],
     }
-    runs = {}
-    for name, version in PEERS.items():  # they write into the home, so each gets a copy
-        shutil.rmtree(home, ignore_errors=True)
-        shutil.copytree(source / ".claude/projects", home / ".claude/projects")
-        program, size = bench.install(name, f"{name}=={version}"), megabytes(home)
-        runs[name] = measure([program, *arguments[name]], home, AGENTSVIEW_NO_DAEMON="1")
-        yield f"{name} {version}, {size:,.0f} MB", "", _cost(runs[name], megabytes(home) - size), None
-    whole = bench.build(home)
-    yield "Cold build of the same", "", _cost(whole, megabytes(bench.out)), None
+    programs = {name: bench.install(name, f"{name}=={version}") for name, version in PEERS.items()}
+    rounds: defaultdict[str, list[Run]] = defaultdict(list)
+    written = {}
+    for _ in range(ROUNDS):  # they take turns, so that a busy spell hits all alike
+        for name, program in programs.items():  # they write into the home, so each gets a copy
+            shutil.rmtree(home, ignore_errors=True)
+            shutil.copytree(source / ".claude/projects", home / ".claude/projects")
+            size = megabytes(home)
+            rounds[name].append(measure([program, *arguments[name]], home, AGENTSVIEW_NO_DAEMON="1"))
+            written[name] = megabytes(home) - size
+        for name, flags in (("bare", ["--no-site"]), ("whole", [])):
+            rounds[name].append(bench.build(home, *flags))
+            written[name] = megabytes(bench.out)
+    runs, costs = (
+        {name: middle(each) for name, each in rounds.items()},
+        {n: _cost(rounds[n], written[n]) for n in rounds},
+    )
+    for name, version in PEERS.items():
+        yield f"{name} {version}, {size:,.0f} MB", "", costs[name], None
+    yield "Cold build of the same", "", costs["whole"], None
     for name, times in (("claude-code-log", 5), ("claude-code-transcripts", 2)):
-        ratio = runs[name].seconds / whole.seconds
+        ratio = runs[name].seconds / runs["whole"].seconds
         yield f"Cold build against {name}", f"{times} times as fast", f"{ratio:.1f} times", ratio >= times
     if not bench.home:
-        yield from _agentsview_search(bench, program, home)
-    bare, limit = bench.build(home, "--no-site"), runs["agentsview"].seconds
-    measured = f"{_cost(bare, megabytes(bench.out))}; {limit / bare.seconds:.1f} times as fast"
-    yield "Cold build with `--no-site`", "no slower than agentsview", measured, bare.seconds <= limit
+        yield from _agentsview_search(bench, programs["agentsview"], home)
+    ratio = runs["agentsview"].seconds / runs["bare"].seconds
+    measured = f"{costs['bare']}; {ratio:.1f} times as fast"
+    yield "Cold build with `--no-site`", "no slower than agentsview", measured, ratio >= 1
 
 
 def _agentsview_search(bench: Bench, program: Path, home: Path) -> Iterator[Row]:
@@ -113,7 +125,8 @@ def large(bench: Bench) -> Iterator[Row]:
     measured = f"`raw/` {raw:.0%}, site {site:.0%}, Markdown {megabytes(bench.out / 'conversations') / size:.0%}"
     yield "Disk, 1 GB", "`raw/` under 25% of the source, the site under 100%", measured, raw < 0.25 and site < 1
 
-    run, written = bench.rebuild(home)
+    rebuilds = [bench.rebuild(home) for _ in range(ROUNDS)]
+    run, written = middle([run for run, _ in rebuilds]), [path for _, paths in rebuilds for path in paths]
     measured = f"{_share(run, cold)}; {len(written)} files written"
     yield (
         "Nothing changed, 1 GB",
@@ -191,8 +204,10 @@ def start(bench: Bench) -> Iterator[Row]:
     yield "`convexport --help`", "within 5 times `python -c pass`", measured, own <= python * 5
 
 
-def _cost(run: Run, output_mb: float) -> str:
-    return f"{run.seconds:.1f} s, {run.peak_mb:,.0f} MB of memory, {output_mb:,.0f} MB written"
+def _cost(runs: list[Run], output_mb: float) -> str:
+    seconds, memory = sorted(run.seconds for run in runs), max(run.peak_mb for run in runs)
+    time = f"{middle(runs).seconds:.1f} s ({seconds[0]:.1f} to {seconds[-1]:.1f})"
+    return f"{time}, {memory:,.0f} MB of memory, {output_mb:,.0f} MB written"
 
 
 def _share(run: Run, cold: Run) -> str:

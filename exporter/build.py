@@ -11,6 +11,7 @@ from msgspec.structs import astuple
 from exporter import parallel
 from exporter.archive import excluded
 from exporter.archive.catalog import Catalog
+from exporter.archive.locating import LOOKUP
 from exporter.archive.store import Archive
 from exporter.errors import ConvexportError, unknown
 from exporter.ingest.discovery import Discovery
@@ -91,7 +92,8 @@ def build(
             from exporter.site import build_site  # slow to import
 
             build_site(archive, catalog.entries, jobs, progress)
-            finder.prepare(root)
+            if not (root / LOOKUP).exists():
+                finder.prepare(root)
             report.page = str(root / "site" / "index.html")
     return report
 

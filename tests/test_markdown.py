@@ -8,7 +8,7 @@ from cmarkgfm.cmark import Options
 
 from exporter.archive import names, saving
 from exporter.archive.loading import load
-from exporter.archive.markdown import header
+from exporter.archive.markdown import yaml_text
 from exporter.archive.markdown.writer import MessageWriter
 from exporter.archive.staging import FOLDER, Staged
 from exporter.model import Conversation, Memory, Message, Text, Thinking, ToolCall, ToolResult
@@ -131,10 +131,10 @@ def test_front_matter_is_the_same_with_and_without_libyaml(monkeypatch):
 
     headers = [{"title": text(), "models": [text(), 1], "details": {"a": text(), "b": True}} for _ in range(3000)]
     headers += [{"details": {text(): "a"}} for _ in range(300)]
-    assert sum(map(header._is_ordinary, headers)) > 500
-    quick = list(map(header.write_header, headers))
-    monkeypatch.setattr(header, "_QuickDumper", header._Dumper)
-    assert quick == list(map(header.write_header, headers))
+    assert sum(map(yaml_text._is_ordinary, headers)) > 500
+    quick = list(map(yaml_text.dump, headers))
+    monkeypatch.setattr(yaml_text, "_QuickDumper", yaml_text._Dumper)
+    assert quick == list(map(yaml_text.dump, headers))
 
 
 def test_a_continued_conversation_is_an_append(tmp_path):

@@ -64,7 +64,7 @@ class Archive:
         return self.stored(entry.paths).document
 
     def stored(self, paths: list[str]) -> "Stored":
-        from exporter.archive.loading import load  # YAML is slow to import, and listings don't need it
+        from exporter.archive.loading import load  # listings don't need the reader
 
         return load(self.root, paths)
 

@@ -194,12 +194,15 @@ class Intake:
         known = self._statuses[task.source]
         for id, status in statuses.items():
             known[id] = max(status, known.get(id, status), key=_RANK.__getitem__)
-        self._unknown[task.source].update(state.unknown_kinds)
+        if state.unknown_kinds:
+            self._unknown[task.source].update(state.unknown_kinds)
         if task.item and not task.item.memory:
-            self._skipped[task.source].update(state.left_out.values())
-            self.left_out_files.update(file.path for file in task.item.files if state.left_out)
-            if not statuses and not state.left_out:
-                self._skipped[task.source][state.problems[0].kind if state.problems else "no messages"] += 1
+            skipped = self._skipped[task.source]
+            if state.left_out:
+                skipped.update(state.left_out.values())
+                self.left_out_files.update(file.path for file in task.item.files)
+            elif not statuses:
+                skipped[state.problems[0].kind if state.problems else "no messages"] += 1
 
     def _digest(self, id: str) -> str | None:
         return entry.digest if (entry := self.catalog.by_id.get(id)) else None

@@ -15,7 +15,7 @@ from exporter.search.lookup import CACHE_INDEX, SITE_INDEX, Lookup, index_stamp
 from exporter.search.state import State, read_state
 
 
-def make_lookup(root: Path, trust_site: bool, progress: parallel.Progress) -> tuple[Lookup, str]:
+def make_lookup(root: Path, trust_site: bool, progress: parallel.Progress) -> tuple[Lookup, object]:
     """Also the stamp of the cache's index as it was read."""
     archive = Archive(root)
     catalog = Catalog(archive, parallel.cores())
@@ -50,7 +50,7 @@ def _segments(folder: str, state: State, ids: Iterable[str]) -> list[Any]:
     return [(f"{folder}/{s.name}", s.firsts, s.alone, s.dead(live)) for s in state.segments] if live else []
 
 
-def _update_cache(archive: Archive, entries: list[Entry], progress: parallel.Progress) -> tuple[str, State]:
+def _update_cache(archive: Archive, entries: list[Entry], progress: parallel.Progress) -> tuple[object, State]:
     from filelock import FileLock
 
     archive.cache.mkdir(mode=0o700, exist_ok=True)

@@ -87,13 +87,13 @@ def search(
 
 def prepare(root: Path, trust_site: bool = True, progress: parallel.Progress = parallel.no_progress) -> Lookup:
     """The current lookup. Each stamp is taken before what it stands for is read, so a change meanwhile shows later."""
-    stamp = archive_stamp(root) + (index_stamp(root, SITE_INDEX) if trust_site else "")
-    lookup = read_lookup(root, stamp + index_stamp(root, CACHE_INDEX))
+    stamps = archive_stamp(root), trust_site and index_stamp(root, SITE_INDEX)
+    lookup = read_lookup(root, (stamps, index_stamp(root, CACHE_INDEX)))
     if lookup is None:
         from exporter.search.coverage import make_lookup
 
         lookup, cache_stamp = make_lookup(root, trust_site, progress)
-        write_lookup(root, stamp + cache_stamp, lookup)
+        write_lookup(root, (stamps, cache_stamp), lookup)
     return lookup
 
 

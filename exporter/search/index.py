@@ -56,6 +56,8 @@ class Update:
     def finish(self, entries: list[Entry], written: list[Written], jobs: int, progress: parallel.Progress) -> State:
         known = self._state.documents | {one.id: one.indexed for one in written}
         documents = {id: known[id] for id in sorted(entry.id for entry in entries)}
+        if documents and not written and documents == known and all(map(self._is_whole, self._state.segments)):
+            return self._state
         live = {chunk for indexed in documents.values() for chunk in indexed.chunks}
         purged = (known.keys() - documents.keys()) | {one.id for one in written if not one.only_grew}
 
@@ -88,8 +90,11 @@ class Update:
         return (
             not any(chunk.document in purged for chunk in dead)
             and _size(dead) * 2 <= _size(segment.chunks)
-            and _names(self.folder / segment.name).issuperset(segment.files())
+            and self._is_whole(segment)
         )
+
+    def _is_whole(self, segment: Segment) -> bool:
+        return _names(self.folder / segment.name).issuperset(segment.files())
 
 
 def _write_segment(folder: Path, chunks: list[Chunk]) -> Segment:

@@ -5,6 +5,7 @@ libraries for them. That is half of its time.
 """
 
 import json
+import marshal
 import os
 import zlib
 from contextlib import suppress
@@ -37,35 +38,35 @@ class Lookup(NamedTuple):
     """Each item of `list --json`, decoded only for a hit."""
 
 
-def archive_stamp(root: Path) -> str:
+def archive_stamp(root: Path) -> list[object]:
     """Changes with each file that the catalog is made from."""
-    folders = [f"{folder}{found}" for folder, found in markdown_files(root) if found]
-    return f"{__version__} {_LAYOUT} {[_stamp(root / name) for name in _SETTINGS]} {''.join(folders)}"
+    return [__version__, _LAYOUT, *(_stamp(root / name) for name in _SETTINGS), *markdown_files(root)]
 
 
-def index_stamp(root: Path, folder: str) -> str:
-    return str(_stamp(root / folder / "state.json"))
+def index_stamp(root: Path, folder: str) -> object:
+    return _stamp(root / folder / "state.json")
 
 
-def read_lookup(root: Path, stamp: str) -> Lookup | None:
+def read_lookup(root: Path, stamps: object) -> Lookup | None:
     """None if it is missing, damaged or out of date."""
-    with suppress(OSError, ValueError, TypeError):
-        data = (root / LOOKUP).read_bytes()
-        checksum, made_from, columns, *items = data.split(b"\n")
-        if made_from == _line(stamp) and int(checksum) == zlib.crc32(memoryview(data)[len(checksum) + 1 :]):
+    with suppress(OSError, ValueError, TypeError), open(root / LOOKUP, "rb") as file:
+        made_from = _encoded(stamps)
+        if file.read(len(made_from)) == made_from and int(file.readline()) == zlib.crc32(data := file.read()):
+            columns, *items = data.split(b"\n")
             return Lookup._make([*json.loads(columns), items])
     return None
 
 
-def write_lookup(root: Path, stamp: str, lookup: Lookup) -> None:
-    data = b"\n".join([_line(stamp), json.dumps(lookup[:-1]).encode(), *lookup.items])
+def write_lookup(root: Path, stamps: object, lookup: Lookup) -> None:
+    data = b"\n".join([json.dumps(lookup[:-1]).encode(), *lookup.items])
     with suppress(OSError):  # an archive on a read-only disk is still searched
         (root / CACHE).mkdir(mode=0o700, exist_ok=True)
-        files.write(root / LOOKUP, b"%d\n%b" % (zlib.crc32(data), data))
+        files.write(root / LOOKUP, b"%b%d\n%b" % (_encoded(stamps), zlib.crc32(data), data))
 
 
-def _line(stamp: str) -> bytes:
-    return stamp.encode(errors="backslashreplace").replace(b"\n", b"\\n")
+def _encoded(stamps: Any) -> bytes:
+    """Only ever compared, never loaded. In version 2, equal values give equal bytes."""
+    return marshal.dumps(stamps, 2)
 
 
 def _stamp(path: Path) -> tuple[int, int, int] | None:

@@ -47,8 +47,9 @@ def build_site(
     update, assets = index.Update(archive.root / SITE_INDEX), Assets(archive.root)
 
     after, tasks = Ledger(), []
+    sources = {key: (labels.source(key), labels.commands.get(key)) for key in {entry.source for entry in entries}}
     for entry, family in families(entries):
-        wanted = signature(job.look, entry, family, labels.source(entry.source), labels.resume(entry))
+        wanted = signature(job.look, entry.digest, entry.paths, family, sources[entry.source])
         record = before.documents.get(entry.id, Record())
         whole = present.issuperset(record.files()) and assets.unchanged(record.assets)
         if record.signature == wanted and whole and not update.lacks(entry):
@@ -77,7 +78,7 @@ def build_site(
     state = update.finish(entries, written, jobs, progress)
     names = {
         "projects": {entry.project: project_name(entry.project) for entry in entries},
-        "sources": {entry.source: labels.source(entry.source) for entry in entries},
+        "sources": {key: labels.source(key) for key in sorted(sources)},
     }
     index.write_catalog(update.folder, state, entries, names)
 

@@ -56,6 +56,11 @@ def test_a_title_is_found_whatever_its_script(tmp_path):
     assert [found(shelf, query) for query in titles] == [[query] for query in titles]
 
 
+def test_text_without_a_word_is_indexed_too(tmp_path):
+    shelf = Shelf(tmp_path / "a", talk("a", user("?! …"), title="Otter")).build()
+    assert [found(shelf, query) for query in ("otter", "heron")] == [["a"], []]
+
+
 def test_a_word_that_sorts_next_to_a_frequent_one_does_not_load_it(tmp_path, monkeypatch):
     shelf, read = Shelf(tmp_path / "a", talk("a", user("the " * 9000 + "ant zebra"))).build(), []
     monkeypatch.setattr("exporter.search.segment.unpack", lambda path: read.append(data := unpack(path)) or data)

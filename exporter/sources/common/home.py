@@ -65,7 +65,7 @@ class Home(Struct):
         text, prefix = str(path), os.path.join(self.path, "")
         inside = text.startswith(prefix)
         text = text.removeprefix(prefix).replace(os.sep, "/")
-        text = os.fsencode(text).decode(errors="replace")
+        text = text if text.isascii() else os.fsencode(text).decode(errors="replace")
         return text if inside else "elsewhere/" + text.replace(":", "", 1 if os.name == "nt" else 0).lstrip("/")
 
 
