@@ -75,10 +75,8 @@ def peers(bench: Bench) -> Iterator[Row]:
         for name, flags in (("bare", ["--no-site"]), ("whole", [])):
             rounds[name].append(bench.build(home, *flags))
             written[name] = megabytes(bench.out)
-    runs, costs = (
-        {name: middle(each) for name, each in rounds.items()},
-        {n: _cost(rounds[n], written[n]) for n in rounds},
-    )
+    runs = {name: middle(each) for name, each in rounds.items()}
+    costs = {name: _cost(each, written[name]) for name, each in rounds.items()}
     for name, version in PEERS.items():
         yield f"{name} {version}, {size:,.0f} MB", "", costs[name], None
     yield "Cold build of the same", "", costs["whole"], None

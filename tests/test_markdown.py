@@ -8,7 +8,7 @@ from cmarkgfm.cmark import Options
 
 from exporter.archive import names, saving
 from exporter.archive.loading import load
-from exporter.archive.markdown import yaml_text
+from exporter.archive.markdown import prose, yaml_text
 from exporter.archive.markdown.writer import MessageWriter
 from exporter.archive.staging import FOLDER, Staged
 from exporter.model import Conversation, Memory, Message, Text, Thinking, ToolCall, ToolResult
@@ -102,6 +102,16 @@ def test_only_the_paragraph_with_a_tag_is_fenced():
 )
 def test_a_call_reads_as_a_shell_fence_a_diff_or_real_lines(fields, shown):
     assert shown in markdown(ToolCall("c", "T", fields))
+
+
+def test_prose_that_is_passed_without_parsing_is_safe_by_the_parser_too():
+    rng = random.Random(1)
+    lines = ["```", "```", "```py", "````", " ```", "    ```", "``` ", "~~~", "<b>", "[a]: b", "[^a]: b", "![a](b)"]
+    lines += ["", "", "words", "- item", "> quote", "| a | `<i>` |", "|-|-|", "`", "[a", "]: b", "\t```", "&"]
+    texts = ["\n".join(rng.choices(lines, k=rng.randrange(1, 7))) for _ in range(20_000)]
+    passed = list(filter(prose.is_safe, texts))
+    assert sum("```" in text and "<" in text for text in passed) > 100
+    assert [text for text in passed if not prose._parses_safely(text)] == []
 
 
 def test_thinking_and_output_are_folded():

@@ -10,6 +10,8 @@ from exporter.redact.marks import MARK, OPENING, mark
 from exporter.redact.scanner import Span
 from exporter.settings import RedactSettings
 
+_SHORT, _MOST_REMEMBERED = 32, 10_000  # most texts are the same few names of models, tools and fields
+
 
 class Redactor:
     def __init__(self, settings: RedactSettings) -> None:
@@ -17,14 +19,20 @@ class Redactor:
         self._own = [(re.compile(pattern, re.MULTILINE), kind) for kind, pattern in settings.patterns.items()]
         self._literals = [re.compile(re.escape(literal), re.IGNORECASE) for literal in settings.literals]
         self._allowed = [re.compile(pattern) for pattern in settings.allow]
+        self._clean: set[tuple[str, str]] = set()
         self.fingerprint = hashlib.sha256(ascii((scanner.VERSION, settings)).encode()).hexdigest()
         self.hidden: dict[str, str] | None = None
         """Set it to a dictionary to learn each text that is hidden from then on, with its mark."""
 
     def __call__(self, text: str, field: str = "") -> str:
         """Redacting the result again changes nothing."""
+        short = len(text) <= _SHORT
+        if short and (text, field) in self._clean:
+            return text
         while spans := self._spans(text, field):  # a mark can make a word boundary that was not there
             text = self._replace(text, sorted(spans, key=lambda span: (span[0], -span[1])))
+        if short and len(self._clean) < _MOST_REMEMBERED:
+            self._clean.add((text, field))
         return text
 
     def allows(self, text: str) -> bool:

@@ -2,9 +2,8 @@
 
 import hashlib
 from bisect import bisect_right
-from collections import defaultdict
 from collections.abc import Iterator
-from itertools import count
+from itertools import accumulate, chain, count
 from pathlib import Path
 
 import msgspec
@@ -17,54 +16,54 @@ from exporter.search.packing import TIGHTLY, pack
 from exporter.search.passages import TITLE
 from exporter.search.segment import GAP
 from exporter.search.state import Segment
+from exporter.search.vocabulary import Vocabulary
 from exporter.search.words import LONGEST_TERM, spaced, terms
 
 Numbers = NDArray[np.int32]
 
 _SHARD = 6000  # positions, or their worth in terms: about 10 kB on disk
 _TERM_WORTH = 7
-_BETWEEN_PASSAGES = np.zeros(GAP, np.int32)
+_BLOCK = 30_000  # positions that fit the processor's cache
+_NO_WORD = b" . "
+"""It fills the gap after a passage, gets the code 0, and has no term."""
+_GAP = _NO_WORD * GAP
 
 
 def write_segment(folder: Path, chunks: list[Chunk]) -> Segment:
     name = hashlib.sha256(" ".join(chunk.name for chunk in chunks).encode()).hexdigest()[:12]
-    codes: defaultdict[bytes, int] = defaultdict(count(1).__next__)
-    rows, table = [_BETWEEN_PASSAGES[:0]], []  # the code of the word at each position; 0 where there is none
+    vocabulary, table = Vocabulary(), []
+    rows = [vocabulary.code(_NO_WORD)[0][:0]]  # the code of the word at each position
     for chunk in chunks:
-        lengths = [0] * TITLE
-        for passage in sorted(passages_of(folder, chunk), key=lambda passage: passage.field):
-            found = spaced(passage.text).split()
-            rows += np.fromiter(map(codes.__getitem__, found), np.int32, len(found)), _BETWEEN_PASSAGES
-            lengths[passage.field] += len(found) + GAP
-        table.append((chunk.name, chunk.document, chunk.number, lengths))
+        passages = passages_of(folder, chunk)
+        texts = [b"".join([spaced(p.text) + _GAP for p in passages if p.field == field]) for field in range(TITLE)]
+        codes, starts = vocabulary.code(b"".join(texts))
+        rows.append(codes)
+        counts = starts.searchsorted([0, *accumulate(map(len, texts))])
+        table.append((chunk.name, chunk.document, chunk.number, (counts[1:] - counts[:-1]).tolist()))
     files.write_if_changed(folder / name / "spans.js", pack(msgspec.json.encode(table), TIGHTLY))
-    words = b" ".join(codes).decode().split()
-    return _write_shards(folder, Segment(name, chunks, [], []), *_inverted(words, np.concatenate(rows)))
+    words, row = vocabulary.words(), np.concatenate(rows)
+    del vocabulary, rows
+    return _write_shards(folder, Segment(name, chunks, [], []), *_inverted(words, row))
 
 
 def _inverted(words: list[str], row: Numbers) -> tuple[list[str], Numbers, Numbers]:
     """The terms in order, where each one's positions start and end, and all the positions."""
-    found: list[str] = []  # the terms of each word in turn
-    ends = [0, 0]
-    for word in words:
-        if (word.islower() or word.isdigit()) and len(word) <= LONGEST_TERM:
-            found.append(word)
-        else:
-            found += terms(word)
-        ends.append(len(found))
+    own = [(), *((w,) if (w.islower() or w.isdigit()) and len(w) <= LONGEST_TERM else terms(w) for w in words[1:])]
+    found = list(chain.from_iterable(own))  # the terms of each word in turn
     ordered = sorted(dict.fromkeys(found))
     ranks = np.fromiter(map(dict(zip(ordered, count())).__getitem__, found), np.int64, len(found)) << 32
-    firsts = np.array(ends, np.int32)
-    sizes = np.diff(firsts)
+    sizes = np.fromiter(map(len, own), np.int32, len(own))
+    firsts = sizes.cumsum() - sizes
 
     # A key holds a term's rank above a position. Each round takes one more term of the words that have one.
     keys, filled = np.empty(sizes[row].sum(), np.int64), 0
-    positions = np.arange(len(row), dtype=np.int32)
-    for number in range(sizes.max()):
-        has_more = (sizes > number)[row]
-        row, positions = row[has_more], positions[has_more]
-        np.add(ranks[firsts[row] + number], positions, keys[filled : filled + len(row)])
-        filled += len(row)
+    for start in range(0, len(row), _BLOCK):
+        codes = row[start : start + _BLOCK].astype(np.intp)
+        positions, number = np.arange(start, start + len(codes)), 0
+        while (more := np.flatnonzero(sizes[codes] > number)).size:
+            codes, positions = codes[more], positions[more]
+            keys[filled : filled + len(codes)] = ranks[firsts[codes] + number] + positions
+            filled, number = filled + len(codes), number + 1
     keys.sort()
     bounds = keys.searchsorted(np.arange(len(ordered) + 1, dtype=np.int64) << 32)
     return ordered, bounds.astype(np.int32), keys.astype(np.int32)

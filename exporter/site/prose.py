@@ -16,7 +16,6 @@ from exporter.site.inline import Inline
 _LONGEST = 200_000
 _MOST_BRACKETS = 3000  # mistune's time grows with the square of those left open
 _SAFE_URL = re.compile(r"https?://|mailto:", re.IGNORECASE)
-_PLAIN = re.compile(r"[^\W\d_][^\n\\`*_\[<>&~|]*(?<! )")
 
 
 class _Renderer(mistune.HTMLRenderer):
@@ -62,8 +61,6 @@ class Prose:
 
     def render(self, text: str, typed: bool = False) -> Markup:
         """In `typed` text every line break counts."""
-        if _PLAIN.fullmatch(text) and "://" not in text:
-            return Markup(self._macros.paragraph(text))
         if len(text) <= _LONGEST and text.count("[") + text.count("<") <= _MOST_BRACKETS:
             try:
                 parser, inline = self._parser(typed, references="][" in text)

@@ -10,6 +10,7 @@ from typing import Any
 
 import jinja2
 from jinja2.compiler import CodeGenerator
+from jinja2.runtime import Context, Macro
 from jinja2.sandbox import SandboxedEnvironment
 from markupsafe import Markup, escape
 
@@ -32,6 +33,16 @@ class _Compiler(CodeGenerator):
         self.writeline("escape = environment.filters['printed']")
 
 
+class _Context(Context):
+    def call(self, function: Any, /, *arguments: Any, **named: Any) -> Any:
+        """Nearly every call is of a macro, which needs none of the checks that any other function gets."""
+        if type(function) is not Macro:
+            return super().call(function, *arguments, **named)
+        named.pop("_block_vars", None)
+        named.pop("_loop_vars", None)
+        return function(self.eval_ctx, *arguments, **named)
+
+
 class Templates:
     def __init__(self, theme: Theme) -> None:
         self._theme, self.settings = theme, theme.settings
@@ -46,7 +57,7 @@ class Templates:
             lstrip_blocks=True,
             auto_reload=False,
         )
-        self._environment.code_generator_class = _Compiler
+        self._environment.code_generator_class, self._environment.context_class = _Compiler, _Context
         self._environment.filters |= {name: getattr(labels, name) for name in _LABEL_FILTERS}
         self._environment.filters |= {
             "text": _text,

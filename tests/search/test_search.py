@@ -8,6 +8,7 @@ import pytest
 
 from exporter.search import index, search
 from exporter.search.packing import unpack
+from exporter.search.vocabulary import Vocabulary
 from exporter.search.words import composed, located, words
 from tests import hostile
 from tests.homes import Machine, leaks
@@ -48,6 +49,19 @@ def test_the_quick_and_the_slow_way_to_split_words_agree():
     for _ in range(3000):
         text = composed(hostile.text(rng) + "".join(chr(rng.randrange(0xD800)) for _ in range(5)))
         assert [word for word, _, _ in located(text)] == words(text)
+
+
+@pytest.mark.parametrize("slot_bits", [2, 18])
+def test_each_word_has_one_code_however_long_and_whatever_shares_its_slot(monkeypatch, slot_bits):
+    monkeypatch.setattr("exporter.search.vocabulary._SLOT_BITS", slot_bits)
+    rng, vocabulary = random.Random(4), Vocabulary()
+    known = ["a" * length + end for length in range(20) for end in ("a", "b", "é", "中")]
+    for length in (0, 1, 500, 500):
+        text = rng.choices(known, k=length)
+        codes, starts = vocabulary.code(data := "  ".join(text).encode())
+        assert [vocabulary.words()[code] for code in codes] == text
+        assert [data[start:].split()[0].decode() for start in starts] == text
+    assert sorted(vocabulary.words()) == sorted(known)
 
 
 def test_a_title_is_found_whatever_its_script(tmp_path):

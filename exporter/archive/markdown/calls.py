@@ -137,7 +137,7 @@ def _shell(command: Any) -> tuple[str, str] | None:
 
 def _diff(old: str, new: str) -> str:
     before, after = old.split("\n") if old else [], new.split("\n") if new else []
-    if len(before) + len(after) > _DIFFED_LINES:  # difflib is quadratic
+    if len(before) + len(after) > _DIFFED_LINES or set(before).isdisjoint(after):  # difflib is quadratic
         return "\n".join([*("-" + line for line in before), *("+" + line for line in after)])
     lines: list[str] = []
     for change, start, end, new_start, new_end in SequenceMatcher(None, before, after, autojunk=False).get_opcodes():
