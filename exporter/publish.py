@@ -21,6 +21,7 @@ from exporter.errors import ConvexportError
 from exporter.ingest.policy import Policy
 from exporter.masking import Mask
 from exporter.model import GLOBAL_PROJECT, Attachment, Conversation, Image, Memory, ToolResult, asset_path
+from exporter.redact.document import redact_document
 from exporter.redact.walk import rewrite
 
 MARK = ".convexport-published"
@@ -110,7 +111,8 @@ def _copy(context: _Copying, entry: Entry) -> tuple[staging.Staged, int]:
     else:
         left_out = _detach(document, context, assets)
     with title_following_text(document):  # today's rules too: they may be newer than the last build
-        rewrite(document, lambda text, field: context.mask(context.policy.redact(text, field)), assets.rewrite)
+        redact_document(document, context.policy.redact, assets.rewrite)
+        rewrite(document, context.mask, assets.rewrite)
     save(context.copy, document, names.path_of(document, len(document.id)), None, staged)
     assets.stage(document)
     return staged, left_out

@@ -7,6 +7,7 @@ import shutil
 import pytest
 
 from exporter.redact.redactor import Redactor
+from exporter.redact.walk import rewrite_value
 from exporter.settings import RedactSettings
 from tests import hostile
 from tests.homes import Machine, claude_records, leaks
@@ -217,3 +218,29 @@ def test_a_password_found_in_one_message_is_hidden_in_the_others(machine, grown)
     assert leaks(machine.out, password) == []
     first, _ = machine.texts("s1")
     assert first.startswith("try [REDACTED:") and first.endswith("] on postgres")
+
+
+def test_a_new_rule_hides_the_bare_repeats_of_what_it_finds_when_only_markdown_is_left(machine, tmp_path):
+    code = "Xk4" + "vq9Lm2Tz8w"
+    machine.claude("s1", f"try {code}", f"door code {code}")
+    machine.build(site=True)
+    machine.session_file("s1").unlink()
+    shutil.rmtree(machine.out / "raw")
+    machine.settings("[redact.patterns]\ndoor = 'door code (?P<secret>\\w+)'\n")
+    machine.run("publish", "--to", tmp_path / "public", "s1")
+    assert leaks(tmp_path / "public", code) == [] and leaks(machine.out, code)
+    machine.build()
+    assert leaks(machine.out, code) == []
+    assert machine.texts("s1") == ["try [REDACTED:door]", "door code [REDACTED:door]"]
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["mysql -u root -p{} shop", "sshpass -p {} ssh host", "redis-cli -h db -a {}", "docker login -u me -p {}"],
+)
+def test_a_password_is_hidden_in_a_command_that_is_a_list_of_words(command):
+    redact = Redactor(RedactSettings())
+    hidden = rewrite_value(command.format("Xk4" + "vq9Lm2").split(), redact)
+    assert hidden == command.format("[REDACTED:password]").split() == rewrite_value(hidden, redact)
+    for harmless in ("mkdir -p Xk4vq9Lm2", "docker run -p 8080:80 mysql", "mysql -p shop"):
+        assert rewrite_value(harmless.split(), redact) == harmless.split()

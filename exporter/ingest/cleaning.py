@@ -9,6 +9,7 @@ from exporter.archive.markdown import syntax
 from exporter.archive.markdown.writer import write_title
 from exporter.archive.merge import title_following_text
 from exporter.archive.staging import Staged
+from exporter.redact.document import hide_repeats
 from exporter.redact.redactor import Redactor
 from exporter.redact.walk import Rewrite, rewrite, rewrite_value
 
@@ -17,21 +18,23 @@ def clean(root: Path, stored: Stored, redact: Redactor, assets: Assets, staged: 
     """In place. Returns whether anything was hidden."""
     document, title = stored.document, stored.document.title
     hidden = redact.hidden = {}
+    moved: dict[str, str] = {}
 
     def asset(path: str, change: Rewrite) -> str:
         if (changed := assets.rewrite(path, change)) != path:
-            hidden[path] = changed
+            moved.update({first: changed for first, then in moved.items() if then == path} | {path: changed})
         return changed
 
     try:
         with title_following_text(document):
             rewrite(document, redact, asset)
+            hide_repeats(document, hidden, asset)
         for part in stored.parts:
             part.added = rewrite_value(part.added, redact)
-        hide_in_edits(root, stored, title, dict(hidden), staged, redact)
+        hide_in_edits(root, stored, title, hidden | moved, staged, redact)
     finally:
         redact.hidden = None
-    return bool(hidden)
+    return bool(hidden or moved)
 
 
 def hide_in_edits(

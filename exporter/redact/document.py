@@ -19,6 +19,11 @@ def redact_document(document: Conversation | Memory, redact: Redactor, asset: Re
         rewrite(document, redact, asset)
     finally:
         redact.hidden = None
+    return hide_repeats(document, found, asset)
+
+
+def hide_repeats(document: Conversation | Memory, found: dict[str, str], asset: RewriteAsset) -> dict[str, str]:
+    """In place. Returns those of the `found` secrets that it has looked for."""
     secrets = dict(
         [pair for pair in found.items() if _DISTINCTIVE.fullmatch(pair[0]) and OPENING not in pair[0]][:_MOST]
     )

@@ -12,7 +12,7 @@ from exporter.redact.names import holds, is_secret
 from exporter.redact.rule import BLANK, Rule
 from exporter.redact.rule import Span as Span
 
-VERSION = 2
+VERSION = 3
 """Raise it when the rules find more: the next build then cleans what is already archived."""
 
 _RULES = [*private_keys.RULES, *tokens.RULES, *places.RULES, *assignments.RULES]
@@ -40,6 +40,8 @@ def find(text: str, field: str = "") -> list[Span]:
 def _find(text: str, field: str) -> list[Span]:
     if OPENING in text:
         text = MARK.sub(lambda mark: BLANK * len(mark[0]), text)
+    if OPENING in field:  # the kind in a mark is no name for the next value
+        field = MARK.sub("", field)
     if not field:
         return _scan(text)
     context = _context(field)

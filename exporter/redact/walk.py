@@ -10,6 +10,7 @@ Rewrite = Callable[[str, str], str]
 RewriteAsset = Callable[[str, Rewrite], str]
 """Takes an asset's path, and gives the path of the asset with its text rewritten."""
 
+_MOST_ARGUMENTS = 40
 _FACTS = ("cwd", "project", "detected_project")
 _CONVERSATION_FACTS = ("native_id", "title", "git_branch", "git_remote", *_FACTS)
 _MEMORY_FACTS = ("origin", "text", *_FACTS)
@@ -46,7 +47,8 @@ def rewrite_value(value: Any, change: Rewrite, field: str = "") -> Any:
         return change(value, field)
     if isinstance(value, list):
         flags = ["", *(word if isinstance(word, str) and word.startswith("-") else "" for word in value)]
-        return [rewrite_value(inner, change, flag or field) for inner, flag in zip(value, flags, strict=False)]
+        items = [rewrite_value(inner, change, flag or field) for inner, flag in zip(value, flags, strict=False)]
+        return _as_command(items, change) if any(flags) and all(isinstance(item, str) for item in items) else items
     if not isinstance(value, dict):
         return value
     result = {}
@@ -56,6 +58,16 @@ def rewrite_value(value: Any, change: Rewrite, field: str = "") -> Any:
             name += "'"
         result[name] = rewrite_value(inner, change, str(key))
     return result
+
+
+def _as_command(words: list[str], change: Rewrite) -> list[str]:
+    """What `-p` means depends on the program, so each flag and its value are seen again after the words before them."""
+    for index in range(1, min(len(words), _MOST_ARGUMENTS)):
+        if words[index].startswith("-") or words[index - 1].startswith("-"):
+            before = " ".join(word[:100] for word in words[:index]) + " "
+            if (line := change(before + words[index], "")).startswith(before):
+                words[index] = line[len(before) :]
+    return words
 
 
 def _rewrite_block(block: Block, change: Rewrite, asset: RewriteAsset | None) -> None:
