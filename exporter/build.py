@@ -1,6 +1,5 @@
 """The build, from the agents' folders to the site."""
 
-import os
 from collections import Counter
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -14,6 +13,7 @@ from exporter.archive.catalog import Catalog
 from exporter.archive.locating import LOOKUP
 from exporter.archive.store import Archive
 from exporter.errors import ConvexportError, unknown
+from exporter.files import absolute
 from exporter.ingest.discovery import Discovery
 from exporter.ingest.intake import Intake
 from exporter.ingest.policy import Policy
@@ -117,7 +117,7 @@ def homes_named(paths: Sequence[str | Path]) -> list[Home]:
 
 
 def _existing(path: str | Path, what: str) -> Path:
-    found = Path(os.path.abspath(os.path.expanduser(path)))
+    found = absolute(path)
     if not (found.is_dir() if what == "home" else found.exists()):
         raise ConvexportError(f"there is no {what} at {found}")
     return found

@@ -50,6 +50,11 @@ def remove(path: Path, root: Path) -> None:
             break
 
 
+def absolute(path: str | Path) -> Path:
+    """A path as the user gave it, with `~` expanded and links left as they are."""
+    return Path(os.path.abspath(os.path.expanduser(path)))
+
+
 def shipped(name: str) -> Path:
     """A file or folder that lies at the top of the repository, and inside the package in a wheel."""
     package = Path(__file__).parent

@@ -14,6 +14,7 @@ from exporter.archive import names, staging
 from exporter.archive.assets import Assets
 from exporter.archive.catalog import Catalog
 from exporter.archive.entry import Entry
+from exporter.archive.locating import CACHE
 from exporter.archive.merge import title_following_text
 from exporter.archive.saving import save
 from exporter.archive.store import FOLDERS, Archive
@@ -141,7 +142,7 @@ def _detach(conversation: Conversation, context: _Copying, assets: Assets) -> in
 
 def _published_in(target: Path, archive: Archive) -> set[str]:
     real, root = Path(os.path.realpath(target)), Path(os.path.realpath(archive.root))
-    if real == root or any(real.is_relative_to(root / name) for name in (*FOLDERS, ".cache", ".git")):
+    if real == root or any(real.is_relative_to(root / name) for name in (*FOLDERS, CACHE, ".git")):
         raise ConvexportError(f"{target} is part of the archive. Name a folder of its own with --to.")
     with suppress(FileNotFoundError):
         return set((target / MARK).read_text("utf-8").splitlines()) - {""}

@@ -140,7 +140,8 @@ def body_of(part: StoredPart, root: Path, staged: dict[str, str]) -> str:
 def is_wreck(data: bytes) -> bool:
     """Nothing of a conversation is left in it, or its front matter is no longer text."""
     marker = data.find(b"\n<!-- cx:")
-    return b"\0" in data[:marker] if marker >= 0 else b"\0" in data or b"\n---\n" not in _as_written(data)
+    head = data if marker < 0 else data[:marker]
+    return b"\0" in head or (marker < 0 and b"\n---\n" not in _as_written(head))
 
 
 def _as_written(data: bytes) -> bytes:

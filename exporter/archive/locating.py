@@ -4,6 +4,8 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from exporter.files import absolute
+
 MARK = ".convexport"
 CACHE = ".cache"
 LOOKUP = f"{CACHE}/lookup"
@@ -13,7 +15,7 @@ LOOKUP = f"{CACHE}/lookup"
 def locate(out: str | Path | None) -> Path:
     """The archive that a command means."""
     if named := out or os.environ.get("CONVEXPORT_OUT"):
-        return Path(os.path.abspath(os.path.expanduser(named)))
+        return absolute(named)
     here = Path.cwd()
     return next((f for f in (here, *here.parents) if os.path.isfile(f / MARK)), Path.home() / "convexport-archive")
 

@@ -26,7 +26,7 @@ from exporter.redact.marks import MARK
 
 _TITLE_LENGTH = 80
 _LEEWAY = timedelta(seconds=10)
-_EARLIER = "~"
+EARLIER = "~"
 """Joins a message's key and a hash in the key of its earlier version."""
 _FACTS = ("cwd", "git_branch", "git_remote", "parent", "parent_call", "forked_from")
 
@@ -133,12 +133,12 @@ def _messages(
                 rewound = current.rewound or (behind and message.rewound)
                 result[index] = replace(current, rewound=rewound, time=current.time or message.time)
             continue
-        index = places.get(message.key.partition(_EARLIER)[0] if message.gone else message.key)
+        index = places.get(message.key.partition(EARLIER)[0] if message.gone else message.key)
         if index is not None:
             if not (blocks := [b for b in message.blocks if not _covers(new[index].blocks, [b])]):
                 continue
             if message.key in places:  # the source changed it: what is no longer there stays, as an earlier version
-                key = message.key + _EARLIER + short_hash(json.encode(blocks))[:8]
+                key = message.key + EARLIER + short_hash(json.encode(blocks))[:8]
                 message, lost = replace(message, key=key, blocks=blocks, usage=None, gone=True), True
         lost = lost or not message.gone
         if message.key not in taken:

@@ -9,10 +9,11 @@ from pathlib import Path
 from msgspec import Struct, json
 
 from exporter import files
+from exporter.archive.locating import CACHE
 from exporter.archive.markdown.header import short_hash
 from exporter.archive.names import part_number
 
-FOLDER = ".cache/staged"
+FOLDER = f"{CACHE}/staged"
 _JOURNAL = f"{FOLDER}/journal"
 _OWN_PATH = re.compile(rf"(conversations|memories|assets|manifest|forgotten|{FOLDER})/[^\\]+")
 

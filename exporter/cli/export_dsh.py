@@ -9,6 +9,7 @@ from msgspec.structs import asdict
 
 from exporter.cli.common import open_catalog
 from exporter.cli.output import count, print_json, say, shorten, warn
+from exporter.files import absolute
 from exporter.sources.common.home import Home
 from exporter.sources.dsh import layout
 from exporter.targets import instructions
@@ -34,13 +35,13 @@ def run(args: argparse.Namespace) -> int:
     catalog, home = open_catalog(args), Home.real()
     entries, dsh = catalog.select(args.source, args.project), layout.dsh_home(home)
     own, compressed = layout.configured_store(dsh)
-    path = own if args.install else _absolute(args.to) if args.to else dsh / layout.IMPORTED_ROOT
+    path = own if args.install else absolute(args.to) if args.to else dsh / layout.IMPORTED_ROOT
     is_own = os.path.realpath(path) == os.path.realpath(own)
     # DSH compresses its usual root again as soon as no patch applies.
     is_usual = os.path.realpath(path) == os.path.realpath(dsh / layout.OWN_ROOT)
     root, merge = Root(path, compressed if is_own else is_usual), None
     if args.write_instructions:  # first, so that a refusal leaves nothing half done
-        merge, text = instructions.prepare(catalog, _absolute(args.write_instructions), args.source, args.project, home)
+        merge, text = instructions.prepare(catalog, absolute(args.write_instructions), args.source, args.project, home)
         if not args.dry_run:
             instructions.write(merge, text)
     summary = export(catalog, entries, root, home.path, args.limit, args.dry_run)
@@ -59,10 +60,6 @@ def run(args: argparse.Namespace) -> int:
     if any(item.path for item in summary.items):
         _tell_how(summary, dsh, is_own)
     return 0
-
-
-def _absolute(path: str) -> Path:
-    return Path(os.path.abspath(os.path.expanduser(path)))
 
 
 def _tell(summary: Summary, home: Path) -> None:

@@ -1,17 +1,17 @@
 """`convexport publish`."""
 
 import argparse
-import os
 from pathlib import Path
 
 from exporter.cli.common import open_catalog
 from exporter.cli.output import count, print_json, say
 from exporter.cli.progress import showing_progress
+from exporter.files import absolute
 from exporter.publish import choose, publish
 
 
 def run(args: argparse.Namespace) -> int:
-    catalog, target = open_catalog(args), Path(os.path.abspath(os.path.expanduser(args.to)))
+    catalog, target = open_catalog(args), absolute(args.to)
     with showing_progress() as progress:
         result = publish(catalog, choose(catalog, args.project or [], args.ids), target, args.images, progress)
     if args.json:

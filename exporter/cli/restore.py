@@ -1,18 +1,17 @@
 """`convexport restore`."""
 
 import argparse
-import os
-from pathlib import Path
 
 from exporter.archive.restore import restore
 from exporter.cli.common import open_catalog, waiting
 from exporter.cli.output import count, print_json, say, warn
+from exporter.files import absolute
 
 
 def run(args: argparse.Namespace) -> int:
     catalog = open_catalog(args)
     ids = {catalog.find(name).id for name in args.ids}
-    target = Path(os.path.abspath(os.path.expanduser(args.to)))
+    target = absolute(args.to)
     with catalog.archive.locked(waiting):
         result = restore(catalog.archive, target, catalog.with_sub_agents(ids) if ids else None)
     for failure in result.failures:

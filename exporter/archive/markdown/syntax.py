@@ -53,10 +53,6 @@ def encode_value(value: str) -> str:
 
 def attributes(**values: str | bool | None) -> str:
     """` name=value` for text, ` name` for True, and nothing for None and False."""
-    return _attributes(values)
-
-
-def _attributes(values: dict[str, str | bool | None]) -> str:
     text = ""
     for name, value in values.items():
         if value is not None and value is not False:
@@ -73,7 +69,7 @@ def parse_attributes(words: list[str]) -> Attributes:
 
 
 def marker(kind: str, /, **values: str | bool | None) -> str:
-    return f"{MARKER}{kind}{_attributes(values)} -->"
+    return f"{MARKER}{kind}{attributes(**values)} -->"
 
 
 def fence(text: str, info: str = "text") -> str:

@@ -7,7 +7,7 @@ from exporter.sources.common.accounts.tree import walk
 from exporter.sources.common.dig import dig, dig_text
 from exporter.sources.common.jsonl import as_text, tool_input
 from exporter.sources.common.notes import Json, Notes
-from exporter.sources.common.prose import fence, prose
+from exporter.sources.common.prose import fence, prose, text_of
 from exporter.sources.common.times import epoch, timestamp
 
 SOURCE_KEY = "chatgpt"
@@ -69,7 +69,7 @@ def _message(id: str, record: Json, calls: dict[str, str], model: str, files: Fi
     content, metadata = notes.mapping(record, "content"), notes.mapping(record, "metadata")
     role, kind = notes.text(notes.mapping(record, "author"), "role"), notes.text(content, "content_type") or "text"
     blocks = _blocks(record, kind, content, metadata, files, notes)
-    text = "\n".join(block.text for block in blocks if isinstance(block, Text))
+    text = text_of(blocks)
     rest: list[Block] = [block for block in blocks if not isinstance(block, Text)]
     hidden = metadata.get("is_visually_hidden_from_conversation") or kind.endswith("_editable_context")
     model = notes.text(metadata, "model_slug") or model

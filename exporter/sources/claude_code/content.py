@@ -8,6 +8,7 @@ from exporter.sources.claude_code.wrappers import without_reminders
 from exporter.sources.common.base import Part
 from exporter.sources.common.jsonl import as_text, decode_text, tool_input
 from exporter.sources.common.notes import Json, Notes
+from exporter.sources.common.prose import text_of
 
 _SAVED_TO = re.compile(r"saved to:? (.+)")
 _PERSON_SPEAKS = ("The user doesn't want to ", "User has answered ")
@@ -72,7 +73,7 @@ def result_blocks(part: Json, details: Json, outputs: Mapping[str, Part], notes:
     content, files = part.get("content"), []
     if isinstance(content, list):
         inner = [block for piece in parts_of(part, "content", notes) if (block := block_of(piece, notes))]
-        text = "\n".join(block.text for block in inner if isinstance(block, Text))
+        text = text_of(inner)
         files = [block for block in inner if not isinstance(block, Text)]
     else:
         text = as_text(content)

@@ -10,6 +10,10 @@ def prose(kind: type[Text | Thinking], text: str) -> list[Block]:
     return [kind(text)] if text.strip() else []
 
 
+def text_of(blocks: list[Block]) -> str:
+    return "\n".join(block.text for block in blocks if isinstance(block, Text))
+
+
 def fence(code: str, language: str = "") -> str:
     ticks = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", code))])
     return f"{ticks}{language}\n{code.rstrip()}\n{ticks}"

@@ -11,6 +11,7 @@ from exporter.sources.common.dig import dig, dig_objects, dig_text, embedded
 from exporter.sources.common.home import File
 from exporter.sources.common.jsonl import as_text, tool_input
 from exporter.sources.common.notes import Json, Notes
+from exporter.sources.common.prose import text_of
 from exporter.sources.common.sqlite import read_database, rows, rows_part, select, tables
 from exporter.sources.common.thread import Thread
 from exporter.sources.common.times import timestamp
@@ -132,7 +133,7 @@ def _add(thread: Thread, message: Json, notes: Notes) -> None:
     parts = [{"type": "text", "text": content}] if isinstance(content, str) else notes.mappings(message, "content")
     blocks = [block for part in parts if (block := _block(part, notes))]
     if role == "user":
-        text = "\n".join(block.text for block in blocks if isinstance(block, Text))
+        text = text_of(blocks)
         prompts.add_prompt(thread, text, [block for block in blocks if not isinstance(block, Text)])
     elif role == "assistant":
         models = (dig_text(holder, "providerOptions", "cursor", "modelName") for holder in (message, *parts))

@@ -8,7 +8,7 @@ from exporter.sources.common.base import Part
 from exporter.sources.common.dig import dig, dig_text
 from exporter.sources.common.jsonl import records, tool_input
 from exporter.sources.common.notes import REPORT_IT, Json, Notes
-from exporter.sources.common.prose import prose
+from exporter.sources.common.prose import prose, text_of
 from exporter.sources.common.times import timestamp
 from exporter.sources.dsh import content
 from exporter.sources.dsh.layout import EXPORTED, SOURCE_KEY, generation
@@ -140,7 +140,7 @@ class _Log:
             self._session.title = self._session.title or notes.text(data, "label")
         elif kind == "compaction/summary":
             blocks = self._blocks(data, "summary")
-            self._summary = _text(blocks)
+            self._summary = text_of(blocks)
             self._add("event", blocks, notes.text(data, "compactionId"), "compaction")
         elif kind == "command/run":
             self._event("command", f"/{notes.text(data, 'name')} {notes.text(data, 'args').strip()}".strip())
@@ -166,7 +166,7 @@ class _Log:
             return
         blocks = self._blocks(message, "content")
         if replaces or origin in ("compact", "compact-checkpoint"):
-            if not self._summary or self._summary not in _text(blocks):
+            if not self._summary or self._summary not in text_of(blocks):
                 self._add("event", blocks, id, "compaction")
         elif origin == "user" and kind in ("user/message", "steering/message"):
             self._add("user", blocks, id)
@@ -201,7 +201,7 @@ class _Log:
         for result in wrapped or [message]:
             call = dig_text(result, "toolCallId") or dig_text(result, "callId") or dig_text(message, "source", "callId")
             blocks = self._blocks(result, "content")
-            told = ToolResult(call, _text(blocks), failed or result.get("isError") is True)
+            told = ToolResult(call, text_of(blocks), failed or result.get("isError") is True)
             rest = [block for block in blocks if not isinstance(block, Text)]
             self._add("tool", [told, *rest], self._notes.text(message, "id") or f"result-{call}")
 
@@ -220,10 +220,6 @@ class _Log:
     def _add(self, role: Role, blocks: list[Block], key: str, kind: str | None = None) -> None:
         if blocks:
             self._messages.append(Message(role, blocks, self._time, key, kind=kind))
-
-
-def _text(blocks: list[Block]) -> str:
-    return "\n".join(block.text for block in blocks if isinstance(block, Text))
 
 
 def _archived_id(session: str) -> str | None:

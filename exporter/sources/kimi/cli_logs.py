@@ -6,9 +6,9 @@ from exporter.model import Message, Text, ToolCall, Usage
 from exporter.sources.common.base import Part
 from exporter.sources.common.jsonl import records, tool_input
 from exporter.sources.common.notes import Json
-from exporter.sources.common.prose import prose
+from exporter.sources.common.prose import prose, text_of
 from exporter.sources.common.times import timestamp
-from exporter.sources.kimi.content import Content, extend, prompt, result, text_of
+from exporter.sources.kimi.content import Content, extend, prompt, result
 
 _BOOKKEEPING = re.compile(r"TurnEnd|CompactionBegin|StepRetry|ToolCallRequest|(?:Approval|Question|Hook|MCP|Btw).*")
 _COMMAND = re.compile(r"/(?:init|compact|clear|reset|yolo|afk|plan|add-dir|export|import)(?:\s.*)?", re.DOTALL)

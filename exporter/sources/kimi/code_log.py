@@ -7,9 +7,9 @@ from exporter.sources.common.base import Part
 from exporter.sources.common.dig import dig_text
 from exporter.sources.common.jsonl import records, tool_input
 from exporter.sources.common.notes import Json
-from exporter.sources.common.prose import prose
+from exporter.sources.common.prose import prose, text_of
 from exporter.sources.common.times import timestamp
-from exporter.sources.kimi.content import Content, extend, prompt, result, text_of, unwrapped
+from exporter.sources.kimi.content import Content, extend, prompt, result, unwrapped
 
 _BOOKKEEPING = re.compile(
     r"(?:cron|full_compaction|micro_compaction|goal|interaction|interruptionReminder|llm|mcp|permission|plan|plugin"

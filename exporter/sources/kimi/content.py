@@ -8,6 +8,7 @@ from exporter.sources.common.base import Part
 from exporter.sources.common.dig import dig_text
 from exporter.sources.common.jsonl import tool_input
 from exporter.sources.common.notes import Json, Notes
+from exporter.sources.common.prose import text_of
 
 COMPACTED = "<system>Previous context has been compacted"
 _INJECTED = re.compile(r"\s*<(system|system-reminder|notification)\b[^<>]*>(.*)</\1>\s*", re.DOTALL)
@@ -95,10 +96,6 @@ def unwrapped(blocks: list[Block]) -> list[Block]:
 
 def said(blocks: list[Block]) -> list[Block]:
     return [block for block in blocks if not isinstance(block, Text | Thinking) or block.text.strip()]
-
-
-def text_of(blocks: list[Block]) -> str:
-    return "\n".join(block.text for block in blocks if isinstance(block, Text))
 
 
 def extend(blocks: list[Block], block: Block | None) -> None:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from msgspec import Struct
 from msgspec.structs import replace
 
+from exporter.archive.merge import EARLIER
 from exporter.model import Attachment, Block, Image, Message, Text, Thinking, ToolCall, ToolResult, total_usage
 
 INTERRUPTED = "The call was interrupted: no result was recorded."
@@ -33,7 +34,7 @@ def steps(messages: list[Message], losses: Losses) -> list[Step]:
     callers: dict[str, list[tuple[Step, str]]] = {}
     ids: Counter[str] = Counter()
     for message in messages:
-        if message.rewound or (message.gone and "~" in message.key):  # the latter is an earlier wording
+        if message.rewound or (message.gone and EARLIER in message.key):
             losses.rewound_messages += 1
             continue
         blocks = [_placeholder(b, losses) if isinstance(b, Image | Attachment) else b for b in message.blocks]

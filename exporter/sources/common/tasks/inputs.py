@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from exporter.model import Block, Message, Text, ToolResult, conversation_id
+from exporter.model import Message, Text, ToolResult, conversation_id
 from exporter.sources.common.base import Part
 from exporter.sources.common.dig import dig_objects, dig_text, embedded
 from exporter.sources.common.jsonl import as_text, decode_text
@@ -238,7 +238,3 @@ def _result_blocks(result: Json, notes: Notes) -> list[Json]:
 
 def _as_typed(mention: re.Match[str]) -> str:
     return f"@{mention[1]}" if mention[2] == "site" else f"@/{mention[1]}"
-
-
-def words_of(blocks: list[Block]) -> str:
-    return "\n".join(block.text for block in blocks if isinstance(block, Text))

@@ -9,10 +9,10 @@ from exporter.model import Conversation, Message, Text, ToolCall, ToolResult, Us
 from exporter.sources.common.base import Part
 from exporter.sources.common.dig import dig, dig_objects, dig_text, embedded
 from exporter.sources.common.notes import Json, Notes
-from exporter.sources.common.prose import prose
+from exporter.sources.common.prose import prose, text_of
 from exporter.sources.common.tasks import files, ui
 from exporter.sources.common.tasks.alignment import align, is_reply, is_summary
-from exporter.sources.common.tasks.inputs import Inputs, words_of
+from exporter.sources.common.tasks.inputs import Inputs
 from exporter.sources.common.tasks.replies import add_thought, content_blocks, read_reply
 from exporter.sources.common.thread import Thread
 from exporter.sources.common.times import epoch, timestamp
@@ -117,7 +117,7 @@ class _Teller:
                     messages.append(message)
         unsent = self._confirm([message for message in messages if message.role == "user"], rows)
         told = "\n".join(b.text for message in messages for b in message.blocks if isinstance(b, Text | ToolResult))
-        unsent += [e for one in rounds for e in ui.events(one, not self._summaries) if words_of(e.blocks) not in told]
+        unsent += [e for one in rounds for e in ui.events(one, not self._summaries) if text_of(e.blocks) not in told]
         for extra in sorted(unsent, key=lambda message: message.time or ""):
             later = (at for at, m in enumerate(messages) if m.role == "user" and (m.time or "") > (extra.time or ""))
             messages.insert(next(later, len(messages)), extra)
@@ -139,7 +139,7 @@ class _Teller:
         left = [ui.prompt(row, self._notes) for row in rows]
         by_order = len(left) == len(prompts)
         for prompt in prompts:
-            alike = (row for row in left if by_order or words_of(row.blocks) == words_of(prompt.blocks))
+            alike = (row for row in left if by_order or text_of(row.blocks) == text_of(prompt.blocks))
             if typed := next(alike, None):
                 left.remove(typed)
                 pictures = [block for block in prompt.blocks if not isinstance(block, Text)]
