@@ -1,7 +1,7 @@
 import pytest
 
 from exporter.archive.entry import Entry
-from exporter.masking import Mask
+from exporter.targets.masking import Mask
 from tests.homes import leaks
 from tests.support import tree
 from tests.test_leaving_out import sub_agent, with_picture

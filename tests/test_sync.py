@@ -3,8 +3,8 @@
 import pytest
 
 from exporter.archive import saving
-from exporter.sync import git as git_module
-from exporter.sync import outgoing
+from exporter.commands.sync import git as git_module
+from exporter.commands.sync import outgoing
 from tests.homes import Machine, git, leaks
 from tests.support import tree
 

@@ -7,8 +7,8 @@ from exporter import files
 from exporter.cli.common import open_catalog
 from exporter.cli.output import count, say, warn
 from exporter.errors import ConvexportError
-from exporter.publish import masked_copy
 from exporter.site.documents import single_page
+from exporter.targets.publish import masked_copy
 
 
 def run(args: argparse.Namespace) -> int:

@@ -6,8 +6,8 @@ from exporter.archive.entry import Entry
 from exporter.cli.common import open_catalog, waiting
 from exporter.cli.output import print_json, say, shorten, warn
 from exporter.cli.progress import showing_progress
+from exporter.commands.forget import forget, plan
 from exporter.errors import UsageError
-from exporter.forget import forget, plan
 
 
 def run(args: argparse.Namespace) -> int:

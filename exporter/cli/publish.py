@@ -7,7 +7,7 @@ from exporter.cli.common import open_catalog
 from exporter.cli.output import count, print_json, say
 from exporter.cli.progress import showing_progress
 from exporter.files import absolute
-from exporter.publish import choose, publish
+from exporter.targets.publish import choose, publish
 
 
 def run(args: argparse.Namespace) -> int:

@@ -4,8 +4,8 @@ import argparse
 from contextlib import suppress
 
 from exporter.cli.common import open_archive
+from exporter.commands.serve import ADDRESS, make_server
 from exporter.errors import ConvexportError
-from exporter.serve import ADDRESS, make_server
 
 
 def run(args: argparse.Namespace) -> int:

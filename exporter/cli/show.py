@@ -5,7 +5,7 @@ import argparse
 from exporter.cli.common import open_catalog
 from exporter.cli.output import print_json, say
 from exporter.model import Conversation
-from exporter.transcript import transcript
+from exporter.targets.plain_text import plain_text
 
 
 def run(args: argparse.Namespace) -> int:
@@ -23,6 +23,6 @@ def run(args: argparse.Namespace) -> int:
     say(entry.title)
     say(" · ".join(filter(None, (entry.id, entry.source, entry.project, entry.git_branch, *entry.models))))
     say(str(catalog.archive.root / entry.paths[0]))
-    for text in map(transcript, document.messages) if isinstance(document, Conversation) else [document.text]:
+    for text in map(plain_text, document.messages) if isinstance(document, Conversation) else [document.text]:
         say("\n" + text)
     return 0

@@ -7,8 +7,8 @@ from exporter.cli.build import options_from, print_summary, print_warnings
 from exporter.cli.common import waiting
 from exporter.cli.output import count, print_json, say, warn
 from exporter.cli.progress import showing_progress
+from exporter.commands.sync import sync
 from exporter.errors import ConvexportError
-from exporter.sync import sync
 
 
 def run(args: argparse.Namespace) -> int:

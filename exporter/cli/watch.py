@@ -13,8 +13,8 @@ from exporter.cli import explain
 from exporter.cli.build import options_from, print_summary, print_warnings
 from exporter.cli.common import waiting
 from exporter.cli.output import say, warn
+from exporter.commands.watch import Watch
 from exporter.errors import ConvexportError
-from exporter.watch import Watch
 
 
 def run(args: argparse.Namespace) -> int:

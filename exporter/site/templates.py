@@ -14,7 +14,7 @@ from jinja2.runtime import Context, Macro
 from jinja2.sandbox import SandboxedEnvironment
 from markupsafe import Markup, escape
 
-from exporter.controls import has_controls
+from exporter.archive.markdown.controls import has_controls
 from exporter.errors import ConvexportError
 from exporter.site import labels
 from exporter.site.prose import Prose

@@ -10,7 +10,7 @@ from exporter.archive.store import Archive
 from exporter.errors import ConvexportError
 from exporter.model import GLOBAL_PROJECT, Memory
 from exporter.search import search
-from exporter.transcript import transcript
+from exporter.targets.plain_text import plain_text
 
 BUDGET = 16_000
 """Characters in one reply: about 4,000 tokens."""
@@ -65,7 +65,7 @@ class Replies:
         for index in (
             range(start, len(messages)) if around is None else range(max(0, around - 3), min(around + 4, len(messages)))
         ):
-            text, begin, allowed = transcript(messages[index]), offset * (index == start and around is None), room
+            text, begin, allowed = plain_text(messages[index]), offset * (index == start and around is None), room
             if around is not None:
                 allowed = BUDGET - 6 * _NEIGHBOUR if index == around else _NEIGHBOUR
                 if index == around and len(text) > allowed:

@@ -4,7 +4,7 @@ import html
 import re
 from urllib.parse import quote, unquote
 
-from exporter.controls import has_controls
+from exporter.archive.markdown.controls import has_controls
 
 MARKER = "<!-- cx:"
 FOLD_END = "\n\n</details>"

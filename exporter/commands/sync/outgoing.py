@@ -9,8 +9,8 @@ from exporter import settings
 from exporter.archive.assets import ASSET
 from exporter.archive.catalog import Catalog
 from exporter.archive.locating import MARK
+from exporter.commands.sync.git import Changes, Git, Upstream
 from exporter.errors import ConvexportError
-from exporter.sync.git import Changes, Git, Upstream
 
 OWN_FILES = (MARK, settings.SHARED, ".gitignore", ".gitattributes")
 

@@ -6,7 +6,7 @@ from textwrap import indent
 from exporter.model import Attachment, Block, Image, Message, Text, Thinking, ToolCall, ToolResult
 
 
-def transcript(message: Message) -> str:
+def plain_text(message: Message) -> str:
     marks = (message.kind, message.time, message.rewound and "rewound", message.gone and "no longer in the source")
     head = " · ".join([message.role, *(mark for mark in marks if mark)])
     return "\n".join([f"── {head}", *map(_block, message.blocks)]).replace("\r\n", "\n")

@@ -14,10 +14,10 @@ from exporter import files, settings
 from exporter.archive import names
 from exporter.archive.manifest import Manifest, encode_manifest
 from exporter.archive.store import Archive
+from exporter.commands.sync.git import Git, GitError, Upstream
+from exporter.commands.sync.outgoing import OWN_FILES
 from exporter.errors import ConvexportError
 from exporter.redact.marks import OPENING
-from exporter.sync.git import Git, GitError, Upstream
-from exporter.sync.outgoing import OWN_FILES
 
 
 def pull(git: Git, archive: Archive, upstream: Upstream) -> int:

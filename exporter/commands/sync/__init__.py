@@ -11,11 +11,11 @@ from exporter import parallel
 from exporter.archive.catalog import Catalog
 from exporter.archive.store import Archive
 from exporter.build import Options, build
+from exporter.commands.sync import outgoing
+from exporter.commands.sync.git import Git, GitError, Upstream
+from exporter.commands.sync.incoming import pull
 from exporter.errors import ConvexportError
 from exporter.ingest.report import Report
-from exporter.sync import outgoing
-from exporter.sync.git import Git, GitError, Upstream
-from exporter.sync.incoming import pull
 
 _TRIES = 4
 

@@ -20,10 +20,10 @@ from exporter.archive.saving import save
 from exporter.archive.store import FOLDERS, Archive
 from exporter.errors import ConvexportError
 from exporter.ingest.policy import Policy
-from exporter.masking import Mask
 from exporter.model import GLOBAL_PROJECT, Attachment, Conversation, Image, Memory, ToolResult, asset_path
 from exporter.redact.document import redact_document
 from exporter.redact.walk import rewrite
+from exporter.targets.masking import Mask
 
 MARK = ".convexport-published"
 """Lists the files that were published to a folder. Only those are ever removed from it."""
