@@ -10,8 +10,8 @@ from msgspec.structs import astuple
 from exporter import parallel
 from exporter.archive import excluded
 from exporter.archive.catalog import Catalog
+from exporter.archive.folder import ArchiveFolder
 from exporter.archive.locating import LOOKUP
-from exporter.archive.store import Archive
 from exporter.errors import ConvexportError, unknown
 from exporter.files import absolute
 from exporter.ingest.discovery import Discovery
@@ -53,7 +53,7 @@ def build(
     registry.named(options.sources)  # a wrong name must not leave a new folder behind
     imports = [_existing(path, "export") for path in options.imports]
     jobs = options.jobs or parallel.cores()
-    archive = Archive.create(root)
+    archive = ArchiveFolder.create(root)
     sources = sources_named(options, archive) if options.read_sources else []
     with archive.locked(waiting):
         archive.set_up(options.machine)
@@ -98,7 +98,7 @@ def build(
     return report
 
 
-def sources_named(options: Options, archive: Archive) -> list[Source]:
+def sources_named(options: Options, archive: ArchiveFolder) -> list[Source]:
     settings, known = archive.settings, registry.all_sources()
     for key in {*settings.folders, *settings.exclude.sources} - known.keys():
         raise ConvexportError(f"the settings name an {unknown('source', key, known)}")

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from exporter.archive import store
 from exporter.archive.catalog import Catalog
+from exporter.archive.folder import ArchiveFolder
 from exporter.archive.locating import locate
 from exporter.errors import ConvexportError
 from exporter.ingest.report import Report
@@ -35,7 +35,7 @@ class Archive:
     """An archive, opened for reading. Each call sees what builds have added since the last."""
 
     def __init__(self, path: PathLike | None = None) -> None:
-        self._archive = store.Archive(locate(os.fspath(path) if path else None))
+        self._archive = ArchiveFolder(locate(os.fspath(path) if path else None))
 
     @property
     def path(self) -> Path:

@@ -9,7 +9,7 @@ import time
 
 import pytest
 
-from exporter.archive.store import Archive
+from exporter.archive.folder import ArchiveFolder
 from tests.homes import Machine, start
 from tests.support import ROOT, tree
 from tests.test_leaving_out import with_picture
@@ -130,7 +130,7 @@ def test_out_of_disk_is_told_and_the_next_build_finishes(machine, tmp_path, room
 def test_a_second_build_says_that_it_waits_and_then_runs(machine):
     machine.build()
     machine.claude("s1", "hello")
-    with Archive(machine.out).locked():
+    with ArchiveFolder(machine.out).locked():
         second = start(*arguments(machine, "--no-site"))
         assert "Waiting" in second.stderr.readline()
         assert not (machine.out / "conversations").exists()

@@ -89,7 +89,7 @@ def test_homes_and_names_are_masked_and_ordinary_words_are_not(text, masked):
         "kind": "conversation",
         "paths": [],
         "size": 0,
-        **dict.fromkeys(("id", "source", "native_id", "title", "digest", "first_prompt"), ""),
+        **dict.fromkeys(("id", "source", "native_id", "title", "content_hash", "first_prompt"), ""),
     }
     folders = ("/home/marisol/code/api", "/home/dev/code/api", "C:\\Users\\Jo Ann\\code\\api", "/srv/homes/x7/code/api")
     assert Mask(Entry(cwd=cwd, project="code/api", **blank) for cwd in folders)(text) == (masked or text)

@@ -12,9 +12,9 @@ from exporter import parallel
 from exporter.archive import choosing
 from exporter.archive.cache import read_cache, write_cache
 from exporter.archive.entry import Entry
+from exporter.archive.folder import ArchiveFolder
 from exporter.archive.locating import LOOKUP, markdown_files
 from exporter.archive.names import PART
-from exporter.archive.store import Archive
 from exporter.errors import ConvexportError, unknown
 
 
@@ -39,7 +39,7 @@ class _Record(Struct, array_like=True, gc=False):
 
 
 class Catalog:
-    def __init__(self, archive: Archive, jobs: int = 1, trust_cache: bool = True) -> None:
+    def __init__(self, archive: ArchiveFolder, jobs: int = 1, trust_cache: bool = True) -> None:
         self.archive = archive
         self._file = archive.cache / "catalog"
         cached = read_cache(self._file, dict[str, _Record]) if trust_cache else {}
@@ -155,7 +155,7 @@ def _documents(root: Path) -> Iterator[tuple[list[str], list[int]]]:
             yield [path for _, path, _ in group], [number for _, _, stamp in group for number in stamp]
 
 
-def _read(archive: Archive, task: tuple[list[str], list[int]]) -> _Record:
+def _read(archive: ArchiveFolder, task: tuple[list[str], list[int]]) -> _Record:
     from exporter.archive.assets import ASSET
     from exporter.archive.loading import DamagedFileError, is_wreck
 

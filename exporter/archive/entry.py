@@ -23,7 +23,7 @@ class Entry(Struct, kw_only=True, array_like=True, gc=False):
     cwd: str | None
     paths: list[str]
     """Its Markdown files in order, relative to the archive."""
-    digest: str
+    content_hash: str
     """Changes when the content of any of them does, and is the same in every clone."""
     size: int
     """Of its Markdown, in bytes."""
@@ -69,7 +69,7 @@ _ITEM_FIELDS = (
 )
 
 
-def summarize(document: Conversation | Memory, paths: list[str], digest: str, size: int) -> Entry:
+def summarize(document: Conversation | Memory, paths: list[str], content_hash: str, size: int) -> Entry:
     is_memory = isinstance(document, Memory)
     opening = _FRONT_MATTER.sub("", document.text) if isinstance(document, Memory) else first_prompt(document.messages)
     entry = Entry(
@@ -82,7 +82,7 @@ def summarize(document: Conversation | Memory, paths: list[str], digest: str, si
         detected_project=document.detected_project,
         cwd=document.cwd,
         paths=paths,
-        digest=digest,
+        content_hash=content_hash,
         size=size,
         first_prompt=" ".join(opening[: _PROMPT_LENGTH * 4].split())[:_PROMPT_LENGTH],
     )

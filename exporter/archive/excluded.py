@@ -8,14 +8,14 @@ from pathlib import Path
 from exporter import files
 from exporter.archive import names
 from exporter.archive.entry import Entry
+from exporter.archive.folder import ArchiveFolder
 from exporter.archive.loading import DamagedFileError, load
-from exporter.archive.store import Archive
 
 FOLDER = "excluded"
 _RULES = "rules.txt"
 
 
-def put_away(archive: Archive, entry: Entry, rules: str) -> None:
+def put_away(archive: ArchiveFolder, entry: Entry, rules: str) -> None:
     """Copy its files. `rules` is a hash of the settings that exclude it."""
     folder = archive.raw / FOLDER / entry.id
     archive.raw.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -25,7 +25,7 @@ def put_away(archive: Archive, entry: Entry, rules: str) -> None:
     files.write(folder / _RULES, rules.encode(), 0o600)
 
 
-def bring_back(archive: Archive, rules: str) -> None:
+def bring_back(archive: ArchiveFolder, rules: str) -> None:
     """All that other settings than today's put away, for the build to judge anew."""
     folders = [folder for folder in _folders(archive) if not files.holds(folder / _RULES, rules.encode())]
     for folder in folders:
@@ -40,20 +40,20 @@ def bring_back(archive: Archive, rules: str) -> None:
         shutil.rmtree(folder)
 
 
-def waiting(archive: Archive) -> Iterator[Entry]:
+def waiting(archive: ArchiveFolder) -> Iterator[Entry]:
     for folder in _folders(archive):
         for paths in _documents(folder).values():
             with suppress(DamagedFileError):
                 yield load(folder, paths).entry()
 
 
-def discard(archive: Archive, ids: set[str]) -> None:
+def discard(archive: ArchiveFolder, ids: set[str]) -> None:
     for folder in _folders(archive):
         if folder.name in ids:
             shutil.rmtree(folder)
 
 
-def _folders(archive: Archive) -> list[Path]:
+def _folders(archive: ArchiveFolder) -> list[Path]:
     return sorted((archive.raw / FOLDER).glob("[0-9a-f]*"))
 
 

@@ -42,7 +42,7 @@ class DamagedFileError(ConvexportError):
 
 class StoredPart(Struct):
     path: str
-    digest: str
+    content_hash: str
     size: int
     keys: list[str]
     """Of the messages that it holds."""
@@ -76,9 +76,9 @@ class Stored(Struct):
         return next(faults, (self.missing_part, "this part is missing") if self.missing_part else None)
 
     def entry(self) -> Entry:
-        digest = short_hash("".join(part.digest for part in self.parts).encode())
+        content_hash = short_hash("".join(part.content_hash for part in self.parts).encode())
         paths = [part.path for part in self.parts]
-        entry = summarize(self.document, paths, digest, sum(part.size for part in self.parts))
+        entry = summarize(self.document, paths, content_hash, sum(part.size for part in self.parts))
         entry.assets = sorted({path for part in self.parts for path in part.assets})
         entry.redactions = dict(sum((Counter(part.redactions) for part in self.parts), Counter[str]()))
         entry.edited, entry.damage = self.edited, self.damage

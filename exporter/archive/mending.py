@@ -2,11 +2,11 @@
 
 from exporter import files
 from exporter.archive import names
+from exporter.archive.folder import ArchiveFolder
 from exporter.archive.loading import Stored, is_wreck
 from exporter.archive.markdown.header import short_hash
 from exporter.archive.markdown.syntax import MARKER
 from exporter.archive.markdown.writer import MessageWriter, write_prose
-from exporter.archive.store import Archive
 from exporter.model import Conversation, Memory
 
 FOLDER = "damaged"
@@ -27,7 +27,7 @@ def can_mend(old: Stored, new: Conversation | Memory) -> bool:
     return not marker or (marker + tail in whole and marker + tail + "\n" not in whole)
 
 
-def prepare(archive: Archive, old: Stored, new: Conversation | Memory) -> None:
+def prepare(archive: ArchiveFolder, old: Stored, new: Conversation | Memory) -> None:
     """Keep the damaged files, and take out of `old` the stumps of messages."""
     for part in old.parts:
         if part.edited_body is not None:
@@ -40,7 +40,7 @@ def prepare(archive: Archive, old: Stored, new: Conversation | Memory) -> None:
         ]
 
 
-def is_free(archive: Archive, path: str) -> bool:
+def is_free(archive: ArchiveFolder, path: str) -> bool:
     """Whether a new file may take `path`: nothing is there, or the wreck of an earlier one."""
     try:
         data = (archive.root / path).read_bytes()
@@ -53,6 +53,6 @@ def is_free(archive: Archive, path: str) -> bool:
     return is_wreck(data)
 
 
-def _keep(archive: Archive, id: str, path: str) -> None:
+def _keep(archive: ArchiveFolder, id: str, path: str) -> None:
     if data := (archive.root / path).read_bytes():
         files.write(archive.raw / FOLDER / f"{id[:8]}-{short_hash(data)}.md", data, 0o600)

@@ -9,9 +9,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from exporter import files
+from exporter.archive.folder import ArchiveFolder
 from exporter.archive.manifest import Copy, item_names, manifest_path, read_manifest
 from exporter.archive.raw import RawCopies
-from exporter.archive.store import Archive
 from exporter.redact.marks import OPENING
 
 
@@ -25,7 +25,7 @@ class Restored(Struct):
     failures: list[str] = []
 
 
-def restore(archive: Archive, target: Path, ids: set[str] | None = None) -> Restored:
+def restore(archive: ArchiveFolder, target: Path, ids: set[str] | None = None) -> Restored:
     result = Restored()
     by_path: dict[str, dict[Copy, RawCopies]] = defaultdict(dict)
     for name in item_names(archive.root):

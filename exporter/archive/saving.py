@@ -105,7 +105,7 @@ def _stage(
             + body
         )
         part = describe(names.part_path(first, number), data, body, keys, written, added)
-        if not before or (before.path, before.digest) != (part.path, part.digest):
+        if not before or (before.path, before.content_hash) != (part.path, part.content_hash):
             staged.write(root, part.path, data)
         parts.append(part)
     kept = {part.path for part in parts}

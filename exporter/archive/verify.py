@@ -7,10 +7,10 @@ from msgspec import Struct
 
 from exporter import parallel
 from exporter.archive.catalog import Catalog
-from exporter.archive.ledger import read_ledger
+from exporter.archive.folder import ArchiveFolder
+from exporter.archive.held_copies import read_held
 from exporter.archive.manifest import Copy, Manifest, item_names, manifest_path, read_manifest
 from exporter.archive.raw import RawCopies
-from exporter.archive.store import Archive
 from exporter.model import asset_path
 
 _REBUILD = "`convexport build` mends it if a raw copy or the source is left; else restore it from git."
@@ -41,7 +41,7 @@ class _Checked(Struct):
 
 
 def verify(
-    archive: Archive, jobs: int, progress: parallel.Progress, held: set[str], forgotten: set[str]
+    archive: ArchiveFolder, jobs: int, progress: parallel.Progress, held: set[str], forgotten: set[str]
 ) -> Verification:
     """`held` adds raw files to the ledger's. What is `forgotten` may lack any of its files."""
     catalog, result = Catalog(archive, jobs, trust_cache=False), Verification()
@@ -55,7 +55,7 @@ def verify(
 
     names, copies = item_names(archive.root), 0
     known = {*catalog.by_id, *(damage.id for damage in catalog.damaged), *forgotten}
-    context = (archive, held | read_ledger(archive.raw), forgotten)
+    context = (archive, held | read_held(archive.raw), forgotten)
     for done, checked in enumerate(parallel.run(_check_item, context, names, jobs), 1):
         result.damaged += checked.faults
         result.raw_elsewhere += checked.elsewhere
@@ -71,7 +71,7 @@ def verify(
     return result
 
 
-def _check_asset(archive: Archive, path: str) -> Fault | None:
+def _check_asset(archive: ArchiveFolder, path: str) -> Fault | None:
     try:
         right = (
             os.path.isfile(archive.root / path)
@@ -82,7 +82,7 @@ def _check_asset(archive: Archive, path: str) -> Fault | None:
     return None if right else Fault(path, "it is missing, or does not have the hash in its name", _REBUILD)
 
 
-def _check_item(context: tuple[Archive, set[str], set[str]], name: str) -> _Checked:
+def _check_item(context: tuple[ArchiveFolder, set[str], set[str]], name: str) -> _Checked:
     (archive, held, forgotten), checked = context, _Checked()
     try:
         manifest = read_manifest(archive.root, name)

@@ -4,13 +4,13 @@ import argparse
 
 from exporter import parallel
 from exporter.archive.catalog import Catalog
+from exporter.archive.folder import ArchiveFolder
 from exporter.archive.locating import locate
-from exporter.archive.store import Archive
 from exporter.cli.output import warn
 
 
-def open_archive(args: argparse.Namespace) -> Archive:
-    return Archive(locate(args.out))
+def open_archive(args: argparse.Namespace) -> ArchiveFolder:
+    return ArchiveFolder(locate(args.out))
 
 
 def open_catalog(args: argparse.Namespace) -> Catalog:

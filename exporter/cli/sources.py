@@ -2,8 +2,8 @@
 
 import argparse
 
+from exporter.archive.folder import ArchiveFolder
 from exporter.archive.locating import MARK, locate
-from exporter.archive.store import Archive
 from exporter.build import homes_named
 from exporter.cli.output import count, print_json, say, warn
 from exporter.cli.progress import showing_progress
@@ -14,7 +14,9 @@ from exporter.sources import registry
 def run(args: argparse.Namespace) -> int:
     root = locate(args.out)
     with showing_progress() as progress:
-        found = diagnose(homes_named(args.home or ()), Archive(root) if (root / MARK).exists() else None, progress)
+        found = diagnose(
+            homes_named(args.home or ()), ArchiveFolder(root) if (root / MARK).exists() else None, progress
+        )
     for problem in registry.load_problems():
         warn(f"warning: {problem}")
     if args.json:

@@ -6,8 +6,8 @@ import sys
 import time
 from contextlib import suppress
 
+from exporter.archive.folder import ArchiveFolder
 from exporter.archive.locating import locate
-from exporter.archive.store import Archive
 from exporter.build import build, homes_named, sources_named
 from exporter.cli import explain
 from exporter.cli.build import options_from, print_summary, print_warnings
@@ -20,7 +20,7 @@ from exporter.errors import ConvexportError
 def run(args: argparse.Namespace) -> int:
     root, options = locate(args.out), options_from(args)
     homes_named(options.homes)
-    sources_named(options, Archive.create(root))
+    sources_named(options, ArchiveFolder.create(root))
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     watch = Watch(root)
     told: set[object] = set()

@@ -8,9 +8,9 @@ from exporter import files, parallel
 from exporter.archive import excluded
 from exporter.archive.catalog import Catalog
 from exporter.archive.entry import Entry
+from exporter.archive.folder import ArchiveFolder
 from exporter.archive.manifest import item_names, read_manifest
 from exporter.archive.markdown.header import short_hash
-from exporter.archive.store import Archive
 from exporter.build import Options, build
 from exporter.ingest.policy import FORGOTTEN
 from exporter.ingest.state import State
@@ -51,7 +51,9 @@ def plan(catalog: Catalog, names: list[str]) -> Plan:
     )
 
 
-def forget(archive: Archive, entries: list[Entry], progress: parallel.Progress, waiting: Callable[[], None]) -> None:
+def forget(
+    archive: ArchiveFolder, entries: list[Entry], progress: parallel.Progress, waiting: Callable[[], None]
+) -> None:
     """The marks come first: whatever a kill leaves undone after them, the next build does."""
     with archive.locked(waiting):
         for entry in entries:
@@ -62,7 +64,7 @@ def forget(archive: Archive, entries: list[Entry], progress: parallel.Progress, 
     build(archive.root, Options(site=False, read_sources=False), progress, waiting)
 
 
-def _forks(archive: Archive, entries: list[Entry], others: list[Entry]) -> list[Entry]:
+def _forks(archive: ArchiveFolder, entries: list[Entry], others: list[Entry]) -> list[Entry]:
     """A fork starts with copies, so only conversations that open like one of these, or name it, are read."""
     ids, openings = {entry.id for entry in entries}, {entry.first_prompt for entry in entries}
     origins = {entry.forked_from for entry in entries}
@@ -79,7 +81,7 @@ def _forks(archive: Archive, entries: list[Entry], others: list[Entry]) -> list[
     return [other for other in candidates if not said.isdisjoint(_prints(archive, other))]
 
 
-def _prints(archive: Archive, entry: Entry) -> set[str]:
+def _prints(archive: ArchiveFolder, entry: Entry) -> set[str]:
     """One for each text: a short one with its time, a long one without, since some forks stamp their copies anew."""
     document, prints = archive.load(entry), set()
     for message in document.messages if isinstance(document, Conversation) else ():

@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from exporter import parallel
-from exporter.archive.store import Archive
+from exporter.archive.folder import ArchiveFolder
 from exporter.ingest.discovery import Discovery, Found
 from exporter.ingest.state import State
 from exporter.model import Conversation
@@ -49,7 +49,7 @@ class _Reading(Struct):
     unknown_kinds: dict[str, int] = {}
 
 
-def diagnose(homes: list[Home], archive: Archive | None, progress: parallel.Progress) -> list[Diagnosis]:
+def diagnose(homes: list[Home], archive: ArchiveFolder | None, progress: parallel.Progress) -> list[Diagnosis]:
     remembered = State.read(archive).remembered if archive else {}
     discovery = Discovery(registry.named(()), homes, archive.settings.folders if archive else {}, remembered)
     readings: dict[str, list[_Reading]] = defaultdict(list)

@@ -9,12 +9,12 @@ from exporter import projects
 from exporter.archive import bulk, mending, names
 from exporter.archive.assets import Assets
 from exporter.archive.entry import Entry
+from exporter.archive.folder import ArchiveFolder
 from exporter.archive.loading import Stored, body_of, load
 from exporter.archive.markdown.header import Header
 from exporter.archive.merge import complete, continuation, merge, title_following_text, title_from
 from exporter.archive.saving import end_of, save, save_edited
 from exporter.archive.staging import Staged
-from exporter.archive.store import Archive
 from exporter.ingest.cleaning import clean, hide_in_edits
 from exporter.ingest.policy import Policy
 from exporter.model import NO_PROJECT, Conversation, Memory, Message
@@ -36,7 +36,7 @@ class Filed(Struct):
 class Filer:
     """Stages the documents of one task."""
 
-    def __init__(self, archive: Archive, policy: Policy, paths: dict[str, list[str]], staged: Staged) -> None:
+    def __init__(self, archive: ArchiveFolder, policy: Policy, paths: dict[str, list[str]], staged: Staged) -> None:
         self._archive, self._policy, self._paths, self._staged = archive, policy, paths, staged
         self.assets = Assets(archive.root, staged)
         self.filed: dict[str, Filed] = {}
@@ -179,7 +179,7 @@ class Filer:
     def _note(self, stored: Stored, old: Stored | None, lost: bool) -> None:
         self.assets.stage(stored.document)
         entry, earlier = stored.entry(), self.filed.get(stored.document.id)
-        same = old and [(p.path, p.digest) for p in old.parts] == [(p.path, p.digest) for p in stored.parts]
+        same = old and [(p.path, p.content_hash) for p in old.parts] == [(p.path, p.content_hash) for p in stored.parts]
         filed = Filed(entry, "unchanged" if same else "updated" if old else "new", lost)
         if earlier and earlier.status != "unchanged":
             filed.status, filed.lost = earlier.status, lost or earlier.lost

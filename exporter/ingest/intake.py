@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from exporter import files, parallel
 from exporter.archive import raw
 from exporter.archive.catalog import Catalog
-from exporter.archive.ledger import update_ledger
+from exporter.archive.held_copies import update_held
 from exporter.archive.manifest import item_name, item_names, manifest_path
 from exporter.archive.names import folder_name
 from exporter.ingest.discovery import Found
@@ -76,7 +76,7 @@ class Intake:
             held |= state.held
         if done:
             items = self.state.items
-            update_ledger(self.archive.raw, held, lambda item, path: item not in done or path in items[item].raw_files)
+            update_held(self.archive.raw, held, lambda item, path: item not in done or path in items[item].raw_files)
 
     def report(self) -> Report:
         report = self._report
@@ -162,7 +162,7 @@ class Intake:
             files.write(root / manifest_path(task.name), outcome.final_manifest)
         for filed in outcome.filed.values():
             self.catalog.put(filed.entry)
-            self.state.clean[filed.entry.id] = filed.entry.digest
+            self.state.clean[filed.entry.id] = filed.entry.content_hash
 
         earlier = self.state.items.pop(task.name, None)
         for problem in outcome.problems:
@@ -205,7 +205,7 @@ class Intake:
                 skipped[state.problems[0].kind if state.problems else "no messages"] += 1
 
     def _digest(self, id: str) -> str | None:
-        return entry.digest if (entry := self.catalog.by_id.get(id)) else None
+        return entry.content_hash if (entry := self.catalog.by_id.get(id)) else None
 
 
 def _size(task: Task) -> int:

@@ -3,11 +3,11 @@
 from msgspec.structs import replace
 
 from exporter import files
-from exporter.archive.ledger import update_ledger
+from exporter.archive.folder import ArchiveFolder
+from exporter.archive.held_copies import update_held
 from exporter.archive.manifest import Manifest, encode_manifest, item_names, manifest_path, read_manifest
 from exporter.archive.names import folder_name
 from exporter.archive.raw import RawCopies
-from exporter.archive.store import Archive
 from exporter.ingest.policy import Policy
 from exporter.ingest.state import State
 from exporter.redact.marks import OPENING, mark
@@ -28,7 +28,7 @@ def concealed(manifest: Manifest, policy: Policy, shown: dict[str, str]) -> Mani
     return replace(manifest, copies=list(dict.fromkeys(copies)))
 
 
-def clean_manifests(archive: Archive, policy: Policy, excluded: set[str], state: State) -> None:
+def clean_manifests(archive: ArchiveFolder, policy: Policy, excluded: set[str], state: State) -> None:
     """Another machine removes its own manifest of what is forgotten: it needs it to find its raw copies."""
     root = archive.root
     for name in item_names(root):
@@ -54,4 +54,4 @@ def clean_manifests(archive: Archive, policy: Policy, excluded: set[str], state:
         if cleaned != manifest:
             files.write(root / manifest_path(name), encode_manifest(cleaned))
     names = set(item_names(root))
-    update_ledger(archive.raw, set(), lambda item, path: item in names)
+    update_held(archive.raw, set(), lambda item, path: item in names)

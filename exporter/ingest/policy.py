@@ -7,8 +7,8 @@ from msgspec.structs import replace
 
 from exporter import projects
 from exporter.archive.entry import Entry
+from exporter.archive.folder import ArchiveFolder
 from exporter.archive.markdown.header import short_hash
-from exporter.archive.store import Archive
 from exporter.model import Conversation, Memory, conversation_id
 from exporter.redact.redactor import Redactor
 from exporter.redact.walk import rewrite_value
@@ -18,7 +18,7 @@ FORGOTTEN = "forgotten"
 
 
 class Policy:
-    def __init__(self, archive: Archive) -> None:
+    def __init__(self, archive: ArchiveFolder) -> None:
         settings = self._settings = archive.settings
         self.redact = Redactor(settings.redact)
         folder = archive.root / FORGOTTEN

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from msgspec import Struct, json
 
 from exporter.archive.cache import read_cache, write_cache
+from exporter.archive.folder import ArchiveFolder
 from exporter.archive.markdown.header import short_hash
-from exporter.archive.store import Archive
 from exporter.ingest.discovery import Remembered
 from exporter.sources.common.base import Item
 from exporter.sources.common.notes import Problem
@@ -43,10 +43,10 @@ class State(Struct):
     """The `Policy.cleaning` that manifests and assets were last brought in line with."""
 
     @classmethod
-    def read(cls, archive: Archive) -> "State":
+    def read(cls, archive: ArchiveFolder) -> "State":
         return read_cache(archive.cache / "items", cls)
 
-    def write(self, archive: Archive) -> None:
+    def write(self, archive: ArchiveFolder) -> None:
         write_cache(archive.cache / "items", self)
 
 
@@ -57,7 +57,7 @@ def fingerprint(item: Item | None) -> str:
     return short_hash(ascii((found, item.revision)).encode() + json.encode(item.facts, order="sorted"))
 
 
-def stamps(archive: Archive, raw_files: Iterable[str], others: Iterable[str]) -> list[int]:
+def stamps(archive: ArchiveFolder, raw_files: Iterable[str], others: Iterable[str]) -> list[int]:
     """0 for a file that is not there."""
     found = []
     for folder, paths in ((archive.raw, raw_files), (archive.root, others)):

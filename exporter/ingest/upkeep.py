@@ -9,9 +9,9 @@ from exporter.archive import excluded, mending
 from exporter.archive.assets import stored_assets
 from exporter.archive.catalog import Catalog
 from exporter.archive.entry import Entry
+from exporter.archive.folder import ArchiveFolder
 from exporter.archive.loading import load
 from exporter.archive.staging import Staged
-from exporter.archive.store import Archive
 from exporter.ingest.filing import Filed, Filer
 from exporter.ingest.manifests import clean_manifests
 from exporter.ingest.policy import FORGOTTEN, Policy
@@ -51,7 +51,7 @@ class Upkeep:
         tasks = [
             (entry.id, entry.paths, copies.get(entry.id, []))
             for entry in catalog.by_id.values()
-            if entry.id in copies or state.clean.get(entry.id) != entry.digest or self._misnamed(entry)
+            if entry.id in copies or state.clean.get(entry.id) != entry.content_hash or self._misnamed(entry)
         ]
         results = parallel.run(_refile, (self._archive, self._policy), tasks, self._jobs)
         for done, (staged, filed, hid) in enumerate(results, 1):
@@ -59,7 +59,7 @@ class Upkeep:
                 state.cleaning = ""
             staged.commit(self._archive.root)
             catalog.put(filed.entry)
-            state.clean[filed.entry.id] = filed.entry.digest
+            state.clean[filed.entry.id] = filed.entry.content_hash
             self.tidied.cleaned += hid
             self.tidied.moved += filed.status != "unchanged" and not hid
             self._progress("Checking what is archived", done, len(tasks))
@@ -130,7 +130,7 @@ class Upkeep:
 
 
 def _refile(
-    context: tuple[Archive, Policy], task: tuple[str, list[str], list[list[str]]]
+    context: tuple[ArchiveFolder, Policy], task: tuple[str, list[str], list[list[str]]]
 ) -> tuple[Staged, Filed, bool]:
     (archive, policy), (id, paths, copies) = context, task
     staged = Staged(id)

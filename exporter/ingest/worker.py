@@ -3,11 +3,11 @@
 from msgspec import Struct
 from msgspec.structs import replace
 
+from exporter.archive.folder import ArchiveFolder
 from exporter.archive.loading import DamagedFileError
 from exporter.archive.manifest import Manifest, encode_manifest, manifest_path, read_manifest
 from exporter.archive.raw import RawCopies
 from exporter.archive.staging import Staged
-from exporter.archive.store import Archive
 from exporter.ingest.capture import Capture, capture, snapshots
 from exporter.ingest.filing import Filed, Filer
 from exporter.ingest.manifests import concealed, revealed
@@ -23,7 +23,7 @@ _PROBLEMS_PER_ITEM = 20
 
 
 class Context(Struct):
-    archive: Archive
+    archive: ArchiveFolder
     policy: Policy
     homes: list[Home]
     paths: dict[str, list[str]]

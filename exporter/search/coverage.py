@@ -8,7 +8,7 @@ from typing import Any
 from exporter import parallel
 from exporter.archive.catalog import Catalog
 from exporter.archive.entry import Entry
-from exporter.archive.store import Archive
+from exporter.archive.folder import ArchiveFolder
 from exporter.search import index
 from exporter.search.chunks import Chunk
 from exporter.search.lookup import CACHE_INDEX, SITE_INDEX, Lookup, index_stamp
@@ -17,7 +17,7 @@ from exporter.search.state import State, read_state
 
 def make_lookup(root: Path, trust_site: bool, progress: parallel.Progress) -> tuple[Lookup, object]:
     """Also the stamp of the cache's index as it was read."""
-    archive = Archive(root)
+    archive = ArchiveFolder(root)
     catalog = Catalog(archive, parallel.cores())
     entries = catalog.entries
     site = read_state(root / SITE_INDEX) if trust_site else State()
@@ -42,7 +42,7 @@ def make_lookup(root: Path, trust_site: bool, progress: parallel.Progress) -> tu
 
 
 def _missing(state: State, entries: list[Entry]) -> list[Entry]:
-    return [e for e in entries if e.id not in state.documents or state.documents[e.id].digest != e.digest]
+    return [e for e in entries if e.id not in state.documents or state.documents[e.id].digest != e.content_hash]
 
 
 def _segments(folder: str, state: State, ids: Iterable[str]) -> list[Any]:
@@ -50,7 +50,7 @@ def _segments(folder: str, state: State, ids: Iterable[str]) -> list[Any]:
     return [(f"{folder}/{s.name}", s.firsts, s.alone, s.dead(live)) for s in state.segments] if live else []
 
 
-def _update_cache(archive: Archive, entries: list[Entry], progress: parallel.Progress) -> tuple[object, State]:
+def _update_cache(archive: ArchiveFolder, entries: list[Entry], progress: parallel.Progress) -> tuple[object, State]:
     from filelock import FileLock
 
     archive.cache.mkdir(mode=0o700, exist_ok=True)
@@ -65,6 +65,6 @@ def _update_cache(archive: Archive, entries: list[Entry], progress: parallel.Pro
         return index_stamp(archive.root, CACHE_INDEX), state
 
 
-def _index_document(archive: Archive, task: tuple[Entry, list[Chunk]]) -> index.Written:
+def _index_document(archive: ArchiveFolder, task: tuple[Entry, list[Chunk]]) -> index.Written:
     entry, before = task
     return index.write_document(archive.root / CACHE_INDEX, entry, archive.load(entry), before)

@@ -32,7 +32,7 @@ class Written(Struct):
 
 def write_document(folder: Path, entry: Entry, document: Conversation | Memory, before: list[Chunk]) -> Written:
     chunks = write_chunks(folder, entry.id, document)
-    return Written(entry.id, Indexed(entry.digest, chunks), only_grew(folder, before, chunks))
+    return Written(entry.id, Indexed(entry.content_hash, chunks), only_grew(folder, before, chunks))
 
 
 class Update:
@@ -47,7 +47,11 @@ class Update:
 
     def lacks(self, entry: Entry) -> bool:
         known = self._state.documents.get(entry.id)
-        return not known or known.digest != entry.digest or any(f"{c.name}.js" not in self._texts for c in known.chunks)
+        return (
+            not known
+            or known.digest != entry.content_hash
+            or any(f"{c.name}.js" not in self._texts for c in known.chunks)
+        )
 
     def chunks(self, entry: Entry) -> list[Chunk]:
         known = self._state.documents.get(entry.id)

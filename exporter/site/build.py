@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from exporter import __version__, files, parallel
 from exporter.archive.entry import Entry
-from exporter.archive.store import Archive
+from exporter.archive.folder import ArchiveFolder
 from exporter.search import finder, index
 from exporter.search.chunks import Chunk
 from exporter.search.lookup import SITE_INDEX
@@ -20,7 +20,7 @@ from exporter.site.theme import Theme
 
 
 class _Job(Struct):
-    archive: Archive
+    archive: ArchiveFolder
     theme: Theme
     labels: Labels
     look: str
@@ -37,7 +37,7 @@ class _Task(Struct):
 
 
 def build_site(
-    archive: Archive, entries: list[Entry], jobs: int = 1, progress: parallel.Progress = parallel.no_progress
+    archive: ArchiveFolder, entries: list[Entry], jobs: int = 1, progress: parallel.Progress = parallel.no_progress
 ) -> None:
     """Afterwards the site holds `entries` and no trace of anything else. The caller holds the archive's lock."""
     site, theme, labels = archive.root / "site", Theme.of(archive), Labels.of(entries)
@@ -49,7 +49,7 @@ def build_site(
     after, tasks = Ledger(), []
     sources = {key: (labels.source(key), labels.commands.get(key)) for key in {entry.source for entry in entries}}
     for entry, family in families(entries):
-        wanted = signature(job.look, entry.digest, entry.paths, family, sources[entry.source])
+        wanted = signature(job.look, entry.content_hash, entry.paths, family, sources[entry.source])
         record = before.documents.get(entry.id, Record())
         whole = present.issuperset(record.files()) and assets.unchanged(record.assets)
         if record.signature == wanted and whole and not update.lacks(entry):

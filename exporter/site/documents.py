@@ -9,7 +9,7 @@ from urllib.parse import quote
 import msgspec
 
 from exporter.archive.entry import Entry, summarize
-from exporter.archive.store import Archive
+from exporter.archive.folder import ArchiveFolder
 from exporter.model import Attachment, Conversation, Image, Memory, Message, ToolCall, ToolResult
 from exporter.search.packing import pack
 from exporter.site.assets import Assets, Link
@@ -27,7 +27,7 @@ File = tuple[str, object, Callable[[], bytes]]
 """A name in the site, all that its text depends on, and the function that renders it."""
 
 
-def single_page(archive: Archive, document: Conversation | Memory, images: bool = False) -> bytes:
+def single_page(archive: ArchiveFolder, document: Conversation | Memory, images: bool = False) -> bytes:
     """One page that needs no other file. Images and attachments are left out unless asked for."""
     theme, entry = Theme.of(archive), summarize(document, [], "", 0)
     templates = Templates.of(theme, signature(theme.fingerprint(), theme.settings))
@@ -51,7 +51,7 @@ class DocumentPages:
             messages = document.messages[span.start : span.stop]
             values = self._page(document, messages, children, number, len(ranges)) | {"start": span.start}
             render = partial(self._conversation, messages, values)
-            content = messages if len(ranges) > 1 else self._entry.digest  # which is quicker to sign
+            content = messages if len(ranges) > 1 else self._entry.content_hash  # which is quicker to sign
             yield f"conversations/{page_name(document.id, number)}", (values, content), render
         if len(ranges) > 1:
             data = self._overview(document, ranges, children)

@@ -7,7 +7,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from exporter import files
-from exporter.archive.store import Archive
+from exporter.archive.folder import ArchiveFolder
 from exporter.errors import ConvexportError
 from exporter.settings import SiteSettings
 
@@ -17,7 +17,7 @@ class Theme(Struct):
     folders: tuple[Path, ...]
 
     @classmethod
-    def of(cls, archive: Archive) -> "Theme":
+    def of(cls, archive: ArchiveFolder) -> "Theme":
         settings, default = archive.settings.site, files.shipped("themes") / "default"
         if settings.theme == "default":
             return cls(settings, (default,))

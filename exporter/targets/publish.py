@@ -14,10 +14,10 @@ from exporter.archive import names, staging
 from exporter.archive.assets import Assets
 from exporter.archive.catalog import Catalog
 from exporter.archive.entry import Entry
+from exporter.archive.folder import FOLDERS, ArchiveFolder
 from exporter.archive.locating import CACHE
 from exporter.archive.merge import title_following_text
 from exporter.archive.saving import save
-from exporter.archive.store import FOLDERS, Archive
 from exporter.errors import ConvexportError
 from exporter.ingest.policy import Policy
 from exporter.model import GLOBAL_PROJECT, Attachment, Conversation, Image, Memory, ToolResult, asset_path
@@ -38,7 +38,7 @@ class Published(Struct):
 
 
 class _Copying(Struct):
-    archive: Archive
+    archive: ArchiveFolder
     copy: Path
     policy: Policy
     mask: Mask
@@ -89,7 +89,7 @@ def masked_copy(
     """A scratch archive that holds nothing but these entries, and the number of files that were left out of them."""
     archive, mask = catalog.archive, Mask(catalog.entries)
     with tempfile.TemporaryDirectory(prefix="convexport-") as scratch:
-        copy = Archive.create(Path(scratch))
+        copy = ArchiveFolder.create(Path(scratch))
         site = archive.settings.site
         theme = site.theme if site.theme == "default" else str(archive.root / os.path.expanduser(site.theme))
         copy.settings.site = replace(site, title=mask(site.title), theme=theme, repository="")
@@ -140,7 +140,7 @@ def _detach(conversation: Conversation, context: _Copying, assets: Assets) -> in
     return left_out
 
 
-def _published_in(target: Path, archive: Archive) -> set[str]:
+def _published_in(target: Path, archive: ArchiveFolder) -> set[str]:
     real, root = Path(os.path.realpath(target)), Path(os.path.realpath(archive.root))
     if real == root or any(real.is_relative_to(root / name) for name in (*FOLDERS, CACHE, ".git")):
         raise ConvexportError(f"{target} is part of the archive. Name a folder of its own with --to.")

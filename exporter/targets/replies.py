@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 from exporter.archive.catalog import Catalog
 from exporter.archive.entry import Entry
-from exporter.archive.store import Archive
+from exporter.archive.folder import ArchiveFolder
 from exporter.errors import ConvexportError
 from exporter.model import GLOBAL_PROJECT, Memory
 from exporter.search import search
@@ -97,7 +97,7 @@ class Replies:
         return text + f"\n\nThere is more: call again with offset={offset + BUDGET}." * (size > offset + BUDGET)
 
     def _catalog(self) -> Catalog:
-        return Catalog(Archive(self._root))
+        return Catalog(ArchiveFolder(self._root))
 
 
 def _page(rows: list[str], limit: int, offset: int, nothing: str, hint: str = "") -> str:
@@ -111,14 +111,14 @@ def _page(rows: list[str], limit: int, offset: int, nothing: str, hint: str = ""
     return "\n\n".join([*shown, f"{closing} {hint}".strip()]) if shown else nothing
 
 
-def _describe(archive: Archive, entry: Entry, anchor: str = "") -> str:
+def _describe(archive: ArchiveFolder, entry: Entry, anchor: str = "") -> str:
     size = "memory" if entry.kind == "memory" else f"messages: {entry.message_count}"
     parent = entry.parent and f"sub-agent of {entry.parent}"
     facts = _joined(f"id {entry.id}", entry.source, _line(entry.project), (entry.updated or "")[:10], size, parent)
     return f"{_line(entry.title)}\n  {facts}\n  {_link(archive, entry, anchor)}"
 
 
-def _link(archive: Archive, entry: Entry, anchor: str) -> str:
+def _link(archive: ArchiveFolder, entry: Entry, anchor: str) -> str:
     if repository := archive.settings.site.repository:
         return f"{repository.rstrip('/')}/{quote(entry.paths[0])}"
     if (archive.root / entry.page).exists():

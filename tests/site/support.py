@@ -9,8 +9,8 @@ from msgspec.structs import replace
 from exporter import files
 from exporter.archive import merge, names, saving
 from exporter.archive.catalog import Catalog
+from exporter.archive.folder import ArchiveFolder
 from exporter.archive.staging import Staged
-from exporter.archive.store import Archive
 from exporter.model import Conversation, Message, Text, ToolCall, ToolResult
 from exporter.search.packing import unpack
 from exporter.site import build_site
@@ -45,12 +45,12 @@ def talk(native_id, *messages, **fields):
 class Shelf:
     def __init__(self, root, *documents):
         self.root, self.site = root, root / "site"
-        Archive.create(root)
+        ArchiveFolder.create(root)
         self.put(*documents)
 
     @property
     def archive(self):
-        return Archive(self.root)
+        return ArchiveFolder(self.root)
 
     def put(self, *documents):
         archive = self.archive

@@ -39,7 +39,7 @@ def shelf(tmp_path):
 def test_a_build_with_nothing_new_touches_and_loads_nothing_even_without_the_cache(shelf, monkeypatch):
     before = tree(shelf.build().site, times=True)
     shutil.rmtree(shelf.root / ".cache")
-    monkeypatch.setattr("exporter.archive.store.Archive.load", None)
+    monkeypatch.setattr("exporter.archive.folder.ArchiveFolder.load", None)
     assert tree(shelf.build().site, times=True) == before
 
 

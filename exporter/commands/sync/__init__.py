@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from exporter import parallel
 from exporter.archive.catalog import Catalog
-from exporter.archive.store import Archive
+from exporter.archive.folder import ArchiveFolder
 from exporter.build import Options, build
 from exporter.commands.sync import outgoing
 from exporter.commands.sync.git import Git, GitError, Upstream
@@ -37,7 +37,7 @@ def sync(
 ) -> Synced:
     """The pull comes first, so that what another machine has hidden or forgotten never reaches a commit here."""
     git = Git.of_archive(root)
-    archive = Archive.create(root)
+    archive = ArchiveFolder.create(root)
     archive.cache.mkdir(mode=0o700, exist_ok=True)
     result = Synced(Report(str(root)))
     with FileLock(archive.cache / "sync.lock"):
@@ -52,7 +52,7 @@ def sync(
             report = build(root, replace(options, purge=bool(result.pulled)), progress, waiting)
             result.build = result.build if attempt else report
             with archive.locked(waiting):
-                _commit(git, Archive(root), options.machine, upstream, result, tell)
+                _commit(git, ArchiveFolder(root), options.machine, upstream, result, tell)
             if result.failure or not upstream or _push(git, upstream, result, last=attempt == _TRIES - 1):
                 break
     return result
@@ -60,7 +60,7 @@ def sync(
 
 def _commit(
     git: Git,
-    archive: Archive,
+    archive: ArchiveFolder,
     machine: str | None,
     upstream: Upstream | None,
     result: Synced,

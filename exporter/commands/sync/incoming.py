@@ -12,15 +12,15 @@ import msgspec
 
 from exporter import files, settings
 from exporter.archive import names
+from exporter.archive.folder import ArchiveFolder
 from exporter.archive.manifest import Manifest, encode_manifest
-from exporter.archive.store import Archive
 from exporter.commands.sync.git import Git, GitError, Upstream
 from exporter.commands.sync.outgoing import OWN_FILES
 from exporter.errors import ConvexportError
 from exporter.redact.marks import OPENING
 
 
-def pull(git: Git, archive: Archive, upstream: Upstream) -> int:
+def pull(git: Git, archive: ArchiveFolder, upstream: Upstream) -> int:
     """Returns how many files the other side had changed."""
     root, theirs, head = archive.root, str(upstream.commit), git.head_or_nothing()
     base = git.maybe("merge-base", head, theirs) or git.empty_tree()
@@ -69,7 +69,7 @@ def _settle_own_files(git: Git, theirs: str, paths: set[str]) -> None:
         git.commit_only(paths - giving_way, "Change the archive's settings")
 
 
-def _set_aside(archive: Archive, first: str) -> dict[str, str]:
+def _set_aside(archive: ArchiveFolder, first: str) -> dict[str, str]:
     """Copy a document's files."""
     folder, name = (archive.root / first).parent, names.beside(archive.root, first)
     paths = [f"{first.rpartition('/')[0]}/{file}" for file in (os.listdir(folder) if folder.is_dir() else ())]

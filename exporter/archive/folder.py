@@ -23,7 +23,7 @@ _GIT_FILES = {
 }
 
 
-class Archive:
+class ArchiveFolder:
     def __init__(self, root: Path) -> None:
         """Open an archive that exists."""
         if not (root / MARK).is_file():
@@ -38,7 +38,7 @@ class Archive:
             raise ConvexportError(f"raw_dir is {self.raw}, but the unredacted raw copies need a folder of their own.")
 
     @classmethod
-    def create(cls, root: Path) -> "Archive":
+    def create(cls, root: Path) -> "ArchiveFolder":
         """Open an archive, or mark a new folder as one."""
         if not (root / MARK).exists():
             _refuse_foreign(root)
