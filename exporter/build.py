@@ -7,11 +7,10 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import astuple
 
-from exporter import parallel
+from exporter import parallel, search
 from exporter.archive import excluded
 from exporter.archive.catalog import Catalog
 from exporter.archive.folder import ArchiveFolder
-from exporter.archive.locating import LOOKUP
 from exporter.errors import ConvexportError, unknown
 from exporter.files import absolute
 from exporter.ingest.discovery import Discovery
@@ -20,7 +19,6 @@ from exporter.ingest.policy import Policy
 from exporter.ingest.report import Report
 from exporter.ingest.state import State
 from exporter.ingest.upkeep import Upkeep
-from exporter.search import finder
 from exporter.sources import registry
 from exporter.sources.common.base import Source
 from exporter.sources.common.home import Home
@@ -86,14 +84,13 @@ def build(
         report.problems[:0] = map(policy.censor, [*registry.load_problems(), *discovery.problems(), *upkeep.problems()])
         report.looked_in = {key: list(map(str, paths)) for key, paths in discovery.looked_in.items()}
         # A site or an index that is left as it was would go on holding what has just been hidden or removed.
-        if purge := options.purge or report.cleaned or report.removed:
-            finder.drop_cache(root)
+        purge = bool(options.purge or report.cleaned or report.removed)
+        search.drop_outdated(root, purge)
         if options.site or (purge and (root / "site").exists()):
             from exporter.site import build_site  # slow to import
 
             build_site(archive, catalog.entries, jobs, progress)
-            if not (root / LOOKUP).exists():
-                finder.prepare(root)
+            search.prepare(root)
             report.page = str(root / "site" / "index.html")
     return report
 

@@ -13,7 +13,7 @@ from exporter.archive import choosing
 from exporter.archive.cache import read_cache, write_cache
 from exporter.archive.entry import Entry
 from exporter.archive.folder import ArchiveFolder
-from exporter.archive.locating import LOOKUP, markdown_files
+from exporter.archive.locating import markdown_files
 from exporter.archive.names import PART
 from exporter.errors import ConvexportError, unknown
 
@@ -132,8 +132,6 @@ class Catalog:
 
     def save(self) -> None:
         if self._unsaved:
-            with suppress(OSError):
-                (self.archive.root / LOOKUP).unlink()
             write_cache(self._file, self._records)
             self._unsaved = False
 

@@ -8,8 +8,6 @@ from exporter.files import absolute
 
 MARK = ".convexport"
 CACHE = ".cache"
-LOOKUP = f"{CACHE}/lookup"
-"""The search's extract of the catalog. It goes whenever the catalog changes, so it keeps nothing that was hidden."""
 
 
 def locate(out: str | Path | None) -> Path:

@@ -47,5 +47,5 @@ def _warn(warning: str) -> None:
 
 
 def _progress(stage: str, done: int, total: int) -> None:
-    if stage == "Reading" and done == 1 and total >= _WORTH_MENTIONING:
+    if stage == "Search text" and done == 1 and total >= _WORTH_MENTIONING:
         warn(f"Indexing {count(total, 'conversation')} first. The next search will be quick.")

@@ -10,9 +10,8 @@ from exporter.archive.catalog import Catalog
 from exporter.archive.entry import Entry
 from exporter.archive.folder import ArchiveFolder
 from exporter.search import index
-from exporter.search.chunks import Chunk
+from exporter.search.contents import SCHEMA, Contents, read_contents
 from exporter.search.lookup import CACHE_INDEX, SITE_INDEX, Lookup, index_stamp
-from exporter.search.state import State, read_state
 
 
 def make_lookup(root: Path, trust_site: bool, progress: parallel.Progress) -> tuple[Lookup, object]:
@@ -20,9 +19,9 @@ def make_lookup(root: Path, trust_site: bool, progress: parallel.Progress) -> tu
     archive = ArchiveFolder(root)
     catalog = Catalog(archive, parallel.cores())
     entries = catalog.entries
-    site = read_state(root / SITE_INDEX) if trust_site else State()
+    site = read_contents(root / SITE_INDEX) if trust_site else Contents(SCHEMA)
     rest = _missing(site, entries)
-    stamp, cached = index_stamp(root, CACHE_INDEX), read_state(root / CACHE_INDEX)
+    stamp, cached = index_stamp(root, CACHE_INDEX), read_contents(root / CACHE_INDEX)
     if _missing(cached, rest) or len(cached.documents) != len(rest):
         stamp, cached = _update_cache(archive, rest, progress)
     lookup = Lookup(
@@ -41,30 +40,22 @@ def make_lookup(root: Path, trust_site: bool, progress: parallel.Progress) -> tu
     return lookup, stamp
 
 
-def _missing(state: State, entries: list[Entry]) -> list[Entry]:
-    return [e for e in entries if e.id not in state.documents or state.documents[e.id].digest != e.content_hash]
+def _missing(contents: Contents, entries: list[Entry]) -> list[Entry]:
+    return [
+        e for e in entries if e.id not in contents.documents or contents.documents[e.id].content_hash != e.content_hash
+    ]
 
 
-def _segments(folder: str, state: State, ids: Iterable[str]) -> list[Any]:
-    live = {chunk.name for id in ids for chunk in state.documents[id].chunks}
-    return [(f"{folder}/{s.name}", s.firsts, s.alone, s.dead(live)) for s in state.segments] if live else []
+def _segments(folder: str, contents: Contents, ids: Iterable[str]) -> list[Any]:
+    live = {chunk.name for id in ids for chunk in contents.documents[id].chunks}
+    return [(f"{folder}/{s.name}", s.firsts, s.alone, s.dead(live)) for s in contents.segments] if live else []
 
 
-def _update_cache(archive: ArchiveFolder, entries: list[Entry], progress: parallel.Progress) -> tuple[object, State]:
+def _update_cache(archive: ArchiveFolder, entries: list[Entry], progress: parallel.Progress) -> tuple[object, Contents]:
     from filelock import FileLock
 
     archive.cache.mkdir(mode=0o700, exist_ok=True)
     with FileLock(archive.cache / "search.lock"):
-        update, written = index.Update(archive.root / CACHE_INDEX), []
-        tasks = [(entry, update.chunks(entry)) for entry in entries if update.lacks(entry)]
-        for one in parallel.run(_index_document, archive, tasks, parallel.cores()):
-            written.append(one)
-            progress("Reading", len(written), len(tasks))
-        state = update.finish(entries, written, parallel.cores(), progress)
-        index.sweep(update.folder, state)
-        return index_stamp(archive.root, CACHE_INDEX), state
-
-
-def _index_document(archive: ArchiveFolder, task: tuple[Entry, list[Chunk]]) -> index.Written:
-    entry, before = task
-    return index.write_document(archive.root / CACHE_INDEX, entry, archive.load(entry), before)
+        contents = index.update(archive.root / CACHE_INDEX, archive, entries, parallel.cores(), progress)
+        index.sweep(archive.root / CACHE_INDEX, contents)
+        return index_stamp(archive.root, CACHE_INDEX), contents

@@ -9,15 +9,7 @@ from exporter import parallel
 from exporter.archive.choosing import check_source, project_named
 from exporter.errors import ConvexportError, UsageError, unknown
 from exporter.search import passages, ranking, snippets
-from exporter.search.lookup import (
-    CACHE_INDEX,
-    SITE_INDEX,
-    Lookup,
-    archive_stamp,
-    index_stamp,
-    read_lookup,
-    write_lookup,
-)
+from exporter.search.lookup import CACHE_INDEX, SITE_INDEX, Lookup, drop_cached_index, prepare
 from exporter.search.packing import DamagedIndexError
 from exporter.search.passages import FIELDS
 from exporter.search.query import Query, parse
@@ -77,30 +69,12 @@ def search(
             hits = _hits(root, lookup, parse(query), chosen, ROLES[role] if role else range(len(FIELDS)), limit)
         except DamagedIndexError as error:
             if Path(error.args[0]).is_relative_to(root / CACHE_INDEX):
-                drop_cache(root)
+                drop_cached_index(root)
             continue
         for warning in lookup.warnings:
             warn(warning)
         return hits
     raise ConvexportError("the search index could not be read. Run `convexport build` and try again.")
-
-
-def prepare(root: Path, trust_site: bool = True, progress: parallel.Progress = parallel.no_progress) -> Lookup:
-    """The current lookup. Each stamp is taken before what it stands for is read, so a change meanwhile shows later."""
-    stamps = archive_stamp(root), trust_site and index_stamp(root, SITE_INDEX)
-    lookup = read_lookup(root, (stamps, index_stamp(root, CACHE_INDEX)))
-    if lookup is None:
-        from exporter.search.coverage import make_lookup
-
-        lookup, cache_stamp = make_lookup(root, trust_site, progress)
-        write_lookup(root, (stamps, cache_stamp), lookup)
-    return lookup
-
-
-def drop_cache(root: Path) -> None:
-    import shutil
-
-    shutil.rmtree(root / CACHE_INDEX, ignore_errors=True)
 
 
 def _day(text: str | None) -> str | None:

@@ -1,7 +1,7 @@
 """Keeps a folder of chunks and segments in step with the archive.
 
 Chunks and segments are named by their content and `state.json` is written after them, so a killed
-update leaves the earlier index whole. What the state does not name is deleted last.
+update leaves the earlier index whole. What it does not name is deleted last.
 """
 
 import os
@@ -13,16 +13,17 @@ from msgspec import Struct
 
 from exporter import files, parallel
 from exporter.archive.entry import Entry
-from exporter.model import Conversation, Memory
+from exporter.archive.folder import ArchiveFolder
 from exporter.search.chunks import Chunk, only_grew, write_chunks
+from exporter.search.contents import SCHEMA, Contents, Indexed, Segment, read_contents
+from exporter.search.lookup import SITE_INDEX, drop_cached_index
 from exporter.search.packing import TIGHTLY, DamagedIndexError, pack
-from exporter.search.state import FORMAT, Indexed, Segment, State, read_state
 
 _SMALLEST_SEGMENT, _LARGEST_SEGMENT = 1_000_000, 20_000_000  # bytes of text
 _MOST_WORKERS = 4  # each holds a whole segment in memory
 
 
-class Written(Struct):
+class _Written(Struct):
     """A document whose chunks are on disk."""
 
     id: str
@@ -30,75 +31,89 @@ class Written(Struct):
     only_grew: bool
 
 
-def write_document(folder: Path, entry: Entry, document: Conversation | Memory, before: list[Chunk]) -> Written:
-    chunks = write_chunks(folder, entry.id, document)
-    return Written(entry.id, Indexed(entry.content_hash, chunks), only_grew(folder, before, chunks))
+def update_site_index(
+    archive: ArchiveFolder,
+    entries: list[Entry],
+    labels: dict[str, dict[str, str]],
+    jobs: int,
+    progress: parallel.Progress,
+) -> None:
+    """Afterwards the site's index holds `entries` and nothing else. `labels` has the names of projects and sources."""
+    folder = archive.root / SITE_INDEX
+    contents = update(folder, archive, entries, jobs, progress)
+    _write_catalog(folder, contents, entries, labels)
+    sweep(folder, contents)
+    drop_cached_index(archive.root)
 
 
-class Update:
-    """Ask `lacks` of each entry, call `write_document` for those it lacks, then `finish`."""
+def update(
+    folder: Path, archive: ArchiveFolder, entries: list[Entry], jobs: int, progress: parallel.Progress
+) -> Contents:
+    if folder.is_symlink():  # `sweep` empties the folder, and the archive may be a clone of someone else's
+        folder.unlink()
+    before, texts = read_contents(folder), _names(folder / "text")
+    tasks = []
+    for entry in sorted(entries, key=lambda entry: -entry.size):
+        known = before.documents.get(entry.id, Indexed("", []))
+        if known.content_hash != entry.content_hash or any(f"{chunk.name}.js" not in texts for chunk in known.chunks):
+            tasks.append((entry, known.chunks))
+    written = []
+    for one in parallel.run(_write_document, (archive, folder), tasks, jobs, sum(entry.size for entry, _ in tasks)):
+        written.append(one)
+        progress("Search text", len(written), len(tasks))
+    return _with_segments(folder, before, entries, written, jobs, progress)
 
-    def __init__(self, folder: Path) -> None:
-        if folder.is_symlink():  # `sweep` empties the folder, and the archive may be a clone of someone else's
-            folder.unlink()
-        self.folder = folder
-        self._state = read_state(folder)
-        self._texts = _names(folder / "text")
 
-    def lacks(self, entry: Entry) -> bool:
-        known = self._state.documents.get(entry.id)
-        return (
-            not known
-            or known.digest != entry.content_hash
-            or any(f"{c.name}.js" not in self._texts for c in known.chunks)
-        )
+def _write_document(context: tuple[ArchiveFolder, Path], task: tuple[Entry, list[Chunk]]) -> _Written:
+    (archive, folder), (entry, before) = context, task
+    chunks = write_chunks(folder, entry.id, archive.load(entry))
+    return _Written(entry.id, Indexed(entry.content_hash, chunks), only_grew(folder, before, chunks))
 
-    def chunks(self, entry: Entry) -> list[Chunk]:
-        known = self._state.documents.get(entry.id)
-        return known.chunks if known else []
 
-    def finish(self, entries: list[Entry], written: list[Written], jobs: int, progress: parallel.Progress) -> State:
-        known = self._state.documents | {one.id: one.indexed for one in written}
-        documents = {id: known[id] for id in sorted(entry.id for entry in entries)}
-        if documents and not written and documents == known and all(map(self._is_whole, self._state.segments)):
-            return self._state
-        live = {chunk for indexed in documents.values() for chunk in indexed.chunks}
-        purged = (known.keys() - documents.keys()) | {one.id for one in written if not one.only_grew}
+def _with_segments(
+    folder: Path,
+    before: Contents,
+    entries: list[Entry],
+    written: list[_Written],
+    jobs: int,
+    progress: parallel.Progress,
+) -> Contents:
+    known = before.documents | {one.id: one.indexed for one in written}
+    documents = {id: known[id] for id in sorted(entry.id for entry in entries)}
+    whole = [segment for segment in before.segments if _names(folder / segment.name).issuperset(segment.files())]
+    if documents and not written and documents == known and len(whole) == len(before.segments):
+        return before
+    live = {chunk for indexed in documents.values() for chunk in indexed.chunks}
+    purged = (known.keys() - documents.keys()) | {one.id for one in written if not one.only_grew}
 
-        kept = [segment for segment in self._state.segments if self._may_stay(segment, live, purged)]
-        loose = live.difference(*(segment.chunks for segment in kept))
-        # Like a binary counter: small segments merge often and large ones seldom, so there are never many.
-        for segment in sorted(kept, key=lambda segment: _size(segment.chunks)):
-            size, gathered = _size(segment.chunks), _size(loose)
-            if size <= 2 * gathered and size + gathered <= _segment_size(live):
-                kept.remove(segment)
-                loose |= live.intersection(segment.chunks)
+    kept = [segment for segment in whole if _may_stay(segment, live, purged)]
+    loose = live.difference(*(segment.chunks for segment in kept))
+    # Like a binary counter: small segments merge often and large ones seldom, so there are never many.
+    for segment in sorted(kept, key=lambda segment: _size(segment.chunks)):
+        size, gathered = _size(segment.chunks), _size(loose)
+        if size <= 2 * gathered and size + gathered <= _segment_size(live):
+            kept.remove(segment)
+            loose |= live.intersection(segment.chunks)
 
-        # One large segment that must be built again is built as two, on two cores.
-        groups = _groups(loose, min(_segment_size(live), max(_size(loose) // 2 + 1, _LARGEST_SEGMENT // 4)))
-        try:
-            for done, segment in enumerate(
-                parallel.run(_write_segment, self.folder, groups, min(jobs, _MOST_WORKERS), _size(loose)), 1
-            ):
-                kept.append(segment)
-                progress("Indexing", done, len(groups))
-        except DamagedIndexError as error:
-            Path(error.args[0]).unlink(missing_ok=True)  # the next update writes it again
-            raise
-        state = State(FORMAT, documents, kept)
-        files.write_if_changed(self.folder / "state.json", msgspec.json.encode(state))
-        return state
+    # One large segment that must be built again is built as two, on two cores.
+    groups = _groups(loose, min(_segment_size(live), max(_size(loose) // 2 + 1, _LARGEST_SEGMENT // 4)))
+    try:
+        for done, segment in enumerate(
+            parallel.run(_write_segment, folder, groups, min(jobs, _MOST_WORKERS), _size(loose)), 1
+        ):
+            kept.append(segment)
+            progress("Indexing", done, len(groups))
+    except DamagedIndexError as error:
+        Path(error.args[0]).unlink(missing_ok=True)  # the next update writes it again
+        raise
+    contents = Contents(SCHEMA, documents, kept)
+    files.write_if_changed(folder / "state.json", msgspec.json.encode(contents))
+    return contents
 
-    def _may_stay(self, segment: Segment, live: set[Chunk], purged: set[str]) -> bool:
-        dead = [chunk for chunk in segment.chunks if chunk not in live]
-        return (
-            not any(chunk.document in purged for chunk in dead)
-            and _size(dead) * 2 <= _size(segment.chunks)
-            and self._is_whole(segment)
-        )
 
-    def _is_whole(self, segment: Segment) -> bool:
-        return _names(self.folder / segment.name).issuperset(segment.files())
+def _may_stay(segment: Segment, live: set[Chunk], purged: set[str]) -> bool:
+    dead = [chunk for chunk in segment.chunks if chunk not in live]
+    return not any(chunk.document in purged for chunk in dead) and _size(dead) * 2 <= _size(segment.chunks)
 
 
 def _write_segment(folder: Path, chunks: list[Chunk]) -> Segment:
@@ -107,19 +122,19 @@ def _write_segment(folder: Path, chunks: list[Chunk]) -> Segment:
     return write_segment(folder, chunks)
 
 
-def write_catalog(folder: Path, state: State, entries: list[Entry], labels: dict[str, dict[str, str]]) -> None:
-    """The one file that every search in a browser loads. `labels` has the names of projects and sources."""
-    live = {chunk.name for indexed in state.documents.values() for chunk in indexed.chunks}
+def _write_catalog(folder: Path, contents: Contents, entries: list[Entry], labels: dict[str, dict[str, str]]) -> None:
+    """The one file that every search in a browser loads."""
+    live = {chunk.name for indexed in contents.documents.values() for chunk in indexed.chunks}
     documents = [(e.id, e.title, e.project, e.source, e.started, e.updated, e.kind == "memory") for e in entries]
-    segments = [(segment.name, segment.firsts, segment.alone, segment.dead(live)) for segment in state.segments]
+    segments = [(segment.name, segment.firsts, segment.alone, segment.dead(live)) for segment in contents.segments]
     catalog = {"documents": documents, "segments": segments, **labels}
     files.write_if_changed(folder / "catalog.js", pack(msgspec.json.encode(catalog), TIGHTLY))
 
 
-def sweep(folder: Path, state: State) -> None:
+def sweep(folder: Path, contents: Contents) -> None:
     """Delete the text and the terms that are no longer part of the index."""
-    wanted = {segment.name: set(segment.files()) for segment in state.segments}
-    wanted["text"] = {f"{chunk.name}.js" for indexed in state.documents.values() for chunk in indexed.chunks}
+    wanted = {segment.name: set(segment.files()) for segment in contents.segments}
+    wanted["text"] = {f"{chunk.name}.js" for indexed in contents.documents.values() for chunk in indexed.chunks}
     for name in _names(folder) - {"state.json", "catalog.js"}:
         path = folder / name
         if path.is_symlink() or not path.is_dir():

@@ -1,7 +1,7 @@
 """All that a search needs besides the index, in one file of the cache.
 
-While it is current, a search reads neither the catalog, the settings nor an index's state, and imports none of the
-libraries for them. That is half of its time.
+While it is current, a search reads neither the catalog, the settings nor an index's table of contents, and imports
+none of the libraries for them. That is half of its time.
 """
 
 import json
@@ -12,12 +12,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from exporter import __version__, files
-from exporter.archive.locating import CACHE, LOOKUP, MARK, markdown_files
+from exporter import __version__, files, parallel
+from exporter.archive.locating import CACHE, MARK, markdown_files
 
 SITE_INDEX, CACHE_INDEX = "site/search", f"{CACHE}/search"
+_LOOKUP = f"{CACHE}/lookup"
 _SETTINGS = (MARK, "site.toml", "site.local.toml")
-_LAYOUT = 1
+_SCHEMA = 1
+"""Raise it when `Lookup` or an item of `list --json` changes."""
 
 
 class Lookup(NamedTuple):
@@ -38,18 +40,45 @@ class Lookup(NamedTuple):
     """Each item of `list --json`, decoded only for a hit."""
 
 
-def archive_stamp(root: Path) -> list[object]:
+def prepare(root: Path, trust_site: bool = True, progress: parallel.Progress = parallel.no_progress) -> Lookup:
+    """The current lookup. Each stamp is taken before what it stands for is read, so a change meanwhile shows later."""
+    stamps = _archive_stamp(root), trust_site and index_stamp(root, SITE_INDEX)
+    lookup = _read(root, (stamps, index_stamp(root, CACHE_INDEX)))
+    if lookup is None:
+        from exporter.search.coverage import make_lookup
+
+        lookup, cache_stamp = make_lookup(root, trust_site, progress)
+        _write(root, (stamps, cache_stamp), lookup)
+    return lookup
+
+
+def drop_outdated(root: Path, purged: bool) -> None:
+    """For a build, once the Markdown is written. `purged` says that text may have been hidden or removed."""
+    if purged:
+        drop_cached_index(root)
+    stamps = _archive_stamp(root), index_stamp(root, SITE_INDEX)
+    if purged or _read(root, (stamps, index_stamp(root, CACHE_INDEX))) is None:
+        (root / _LOOKUP).unlink(missing_ok=True)
+
+
+def drop_cached_index(root: Path) -> None:
+    import shutil
+
+    shutil.rmtree(root / CACHE_INDEX, ignore_errors=True)
+
+
+def _archive_stamp(root: Path) -> list[object]:
     """Changes with each file that the catalog is made from."""
-    return [__version__, _LAYOUT, *(_stamp(root / name) for name in _SETTINGS), *markdown_files(root)]
+    return [__version__, _SCHEMA, *(_stamp(root / name) for name in _SETTINGS), *markdown_files(root)]
 
 
 def index_stamp(root: Path, folder: str) -> object:
     return _stamp(root / folder / "state.json")
 
 
-def read_lookup(root: Path, stamps: object) -> Lookup | None:
+def _read(root: Path, stamps: object) -> Lookup | None:
     """None if it is missing, damaged or out of date."""
-    with suppress(OSError, ValueError, TypeError), open(root / LOOKUP, "rb") as file:
+    with suppress(OSError, ValueError, TypeError), open(root / _LOOKUP, "rb") as file:
         made_from = _encoded(stamps)
         if file.read(len(made_from)) == made_from and int(file.readline()) == zlib.crc32(data := file.read()):
             columns, *items = data.split(b"\n")
@@ -57,11 +86,11 @@ def read_lookup(root: Path, stamps: object) -> Lookup | None:
     return None
 
 
-def write_lookup(root: Path, stamps: object, lookup: Lookup) -> None:
+def _write(root: Path, stamps: object, lookup: Lookup) -> None:
     data = b"\n".join([json.dumps(lookup[:-1]).encode(), *lookup.items])
     with suppress(OSError):  # an archive on a read-only disk is still searched
         (root / CACHE).mkdir(mode=0o700, exist_ok=True)
-        files.write(root / LOOKUP, b"%b%d\n%b" % (_encoded(stamps), zlib.crc32(data), data))
+        files.write(root / _LOOKUP, b"%b%d\n%b" % (_encoded(stamps), zlib.crc32(data), data))
 
 
 def _encoded(stamps: Any) -> bytes:

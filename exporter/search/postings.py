@@ -2,8 +2,9 @@
 
 import hashlib
 from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Iterator
-from itertools import accumulate, chain, count
+from itertools import chain, count
 from pathlib import Path
 
 import msgspec
@@ -12,11 +13,10 @@ from numpy.typing import NDArray
 
 from exporter import files
 from exporter.search.chunks import Chunk, passages_of
+from exporter.search.contents import Segment
 from exporter.search.packing import TIGHTLY, pack
 from exporter.search.passages import TITLE
 from exporter.search.segment import GAP
-from exporter.search.state import Segment
-from exporter.search.vocabulary import Vocabulary
 from exporter.search.words import LONGEST_TERM, spaced, terms
 
 Numbers = NDArray[np.int32]
@@ -24,25 +24,23 @@ Numbers = NDArray[np.int32]
 _SHARD = 6000  # positions, or their worth in terms: about 10 kB on disk
 _TERM_WORTH = 7
 _BLOCK = 30_000  # positions that fit the processor's cache
-_NO_WORD = b" . "
+_NO_WORD = b"."
 """It fills the gap after a passage, gets the code 0, and has no term."""
-_GAP = _NO_WORD * GAP
+_GAP = b" %b " % _NO_WORD * GAP
 
 
 def write_segment(folder: Path, chunks: list[Chunk]) -> Segment:
     name = hashlib.sha256(" ".join(chunk.name for chunk in chunks).encode()).hexdigest()[:12]
-    vocabulary, table = Vocabulary(), []
-    rows = [vocabulary.code(_NO_WORD)[0][:0]]  # the code of the word at each position
+    codes: defaultdict[bytes, int] = defaultdict(count(1).__next__, {_NO_WORD: 0})
+    rows, table = [], []
     for chunk in chunks:
         passages = passages_of(folder, chunk)
-        texts = [b"".join([spaced(p.text) + _GAP for p in passages if p.field == field]) for field in range(TITLE)]
-        codes, starts = vocabulary.code(b"".join(texts))
-        rows.append(codes)
-        counts = starts.searchsorted([0, *accumulate(map(len, texts))])
-        table.append((chunk.name, chunk.document, chunk.number, (counts[1:] - counts[:-1]).tolist()))
+        fields = [b"".join([spaced(p.text) + _GAP for p in passages if p.field == f]).split() for f in range(TITLE)]
+        rows.append(np.fromiter(map(codes.__getitem__, chain(*fields)), np.int32))
+        table.append((chunk.name, chunk.document, chunk.number, list(map(len, fields))))
     files.write_if_changed(folder / name / "spans.js", pack(msgspec.json.encode(table), TIGHTLY))
-    words, row = vocabulary.words(), np.concatenate(rows)
-    del vocabulary, rows
+    words, row = [word.decode() for word in codes], np.concatenate(rows)  # the code of the word at each position
+    del codes, rows
     return _write_shards(folder, Segment(name, chunks, [], []), *_inverted(words, row))
 
 
@@ -76,7 +74,8 @@ def _write_shards(folder: Path, segment: Segment, ordered: list[str], bounds: Nu
     for number, (start, end) in enumerate(_shards(counts)):
         alone, before = end - start == 1, ordered[start - 1] if start else ""
         segment.firsts.append(ordered[start] if alone else _shortest_start(ordered[start], before))
-        segment.alone += [number] * alone
+        if alone:
+            segment.alone.append(number)
         numbers = np.concatenate((counts[start:end], steps[bounds[start] : bounds[end]]), dtype="<i4")
         planes = numbers.view(np.uint8).reshape(-1, 4).T.tobytes()
         data = " ".join(ordered[start:end]).encode() + b"\n" + planes

@@ -78,7 +78,9 @@ def rank(parts: Sequence[Part], query: Query, ids: list[str], fields: Collection
                 if span.field != TITLE:
                     place = Place(-strengths[signal][span.field], span.number, span.field, offset, span.chunk)
                     match.place = min(match.place or place, place)
-    for part in parts if matches else ():
+    if not matches:
+        return []
+    for part in parts:
         for clause in query.excluded:
             for span, _, _ in _by_span(part, _occurrences(part, clause)):
                 matches.pop(span.document, None)

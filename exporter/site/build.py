@@ -8,14 +8,12 @@ from msgspec import Struct
 from exporter import __version__, files, parallel
 from exporter.archive.entry import Entry
 from exporter.archive.folder import ArchiveFolder
-from exporter.search import finder, index
-from exporter.search.chunks import Chunk
-from exporter.search.lookup import SITE_INDEX
-from exporter.site import ledger
+from exporter.search.index import update_site_index
+from exporter.site import inventory
 from exporter.site.assets import Assets
 from exporter.site.family import Family, families
+from exporter.site.inventory import Inventory, Record, signature
 from exporter.site.labels import Labels, project_name
-from exporter.site.ledger import Ledger, Record, signature
 from exporter.site.theme import Theme
 
 
@@ -33,7 +31,6 @@ class _Task(Struct):
     signature: str
     pages: dict[str, str]
     """Its files that exist, each with the signature of what it was made from."""
-    chunks: list[Chunk]
 
 
 def build_site(
@@ -42,53 +39,45 @@ def build_site(
     """Afterwards the site holds `entries` and no trace of anything else. The caller holds the archive's lock."""
     site, theme, labels = archive.root / "site", Theme.of(archive), Labels.of(entries)
     job = _Job(archive, theme, labels, signature(__version__, theme.fingerprint(), archive.settings.site))
-    ledger.claim(site)
-    present, before = ledger.present(site), ledger.read(site)
-    update, assets = index.Update(archive.root / SITE_INDEX), Assets(archive.root)
+    inventory.claim(site)
+    present, before = inventory.present(site), inventory.read(site)
+    assets = Assets(archive.root)
 
-    after, tasks = Ledger(), []
+    after, tasks = Inventory(), []
     sources = {key: (labels.source(key), labels.commands.get(key)) for key in {entry.source for entry in entries}}
     for entry, family in families(entries):
         wanted = signature(job.look, entry.content_hash, entry.paths, family, sources[entry.source])
         record = before.documents.get(entry.id, Record())
         whole = present.issuperset(record.files()) and assets.unchanged(record.assets)
-        if record.signature == wanted and whole and not update.lacks(entry):
+        if record.signature == wanted and whole:
             after.documents[entry.id] = record
         else:
             pages = {name: made_from for name, made_from in record.pages.items() if name in present}
-            tasks.append(_Task(entry, family, wanted, pages, update.chunks(entry)))
+            tasks.append(_Task(entry, family, wanted, pages))
     listed = signature(job.look, entries, labels)
     if before.listings.signature == listed and present.issuperset(before.listings.files()):
         after.listings = before.listings
     if tasks or not after.listings.signature:
-        ledger.write(site, after)  # after a kill, nothing that is about to be rewritten counts as done
+        inventory.write(site, after)  # after a kill, nothing that is about to be rewritten counts as done
 
-    def list_once() -> None:
-        if not after.listings.signature:
-            after.listings = Record(listed, _write_listings(site, job, entries))
-
-    written = []
     tasks.sort(key=lambda task: -task.entry.size)  # a long one that starts last would keep the other cores idle
-    for record, one in parallel.run(_write_document, job, tasks, jobs, sum(task.entry.size for task in tasks)):
-        after.documents[one.id] = record
-        written.append(one)
-        progress("Pages", len(written), len(tasks))
-        list_once()  # while the workers are busy
-    list_once()
-    state = update.finish(entries, written, jobs, progress)
+    records = parallel.run(_write_document, job, tasks, jobs, sum(task.entry.size for task in tasks))
+    for done, (task, record) in enumerate(zip(tasks, records, strict=True), 1):
+        after.documents[task.entry.id] = record
+        progress("Pages", done, len(tasks))
+    if not after.listings.signature:
+        after.listings = Record(listed, _write_listings(site, job, entries))
+    inventory.write(site, after)
+    inventory.sweep(site, after)
+
     names = {
         "projects": {entry.project: project_name(entry.project) for entry in entries},
         "sources": {key: labels.source(key) for key in sorted(sources)},
     }
-    index.write_catalog(update.folder, state, entries, names)
-
-    ledger.write(site, after)
-    ledger.sweep(site, after)
-    index.sweep(update.folder, state)
-    finder.drop_cache(archive.root)  # the site's index now covers everything
+    update_site_index(archive, entries, names, jobs, progress)
 
 
-def _write_document(job: _Job, task: _Task) -> tuple[Record, index.Written]:
+def _write_document(job: _Job, task: _Task) -> Record:
     # A build with nothing to do never imports the renderers.
     from exporter.site.documents import DocumentPages
     from exporter.site.templates import Templates
@@ -100,8 +89,7 @@ def _write_document(job: _Job, task: _Task) -> tuple[Record, index.Written]:
         pages[name] = signature(job.look, made_from)
         if task.pages.get(name) != pages[name]:
             files.write_if_changed(site / name, render())
-    written = index.write_document(job.archive.root / SITE_INDEX, task.entry, document, task.chunks)
-    return Record(task.signature, pages, assets.seen), written
+    return Record(task.signature, pages, assets.seen)
 
 
 def _write_listings(site: Path, job: _Job, entries: list[Entry]) -> dict[str, str]:

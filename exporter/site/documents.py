@@ -14,8 +14,8 @@ from exporter.model import Attachment, Conversation, Image, Memory, Message, Too
 from exporter.search.packing import pack
 from exporter.site.assets import Assets, Link
 from exporter.site.family import Family, Relative
+from exporter.site.inventory import signature
 from exporter.site.labels import Labels
-from exporter.site.ledger import signature
 from exporter.site.paging import page_name, page_ranges
 from exporter.site.templates import Templates
 from exporter.site.theme import Theme

@@ -1,11 +1,12 @@
 """Runs Pygments' lexers faster than Pygments does, with the same colours.
 
 Pygments tries all of a state's patterns, some fifty for each token. Here only those are tried that can start with the
-next character.
+next character. A lexer that does not colour a trial text the same both ways is left to Pygments.
 """
 
 import re
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import cache
 from typing import Any
 
@@ -18,16 +19,23 @@ Runs = list[tuple[str, str]]
 """Pairs of a class, empty for plain text, and the text."""
 ClassOf = Callable[[Any], str]
 
+_TRIAL = 'if (a < 1.5) { return f("b\\n", [c]); } /* d */ # e\n<p id="f">g</p>\n'
 _TABLE_OF_LETTERS = re.compile("[^\x00-\x7f](?:-?[^\x00-\x7f]){200,}")
 
 
 def lexer_of(kind: Any, class_of: ClassOf) -> Callable[[str], Runs]:
     """A function for text that ends in a newline. Where a lexer drops or rewrites text, so do the runs."""
     lexer = kind()
-    if kind.get_tokens_unprocessed is not RegexLexer.get_tokens_unprocessed:
-        return lambda text: joined((class_of(token), value) for _, token, value in lexer.get_tokens_unprocessed(text))
-    narrow, wide = _Quick(lexer, class_of, _for_ascii), _Quick(lexer, class_of, re.compile)
-    return lambda text: (narrow if text.isascii() else wide).runs(text)
+
+    def plain(text: str) -> Runs:
+        return joined((class_of(token), value) for _, token, value in lexer.get_tokens_unprocessed(text))
+
+    if kind.get_tokens_unprocessed is RegexLexer.get_tokens_unprocessed:
+        with suppress(Exception):  # the table of rules is private, and a later Pygments may change it
+            narrow, wide = _Quick(lexer, class_of, _for_ascii), _Quick(lexer, class_of, re.compile)
+            if narrow.runs(_TRIAL) == plain(_TRIAL):
+                return lambda text: (narrow if text.isascii() else wide).runs(text)
+    return plain
 
 
 def joined(pieces: Iterable[tuple[str, str]]) -> Runs:

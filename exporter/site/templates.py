@@ -9,10 +9,8 @@ from functools import cached_property
 from typing import Any
 
 import jinja2
-from jinja2.compiler import CodeGenerator
-from jinja2.runtime import Context, Macro
 from jinja2.sandbox import SandboxedEnvironment
-from markupsafe import Markup, escape
+from markupsafe import Markup
 
 from exporter.archive.markdown.controls import has_controls
 from exporter.errors import ConvexportError
@@ -23,24 +21,6 @@ from exporter.site.theme import Theme
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f]")
 _LABEL_FILTERS = "project_name project_page source_page colour counted compact size day moment".split()  # noqa: SIM905
 _compiled: dict[str, "Templates"] = {}
-
-
-class _Compiler(CodeGenerator):
-    """Jinja makes a new `Markup` of each value that it prints, only to join them. That is a third of its time."""
-
-    def visit_Template(self, *arguments: Any) -> None:
-        super().visit_Template(*arguments)
-        self.writeline("escape = environment.filters['printed']")
-
-
-class _Context(Context):
-    def call(self, function: Any, /, *arguments: Any, **named: Any) -> Any:
-        """Nearly every call is of a macro, which needs none of the checks that any other function gets."""
-        if type(function) is not Macro:
-            return super().call(function, *arguments, **named)
-        named.pop("_block_vars", None)
-        named.pop("_loop_vars", None)
-        return function(self.eval_ctx, *arguments, **named)
 
 
 class Templates:
@@ -57,11 +37,9 @@ class Templates:
             lstrip_blocks=True,
             auto_reload=False,
         )
-        self._environment.code_generator_class, self._environment.context_class = _Compiler, _Context
         self._environment.filters |= {name: getattr(labels, name) for name in _LABEL_FILTERS}
         self._environment.filters |= {
             "text": _text,
-            "printed": _printed,
             "escaped": _escaped,
             "csp_hash": _csp_hash,
             "markdown": self._markdown,
@@ -118,16 +96,8 @@ def _escaped(text: str) -> str:
     return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
 
 
-def _printed(value: object) -> str:
-    if type(value) is Markup:
-        return value
-    if type(value) is not str:
-        return escape(value)
-    return _escaped(value).replace('"', "&#34;").replace("'", "&#39;")
-
-
 def _text(text: str) -> Markup:
-    return str.__new__(Markup, _escaped(text))  # Markup's own constructor costs as much as the escaping
+    return Markup(_escaped(text))
 
 
 def _csp_hash(text: str) -> str:

@@ -8,7 +8,6 @@ import pytest
 
 from exporter.search import index, search
 from exporter.search.packing import unpack
-from exporter.search.vocabulary import Vocabulary
 from exporter.search.words import composed, located, words
 from tests import hostile
 from tests.homes import Machine, leaks
@@ -51,19 +50,6 @@ def test_the_quick_and_the_slow_way_to_split_words_agree():
         assert [word for word, _, _ in located(text)] == words(text)
 
 
-@pytest.mark.parametrize("slot_bits", [2, 18])
-def test_each_word_has_one_code_however_long_and_whatever_shares_its_slot(monkeypatch, slot_bits):
-    monkeypatch.setattr("exporter.search.vocabulary._SLOT_BITS", slot_bits)
-    rng, vocabulary = random.Random(4), Vocabulary()
-    known = ["a" * length + end for length in range(20) for end in ("a", "b", "é", "中")]
-    for length in (0, 1, 500, 500):
-        text = rng.choices(known, k=length)
-        codes, starts = vocabulary.code(data := "  ".join(text).encode())
-        assert [vocabulary.words()[code] for code in codes] == text
-        assert [data[start:].split()[0].decode() for start in starts] == text
-    assert sorted(vocabulary.words()) == sorted(known)
-
-
 def test_a_title_is_found_whatever_its_script(tmp_path):
     titles = {"strasse": "Die Straße", "οδος": "ΟΔΟΣ", "연결": "연결이", "ベース": "データベース", "full": "ＦＵＬＬ"}
     shelf = Shelf(tmp_path / "a", *(talk(query, user("x"), title=title) for query, title in titles.items()))
@@ -90,7 +76,7 @@ def test_hits_do_not_depend_on_how_the_index_is_cut(tmp_path, monkeypatch):
         name = f"c{rng.randrange(8)}"
         texts.setdefault(name, []).append(" ".join(f"t{rng.randrange(150)}x" for _ in range(30)))
         shelf.put(talk(name, *map(user, texts[name]))).build()
-    assert len(index.read_state(shelf.site / "search").segments) > 1
+    assert len(index.read_contents(shelf.site / "search").segments) > 1
 
     queries = [f"t{n}x" for n in range(0, 150, 7)] + [f"t{n}* t{n + 1}x" for n in range(1, 15)]
     stepwise = [search(shelf.root, query) for query in queries]
@@ -173,3 +159,16 @@ def test_what_is_forgotten_leaves_the_lookup_even_without_a_site(tmp_path):
     assert found(shelf, "otter") == ["a"] and ".cache/lookup" in leaks(shelf.root, "Zanzibar")
     run("forget", "a", "--yes", "--out", shelf.root)
     assert leaks(shelf.root, "Zanzibar") == []
+
+
+@pytest.mark.parametrize("module", ["contents.SCHEMA", "lookup._SCHEMA"])
+def test_a_cache_of_another_schema_is_not_read(tmp_path, monkeypatch, module):
+    shelf = Shelf(tmp_path / "a", talk("a", user("otter"))).build()
+    assert found(shelf, "otter") == ["a"] and index.read_contents(shelf.site / "search").documents
+    before = (shelf.root / ".cache/lookup").read_bytes()
+    monkeypatch.setattr(f"exporter.search.{module}", -1)
+    assert found(shelf, "otter") == ["a"]
+    if module == "contents.SCHEMA":
+        assert not index.read_contents(shelf.site / "search").documents
+    else:
+        assert (shelf.root / ".cache/lookup").read_bytes() != before

@@ -77,7 +77,7 @@ def test_growth_rewrites_the_last_page_the_listings_and_a_little_of_the_index(sh
 def test_many_small_builds_leave_few_segments(shelf):
     for number in range(20):
         shelf.put(chatter(f"new{number}", 2)).build()
-    assert len(index.read_state(shelf.site / "search").segments) <= 5
+    assert len(index.read_contents(shelf.site / "search").segments) <= 5
 
 
 def test_every_deleted_file_comes_back(shelf):

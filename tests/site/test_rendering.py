@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 from pygments import lexers
+from pygments.lexer import RegexLexer
 
 from exporter import files
 from exporter.model import ToolCall
@@ -108,6 +109,17 @@ def test_the_quick_lexer_gives_the_tokens_of_pygments(language):
     for text in (path.read_text("utf-8")[:3000] + "\n" for path in sources):
         for form in (text.encode("ascii", "ignore").decode(), text.replace("e", "é"), text.upper()):
             assert lex(form) == joined((str(token), value) for _, token, value in kind().get_tokens_unprocessed(form))
+
+
+@pytest.mark.parametrize("table", [None, {"root": [("another", "shape")]}, {"root": []}])
+def test_the_quick_lexer_gives_way_if_the_insides_of_pygments_change(monkeypatch, table):
+    kind, text = lexers.find_lexer_class_by_name("go"), 'import "os"\n'
+    real, loop = kind(), RegexLexer.get_tokens_unprocessed
+    expected = lexer_of(kind, str)(text)
+    monkeypatch.setattr(real, "_tokens", real._tokens)
+    monkeypatch.setattr(kind, "_tokens", table)
+    monkeypatch.setattr(RegexLexer, "get_tokens_unprocessed", lambda self, text: loop(real, text))
+    assert lexer_of(kind, str)(text) == expected and len(expected) > 2
 
 
 def test_only_the_first_lines_of_a_file_are_highlighted_and_none_is_lost():

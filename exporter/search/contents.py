@@ -1,4 +1,4 @@
-"""`state.json`: which chunks each document has, and each segment."""
+"""An index's table of contents, `state.json`: which chunks each document has, and each segment."""
 
 from collections.abc import Container
 from pathlib import Path
@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from exporter.search.chunks import Chunk
 
-FORMAT = 1
+SCHEMA = 1
 """Raise it when words, passages or segments are made differently."""
 
 
@@ -29,19 +29,19 @@ class Segment(Struct):
 
 
 class Indexed(Struct, array_like=True, gc=False):
-    digest: str
+    content_hash: str
     chunks: list[Chunk]
 
 
-class State(Struct):
-    format: int = FORMAT
+class Contents(Struct):
+    format: int
     documents: dict[str, Indexed] = {}
     segments: list[Segment] = []
 
 
-def read_state(folder: Path) -> State:
+def read_contents(folder: Path) -> Contents:
     try:
-        state = msgspec.json.decode((folder / "state.json").read_bytes(), type=State)
+        contents = msgspec.json.decode((folder / "state.json").read_bytes(), type=Contents)
     except (OSError, msgspec.DecodeError):
-        return State()
-    return state if state.format == FORMAT else State()
+        return Contents(SCHEMA)
+    return contents if contents.format == SCHEMA else Contents(SCHEMA)

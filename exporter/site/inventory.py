@@ -27,7 +27,7 @@ class Record(Struct, array_like=True):
         yield from (copy.name for copy in self.assets.values() if copy)
 
 
-class Ledger(Struct):
+class Inventory(Struct):
     documents: dict[str, Record] = {}
     listings: Record = msgspec.field(default_factory=Record)
 
@@ -36,15 +36,15 @@ def signature(*values: object) -> str:
     return hashlib.sha256(msgspec.json.encode(values)).hexdigest()[:16]
 
 
-def read(site: Path) -> Ledger:
+def read(site: Path) -> Inventory:
     try:
-        return msgspec.json.decode((site / _NAME).read_bytes(), type=Ledger)
+        return msgspec.json.decode((site / _NAME).read_bytes(), type=Inventory)
     except (OSError, msgspec.DecodeError):
-        return Ledger()
+        return Inventory()
 
 
-def write(site: Path, ledger: Ledger) -> None:
-    files.write_if_changed(site / _NAME, msgspec.json.encode(ledger, order="deterministic"))
+def write(site: Path, inventory: Inventory) -> None:
+    files.write_if_changed(site / _NAME, msgspec.json.encode(inventory, order="deterministic"))
 
 
 def claim(site: Path) -> None:
@@ -73,8 +73,8 @@ def present(site: Path) -> set[str]:
     return found
 
 
-def sweep(site: Path, ledger: Ledger) -> None:
-    wanted = {name for record in (ledger.listings, *ledger.documents.values()) for name in record.files()}
+def sweep(site: Path, inventory: Inventory) -> None:
+    wanted = {name for record in (inventory.listings, *inventory.documents.values()) for name in record.files()}
     for name in present(site) - wanted:
         if "/" in name or name.endswith(files.TEMPORARY):
             files.remove(site / name, site)
