@@ -10,12 +10,13 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+GENERATOR = Path(__file__).with_name("make_corpus.py")
 CURSOR_STORE = ".config/Cursor/User/globalStorage/state.vscdb"
 
 
-def make(tool: Path, home: Path, *arguments: object) -> Path:
+def make(home: Path, *arguments: object) -> Path:
     if not (home / "needles.json").exists():
-        subprocess.run([sys.executable, tool, home, *map(str, arguments)], check=True, stdout=subprocess.DEVNULL)
+        subprocess.run([sys.executable, GENERATOR, home, *map(str, arguments)], check=True, stdout=subprocess.DEVNULL)
     return home
 
 
@@ -26,8 +27,10 @@ def sessions(home: Path) -> list[Path]:
 
 def some_of(pool: Path, home: Path, count: int) -> Path:
     """A home with `count` of the pool's small sessions, chosen at random."""
+    if home.exists():
+        return home
     small = [session for session in sessions(pool) if session.stat().st_size < 1_000_000]
-    for session in () if home.exists() else random.Random(1).sample(small, min(count, len(small))):
+    for session in random.Random(1).sample(small, min(count, len(small))):
         (home / session.relative_to(pool)).parent.mkdir(parents=True, exist_ok=True)
         (home / session.relative_to(pool)).hardlink_to(session)
     return home
@@ -101,6 +104,8 @@ def _texts(home: Path) -> list[str]:
     for session in sessions(home):
         for line in session.read_bytes().splitlines():
             content = json.loads(line).get("message", {}).get("content")
-            for block in content if isinstance(content, list) else ():
-                found += [text[:4000] for text in (block.get("text"), block.get("content")) if text]
+            if isinstance(content, list):
+                found += [
+                    text[:4000] for block in content for text in (block.get("text"), block.get("content")) if text
+                ]
     return found

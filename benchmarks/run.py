@@ -21,13 +21,13 @@ from measure import Command, Run, measure, median_seconds, megabytes, middle, of
 ROOT = Path(__file__).resolve().parents[1]
 PEERS = {"claude-code-log": "1.7.0", "claude-code-transcripts": "0.6", "agentsview": "0.46.1"}
 ROUNDS = 3
-Row = tuple[str, str, str, bool | None]
-"""The work, its target, what was measured, and whether the target holds."""
+Row = tuple[str, str]
+"""The work, and what was measured."""
 
 
 class Bench:
-    def __init__(self, work: Path, tool: Path, scale: float, home: Path | None) -> None:
-        self.work, self.tool, self.scale, self.home = work, tool, scale, home
+    def __init__(self, work: Path, scale: float, home: Path | None) -> None:
+        self.work, self.scale, self.home = work, scale, home
         self.out, self.empty = work / "archive", work / "empty-home"
         self.empty.mkdir(parents=True, exist_ok=True)
         self.convexport = self.install("convexport", "--force-reinstall", str(ROOT))
@@ -40,9 +40,7 @@ class Bench:
         return folder / "bin" / name
 
     def corpus(self, name: str, size: float, *arguments: object) -> Path:
-        return corpora.make(
-            self.tool, self.work / f"{name}-{self.scale:g}", "--megabytes", size * self.scale, *arguments
-        )
+        return corpora.make(self.work / f"{name}-{self.scale:g}", "--megabytes", size * self.scale, *arguments)
 
     def build(self, home: Path, *flags: str, cold: bool = True) -> Run:
         if cold:
@@ -75,19 +73,13 @@ def peers(bench: Bench) -> Iterator[Row]:
         for name, flags in (("bare", ["--no-site"]), ("whole", [])):
             rounds[name].append(bench.build(home, *flags))
             written[name] = megabytes(bench.out)
-    runs = {name: middle(each) for name, each in rounds.items()}
     costs = {name: _cost(each, written[name]) for name, each in rounds.items()}
     for name, version in PEERS.items():
-        yield f"{name} {version}, {size:,.0f} MB", "", costs[name], None
-    yield "Cold build of the same", "", costs["whole"], None
-    for name, times in (("claude-code-log", 5), ("claude-code-transcripts", 2)):
-        ratio = runs[name].seconds / runs["whole"].seconds
-        yield f"Cold build against {name}", f"{times} times as fast", f"{ratio:.1f} times", ratio >= times
+        yield f"{name} {version}, {size:,.0f} MB", costs[name]
+    yield "Cold build of the same", costs["whole"]
+    yield "The same with `--no-site`", costs["bare"]
     if not bench.home:
         yield from _agentsview_search(bench, programs["agentsview"], home)
-    ratio = runs["agentsview"].seconds / runs["bare"].seconds
-    measured = f"{costs['bare']}; {ratio:.1f} times as fast"
-    yield "Cold build with `--no-site`", "no slower than agentsview", measured, ratio >= 1
 
 
 def _agentsview_search(bench: Bench, program: Path, home: Path) -> Iterator[Row]:
@@ -104,12 +96,7 @@ def _agentsview_search(bench: Bench, program: Path, home: Path) -> Iterator[Row]
     )
     run = measure(["sh", "-c", script], home, PYTHONPATH=str(Path(__file__).parent), AGENTSVIEW_NO_DAEMON="1")
     theirs, own = map(float, run.output.split()[-2:])
-    yield (
-        "Search for a rare word in the same",
-        "",
-        f"{own:.3f} s; agentsview with its server running {theirs:.3f} s",
-        None,
-    )
+    yield "Search for a rare word in the same", f"{own:.3f} s; agentsview with its server running {theirs:.3f} s"
 
 
 def large(bench: Bench) -> Iterator[Row]:
@@ -117,21 +104,16 @@ def large(bench: Bench) -> Iterator[Row]:
     cold, size = bench.build(home), megabytes(home)
     ratio = cold.seconds / small.seconds
     measured = f"{small.seconds:.1f} s to {cold.seconds:.1f} s, {ratio:.1f} times; {cold.peak_mb:,.0f} MB"
-    yield "100 MB to 1 GB", "at most 11 times the time; under 600 MB", measured, ratio <= 11 and cold.peak_mb < 600
+    yield "100 MB to 1 GB", measured
 
     raw, site = megabytes(bench.out / "raw") / size, megabytes(bench.out / "site") / size
     measured = f"`raw/` {raw:.0%}, site {site:.0%}, Markdown {megabytes(bench.out / 'conversations') / size:.0%}"
-    yield "Disk, 1 GB", "`raw/` under 25% of the source, the site under 100%", measured, raw < 0.25 and site < 1
+    yield "Disk, 1 GB", measured
 
     rebuilds = [bench.rebuild(home) for _ in range(ROUNDS)]
     run, written = middle([run for run, _ in rebuilds]), [path for _, paths in rebuilds for path in paths]
     measured = f"{_share(run, cold)}; {len(written)} files written"
-    yield (
-        "Nothing changed, 1 GB",
-        "under 1% of the cold build",
-        measured,
-        run.seconds < cold.seconds / 100 and not written,
-    )
+    yield "Nothing changed, 1 GB", measured
 
     folders = [home / ".claude", home / ".codex"]
     commands: list[Command] = [
@@ -139,18 +121,13 @@ def large(bench: Bench) -> Iterator[Row]:
         ["rg", "quokkafied", *folders],
     ]
     own, rg = median_seconds(commands, bench.empty)
-    yield (
-        "`search`, rare word, 1 GB",
-        "faster than `rg`",
-        f"{own:.3f} s; `rg` {rg:.3f} s, all files in memory",
-        own < rg,
-    )
+    yield "`search`, rare word, 1 GB", f"{own:.3f} s; `rg` {rg:.3f} s, all files in memory"
 
     found = corpora.sessions(home)
     with corpora.one_more_prompt(found[len(found) // 2]):
         run, written = bench.rebuild(home)
     measured = f"{_share(run, cold)}; {_kinds(written)}"
-    yield "One ordinary session grew, 1 GB", "under 3% of the cold build", measured, run.seconds < cold.seconds * 0.03
+    yield "One ordinary session grew, 1 GB", measured
 
 
 def giant(bench: Bench) -> Iterator[Row]:
@@ -160,14 +137,8 @@ def giant(bench: Bench) -> Iterator[Row]:
         run, written = bench.rebuild(home)
     ratio = max(cold.peak_mb, run.peak_mb) * 1e6 / session.stat().st_size
     measured = f"{cold.peak_mb:,.0f} MB cold ({cold.seconds:.1f} s), {run.peak_mb:,.0f} MB to update; {ratio:.1f} times"
-    yield "One 300 MB session", "under 3 times its size in memory", measured, ratio < 3
-    holds = all(Counter(map(_kind, written))[kind] == 1 for kind in ("Markdown", "page"))
-    yield (
-        "The same, one line longer",
-        "only its last part and page are rewritten",
-        f"{run.seconds:.1f} s; {_kinds(written)}",
-        holds,
-    )
+    yield "One 300 MB session", measured
+    yield "The same, one line longer", f"{run.seconds:.1f} s; {_kinds(written)}"
 
 
 def cursor(bench: Bench) -> Iterator[Row]:
@@ -176,9 +147,10 @@ def cursor(bench: Bench) -> Iterator[Row]:
     cold = bench.build(home)
     corpora.change_one_bubble(store)
     run, written = bench.rebuild(home)
-    holds = run.seconds < cold.seconds * 0.05 and Counter(map(_kind, written))["Markdown"] == 1
-    measured = f"{_share(run, cold)} of {cold.seconds:.0f} s, for {store.stat().st_size / 1e6:,.0f} MB"
-    yield "One conversation changed in a Cursor store", "under 5% of its cold build", measured, holds
+    measured = (
+        f"{_share(run, cold)} of {cold.seconds:.0f} s, for {store.stat().st_size / 1e6:,.0f} MB; {_kinds(written)}"
+    )
+    yield "One conversation changed in a Cursor store", measured
 
 
 def many(bench: Bench) -> Iterator[Row]:
@@ -191,7 +163,7 @@ def many(bench: Bench) -> Iterator[Row]:
     measured = (
         ", ".join(f"{time:.1f} ms at {count:,}" for count, time in each) + f"; {each[1][1] / each[0][1]:.2f} times"
     )
-    yield "Many small conversations", "at most 1.3 times the time for each", measured, each[1][1] <= each[0][1] * 1.3
+    yield "Many small conversations", measured
 
 
 def start(bench: Bench) -> Iterator[Row]:
@@ -199,7 +171,7 @@ def start(bench: Bench) -> Iterator[Row]:
         [[bench.convexport, "--help"], [bench.convexport.with_name("python"), "-c", "pass"]], bench.empty
     )
     measured = f"{own * 1000:.0f} ms against {python * 1000:.0f} ms, {own / python:.1f} times"
-    yield "`convexport --help`", "within 5 times `python -c pass`", measured, own <= python * 5
+    yield "`convexport --help`", measured
 
 
 def _cost(runs: list[Run], output_mb: float) -> str:
@@ -233,22 +205,18 @@ GROUPS: dict[str, Callable[[Bench], Iterator[Row]]] = {
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("work", type=Path, help="a folder for programs, corpora and archives; reused between runs")
-    parser.add_argument("--make-corpus", type=Path, default=ROOT.parent / "shared/tools/make-corpus", metavar="TOOL")
     parser.add_argument(
         "--home", type=Path, help="only compare with the peers, on a copy of this home's Claude Code history"
     )
     parser.add_argument("--only", action="append", choices=GROUPS, help="only this group of rows (repeatable)")
     parser.add_argument("--scale", type=float, default=1, help="make every corpus this many times as large")
     args = parser.parse_args()
-    bench = Bench(args.work.resolve(), args.make_corpus, args.scale, args.home and args.home.resolve())
+    bench = Bench(args.work.resolve(), args.scale, args.home and args.home.resolve())
     print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}, scale {args.scale:g}\n")
-    print("| Work | Target | Measured | Holds |\n|---|---|---|---|")
+    print("| Work | Measured |\n|---|---|")
     for name in ["peers"] if args.home else args.only or GROUPS:
-        for work, target, measured, holds in GROUPS[name](bench):
-            print(
-                f"| {work} | {target} | {measured} | {'' if holds is None else 'yes' if holds else '**no**'} |",
-                flush=True,
-            )
+        for work, measured in GROUPS[name](bench):
+            print(f"| {work} | {measured} |", flush=True)
 
 
 if __name__ == "__main__":

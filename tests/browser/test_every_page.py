@@ -46,6 +46,14 @@ def test_no_page_is_wider_than_a_phone(visit, local):
         assert page.evaluate("document.documentElement.scrollWidth") == 320, path
 
 
+def test_a_much_wider_font_still_fits_a_phone(visit, local):
+    page = visit(local, "index.html", viewport={"width": 320, "height": 640}, bypass_csp=True)
+    for path in ("statistics.html", "index.html", "recent/index.html"):
+        opened(page, local + path)
+        page.add_style_tag(content="* { font-family: monospace !important; letter-spacing: 0.25em !important; }")
+        assert page.evaluate("document.documentElement.scrollWidth") == 320, path
+
+
 def test_hostile_text_stays_text_in_every_field(visit, base):
     page = visit(base, "index.html")
     paths = ["index.html", "statistics.html", "search.html?q=gremlin", "recent/index.html?filter=gremlin"]
