@@ -88,10 +88,11 @@ def test_only_the_paragraph_with_a_tag_is_fenced():
     [
         (
             {"command": 'grep "a\\b" x\nls', "description": "Find it"},
-            '**T** · Find it\n\n```sh command\ngrep "a\\b" x\nls\n```',
+            '**shell** · Find it\n\n```sh command\ngrep "a\\b" x\nls\n```',
         ),
         ({"command": ["bash", "-lc", "rg 'x'"]}, "```sh command shell=bash flag=-lc\nrg 'x'\n```"),
         ({"command": "view", "path": "a.py"}, "- command: `view`"),
+        ({"command": ["apply_patch", "*** Begin Patch\n+x"]}, "```diff command[1]\n*** Begin Patch\n+x\n```"),
         ({"command": ["cat", "a b"]}, "```sh command argv\ncat 'a b'\n```"),
         ({"file_path": "a.py", "old_string": "a\nb", "new_string": "a\nc"}, "new=new_string\n a\n-b\n+c\n```"),
         ({"edits": [{"old_string": "a\nb", "new_string": "c"}]}, "\n-a\n-b\n+c\n"),
@@ -101,7 +102,8 @@ def test_only_the_paragraph_with_a_tag_is_fenced():
     ],
 )
 def test_a_call_reads_as_a_shell_fence_a_diff_or_real_lines(fields, shown):
-    assert shown in markdown(ToolCall("c", "T", fields))
+    name = "edit" if fields.keys() & {"path", "file_path", "edits", "input"} else "shell"
+    assert shown in markdown(ToolCall("c", name, fields))
 
 
 def test_prose_that_is_passed_without_parsing_is_safe_by_the_parser_too():

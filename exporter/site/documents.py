@@ -8,6 +8,8 @@ from urllib.parse import quote
 
 import msgspec
 
+from exporter.activity.actions import Action
+from exporter.activity.recognition import actions
 from exporter.archive.entry import Entry, summarize
 from exporter.archive.folder import ArchiveFolder
 from exporter.model import Attachment, Conversation, Image, Memory, Message, ToolCall, ToolResult
@@ -19,7 +21,7 @@ from exporter.site.labels import Labels
 from exporter.site.paging import page_name, page_ranges
 from exporter.site.templates import Templates
 from exporter.site.theme import Theme
-from exporter.site.transcript import Transcript, prompts
+from exporter.site.turns import PageLayout, prompts
 
 _FRONT_MATTER = re.compile(r"\A---\r?\n(.*?\n)---\r?\n", re.DOTALL)
 
@@ -47,11 +49,13 @@ class DocumentPages:
             yield f"memories/{document.id}.html", (values, document), partial(self._memory, document, values)
             return
         ranges, children = page_ranges(document.messages), self._children(document.messages)
+        done = actions(document.messages, document.cwd)
         for number, span in enumerate(ranges, 1):
             messages = document.messages[span.start : span.stop]
             values = self._page(document, messages, children, number, len(ranges)) | {"start": span.start}
-            render = partial(self._conversation, messages, values)
-            content = messages if len(ranges) > 1 else self._entry.content_hash  # which is quicker to sign
+            render = partial(self._conversation, messages, done, values)
+            from_other_pages = [(action.outcome, action.todos) for action in done if action.place.message in span]
+            content = (messages, from_other_pages) if len(ranges) > 1 else self._entry.content_hash
             yield f"conversations/{page_name(document.id, number)}", (values, content), render
         if len(ranges) > 1:
             data = self._overview(document, ranges, children)
@@ -61,7 +65,8 @@ class DocumentPages:
         own = {"alone": True, "resume": "", "markdown": "", "start": 0}
         if isinstance(document, Memory):
             return self._memory(document, self._head() | own)
-        return self._conversation(document.messages, self._page(document, document.messages, {}, 1, 1) | own)
+        values = self._page(document, document.messages, {}, 1, 1) | own
+        return self._conversation(document.messages, actions(document.messages, document.cwd), values)
 
     def _head(self) -> dict[str, Any]:
         """What stays the same while a conversation grows."""
@@ -126,9 +131,9 @@ class DocumentPages:
             child_pages |= {child.id: number - 1 for call in calls for child in children.get(call, ())}
         return {"pages": pages, "children": child_pages}
 
-    def _conversation(self, messages: list[Message], values: dict[str, Any]) -> bytes:
+    def _conversation(self, messages: list[Message], done: list[Action], values: dict[str, Any]) -> bytes:
         lines, start = self._templates.settings.highlight_lines, values["start"]
-        turns = Transcript(values["cwd"], lines, values["links"], values["children"]).turns(messages, start)
+        turns = PageLayout(lines, values["links"], values["children"]).turns(messages, start, done)
         return self._templates.render("conversation.html", turns=turns, prompts=prompts(messages, start), **values)
 
     def _memory(self, memory: Memory, values: dict[str, Any]) -> bytes:

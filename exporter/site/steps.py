@@ -1,37 +1,27 @@
-"""A tool call and its result as panels to show. Every part of the input lands in one of them."""
+"""An action as panels to show. Every part of its input lands in one of them."""
 
 import json
 import re
-import shlex
 from typing import Any
 
 from msgspec import Struct
 
-from exporter.model import ToolCall
-from exporter.site import diffs, toolkinds
+from exporter.activity.actions import Action, Edit, Plan, Question, Read, Shell, SubAgent
+from exporter.activity.pairing import Place
+from exporter.model import ToolResult
+from exporter.search.passages import anchor
 from exporter.site.family import Relative
 from exporter.site.highlight import highlight, language_of
 from exporter.site.terminal import coloured, slabs
-from exporter.site.toolkinds import first_key
 
-_SUBJECT_FIELDS = ("description", "pattern", "query", "regex", "glob_pattern", "url", "title", "prompt", "message")
 _SUBJECT_LENGTH = 160
-_PROGRAMS = {"exec": "javascript", "repl": "javascript", "python": "python", "execute_code": "python"}
-"""The languages of tools that take a program instead of a command."""
 _LONGEST_CODE = 200_000
 _LINE_START = re.compile(r"\n(?: *+(\d++)(?:→|\t| ?\| ?|: ))?")
-_CHECKBOX = re.compile(r"\s*(?:[-*] )?\[(.)\] (.*)")
-_TODO_TEXT = ("content", "step", "title", "text", "subject", "description", "task")
-_TODO_STATES = {
-    **dict.fromkeys(("completed", "done", "x", "X"), "done"),
-    **dict.fromkeys(("in_progress", "in-progress", "inprogress", "in progress", "-", "~"), "doing"),
-    **dict.fromkeys(("cancelled", "canceled"), "dropped"),
-}
 
 
 class Panel(Struct):
     kind: str
-    """command, code, diff, todos, fields, prose or output."""
+    """command, code, diff, todos, questions, fields, prose or output."""
     content: Any
     numbers: str = ""
     """For code: the numbers of its lines, one to a line."""
@@ -51,7 +41,7 @@ class Step(Struct):
     panels: list[Panel]
     anchor: str = ""
     time: str | None = None
-    file: str = ""
+    action: Action | None = None
     added: int = 0
     removed: int = 0
     results: list[Result] = []
@@ -59,43 +49,62 @@ class Step(Struct):
 
     @property
     def failed(self) -> bool:
-        return any(result.is_error for result in self.results)
+        return self.action is not None and self.action.outcome == "failed"
+
+    @property
+    def refused(self) -> bool:
+        return self.action is not None and self.action.outcome == "refused"
 
 
-def call_step(call: ToolCall, cwd: str | None, highlight_lines: int) -> Step:
-    rest, kind = dict(call.input), toolkinds.kind_of(call.name, call.input)
-    step = Step(kind, call.name, "", [])
-    if kind in ("read", "write", "edit") and (key := first_key(rest, toolkinds.FILE_FIELDS)):
-        names = _file_names(rest[key])
-        step.file = names[0] if len(names) == 1 else ""
-        step.subject = ", ".join(_relative(name, cwd) for name in names)
-        if isinstance(rest[key], str) and len(step.subject) <= _SUBJECT_LENGTH:
-            del rest[key]
-    if kind == "shell":
-        _take_command(step, rest)
-    elif kind == "todo":
-        _take_todos(step, rest)
-    elif kind in ("edit", "write"):
-        _take_edits(step, rest, cwd)
-        key = first_key(rest, (*toolkinds.CONTENT_FIELDS, "new_text", "new_str"))
-        if not step.panels and key and isinstance(rest[key], str):
-            step.added = rest[key].removesuffix("\n").count("\n") + 1 if kind == "write" else 0
-            step.panels.append(_code(rest.pop(key), step.file, highlight_lines))
-    if not step.subject:
-        texts = (rest.get(key) for key in (*_SUBJECT_FIELDS, *toolkinds.FILE_FIELDS, *rest))
-        step.subject = _relative(next((text for text in texts if text and isinstance(text, str)), ""), cwd)
-    step.subject = one_line(step.subject, _SUBJECT_LENGTH)
-    if rest:
-        step.panels.insert(0, Panel("fields", [(key, _shown(value)) for key, value in rest.items()]))
+def step_of(action: Action, results: dict[Place, ToolResult], highlight_lines: int) -> Step:
+    """`results` are those that stand on the same page."""
+    step = Step(action.kind, action.name, one_line(action.subject, _SUBJECT_LENGTH), [], action=action)
+    fields = [(key, _shown(value)) for key, value in action.rest.items()]
+    if isinstance(action, Read | Edit) and len(action.subject) > _SUBJECT_LENGTH:
+        fields.insert(0, ("files", "\n".join(action.paths)))
+    if fields:
+        step.panels.append(Panel("fields", fields))
+    match action:
+        case Shell() if action.command:
+            kind = "command" if action.language == "bash" else "code"
+            step.panels.append(Panel(kind, highlight(action.command, action.language)))
+        case Edit():
+            _add_changes(step, action, highlight_lines)
+        case Plan():
+            step.panels.append(Panel("prose", action.text))
+        case Question():
+            step.panels.append(Panel("questions", action.asked))
+    if action.todos:
+        step.panels.append(Panel("todos", [(task.state, task.text, task.detail) for task in action.todos]))
+    for place, result in results.items():
+        step.results.append(Result(anchor(*place), _result_panel(action, result, highlight_lines), result.is_error))
     return step
 
 
-def result_panel(step: Step, text: str, is_error: bool, highlight_lines: int) -> Panel | None:
+def _add_changes(step: Step, edit: Edit, highlight_lines: int) -> None:
+    for change in edit.changes:
+        diff = change.diff()
+        step.added += diff.added
+        step.removed += diff.removed
+        if change.form == "content":
+            step.kind = "write"
+            step.panels.append(_code(change.new, change.path, highlight_lines))
+        elif change.new != edit.output:  # else the result shows it
+            step.panels.append(Panel("diff", diff))
+
+
+def _result_panel(action: Action, result: ToolResult, highlight_lines: int) -> Panel | None:
+    text = result.text
     if not text.strip():
         return None
-    if step.kind == "read" and not is_error and "\x1b" not in text:
-        return _file_read(text, step.file, highlight_lines)
-    return Panel("prose", text) if step.kind == "agent" and not is_error and text[0] != "{" else output(text)
+    if action.took_effect:
+        if isinstance(action, Read) and "\x1b" not in text:
+            return _file_read(text, action.paths[0] if len(action.paths) == 1 else "", highlight_lines)
+        if isinstance(action, Edit) and action.changes and action.changes[0].new == text:
+            return Panel("diff", action.changes[0].diff())
+        if isinstance(action, SubAgent) and text[0] != "{":
+            return Panel("prose", text)
+    return output(text)
 
 
 def output(text: str) -> Panel:
@@ -112,71 +121,6 @@ def _shown(value: Any) -> str:
         return value
     line = json.dumps(value, ensure_ascii=False, default=str)
     return line if len(line) <= 80 else json.dumps(value, ensure_ascii=False, default=str, indent=2)
-
-
-def _relative(path: str, cwd: str | None) -> str:
-    return path[len(cwd) + 1 :] if cwd and path.startswith((cwd + "/", cwd + "\\")) and path[len(cwd) + 1 :] else path
-
-
-def _file_names(value: Any) -> list[str]:
-    files = toolkinds.listed(value)
-    names = (file.get(first_key(file, toolkinds.FILE_FIELDS)) if isinstance(file, dict) else file for file in files)
-    return [name for name in names if isinstance(name, str)]
-
-
-def _take_command(step: Step, rest: dict[str, Any]) -> None:
-    key = first_key(rest, (*toolkinds.COMMAND_FIELDS, "input", "code"))
-    command = rest[key] if key else None
-    if isinstance(command, list) and all(isinstance(word, str) for word in command):
-        wrapped = len(command) == 3 and command[1] in ("-c", "-lc", "-Command")  # Codex: ["bash", "-lc", script]
-        command = "\n".join(command) if key == "commands" else command[2] if wrapped else shlex.join(command)
-    if key and isinstance(command, str):
-        del rest[key]
-        step.subject = command
-        if key in toolkinds.COMMAND_FIELDS:
-            step.panels.append(Panel("command", highlight(command, "bash")))
-        else:
-            step.panels.append(Panel("code", highlight(command, _PROGRAMS.get(step.name, ""))))
-
-
-def _take_todos(step: Step, rest: dict[str, Any]) -> None:
-    key = first_key(rest, toolkinds.TODO_FIELDS) or ""
-    given = rest.get(key)
-    items = [line for line in given.split("\n") if line.strip()] if isinstance(given, str) else given
-    todos = [_todo(item) for item in items] if isinstance(items, list) else []
-    if todos and all(todos):
-        del rest[key]
-        step.panels.append(Panel("todos", todos))
-        step.subject = f"{sum(todo[0] == 'done' for todo in todos if todo)} of {len(todos)} done"
-    elif isinstance(given, str):  # a plan written as prose
-        step.panels.append(Panel("prose", rest.pop(key)))
-        step.subject = given.lstrip("# ")
-
-
-def _todo(item: Any) -> tuple[str, str, str] | None:
-    """Its state, its text and a longer description."""
-    if isinstance(item, str) and (box := _CHECKBOX.fullmatch(item)):
-        return _TODO_STATES.get(box[1], "open"), box[2], ""
-    if isinstance(item, dict) and (key := first_key(item, _TODO_TEXT)):
-        state = _TODO_STATES.get(str(item.get("status", "")).lower(), "done" if item.get("completed") else "open")
-        return state, _shown(item[key]), _shown(item.get("description") or "") if key != "description" else ""
-    return None
-
-
-def _take_edits(step: Step, rest: dict[str, Any], cwd: str | None) -> None:
-    found = []
-    if key := toolkinds.patch_key(rest):
-        step.subject = step.subject or ", ".join(_relative(name, cwd) for name in diffs.patched_files(rest[key]))
-        found.append(diffs.from_patch(rest.pop(key)))
-    key = toolkinds.edit_list(rest)
-    edits = [dict(edit) for edit in toolkinds.listed(rest.pop(key))] if key else []
-    for edit in (rest, *edits):
-        if pair := toolkinds.edit_pair(edit):
-            found.append(diffs.between(edit.pop(pair[0]), edit.pop(pair[1])))
-    if key and any(edits):
-        rest[key] = edits
-    step.panels += (Panel("diff", diff) for diff in found)
-    step.added, step.removed = sum(diff.added for diff in found), sum(diff.removed for diff in found)
 
 
 def _file_read(text: str, file: str, highlight_lines: int) -> Panel:

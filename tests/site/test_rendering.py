@@ -8,7 +8,7 @@ from pygments import lexers
 from pygments.lexer import RegexLexer
 
 from exporter import files
-from exporter.model import ToolCall
+from exporter.activity.recognition import actions
 from exporter.settings import SiteSettings
 from exporter.site import prose, steps
 from exporter.site.blocks import render_common
@@ -18,11 +18,8 @@ from exporter.site.lexing import joined, lexer_of
 from exporter.site.templates import Templates
 from exporter.site.terminal import coloured, slabs
 from exporter.site.theme import Theme
-from exporter.site.toolkinds import what_was_done
-from tests.site.support import Parsed
+from tests.site.support import Parsed, used
 from tests.support import ROOT
-
-EDIT = [("kept", " a"), ("removed", "-b"), ("added", "+c")]
 
 
 @pytest.fixture(scope="module")
@@ -30,8 +27,9 @@ def markdown():
     return Templates(Theme(SiteSettings(), (files.shipped("themes") / "default",)))._markdown
 
 
-def step(name, **given):
-    return steps.call_step(ToolCall("c", name, given), "/work", 20)
+def step(name, output="", **given):
+    [action] = actions(used(name, given, output), "/work")
+    return steps.step_of(action, action.results, 20)
 
 
 def test_tables_task_lists_and_code_are_rendered(markdown):
@@ -145,86 +143,19 @@ def test_long_output_is_cut_into_slabs_with_nothing_lost(text):
     assert len(cut) > 3 and max(map(len, cut)) <= 60_000
 
 
-@pytest.mark.parametrize(
-    ("name", "given"),
-    [
-        ("Bash", {"command": "ls -l"}),
-        ("shell", {"command": ["bash", "-lc", "ls -l"]}),
-        ("local_shell", {"command": ["ls", "-l"]}),
-        ("exec_command", {"cmd": "ls -l"}),
-        ("run_commands", {"commands": ["ls -l"]}),
-        *((name, {"command": "ls -l"}) for name in ("run_in_terminal", "run_shell_command", "exec", "never_seen")),
-    ],
-)
-def test_every_agents_shell_call_is_a_command(name, given):
-    found = step(name, **given)
-    assert (found.kind, found.subject, [panel.kind for panel in found.panels]) == ("shell", "ls -l", ["command"])
-
-
-@pytest.mark.parametrize(
-    ("name", "given"),
-    [
-        ("Edit", {"file_path": "/work/f.py", "old_string": "a\nb", "new_string": "a\nc"}),
-        ("edit", {"filePath": "f.py", "oldString": "a\nb", "newString": "a\nc"}),
-        ("str_replace_editor", {"command": "str_replace", "path": "f.py", "old_str": "a\nb", "new_str": "a\nc"}),
-        ("MultiEdit", {"file_path": "f.py", "edits": [{"old_string": "a\nb", "new_string": "a\nc"}]}),
-        ("StrReplaceFile", {"path": "f.py", "edit": {"old": "a\nb", "new": "a\nc"}}),
-        ("apply_patch", {"input": "*** Begin Patch\n*** Update File: f.py\n@@\n a\n-b\n+c\n*** End Patch"}),
-        ("patch", {"patch": "--- a/f.py\n+++ b/f.py\n@@ -1 +1 @@\n a\n-b\n+c\n"}),
-        ("replace_in_file", {"path": "f.py", "diff": "------- SEARCH\na\nb\n=======\na\nc\n+++++++ REPLACE"}),
-        ("apply_diff", {"path": "f.py", "diff": "<<<<<<< SEARCH\n-------\na\nb\n=======\na\nc\n>>>>>>> REPLACE"}),
-    ],
-)
-def test_every_agents_edit_is_a_diff(name, given):
-    found = step(name, **given)
-    assert (found.kind, found.subject, found.added, found.removed) == ("edit", "f.py", 1, 1)
-    assert [hunk for hunk in found.panels[-1].content.hunks if hunk[0] != "header"] == EDIT
-
-
-@pytest.mark.parametrize(
-    ("name", "given"),
-    [
-        ("TodoWrite", {"todos": [{"content": "a", "status": "completed"}, {"content": "b", "status": "in_progress"}]}),
-        ("update_plan", {"plan": [{"step": "a", "status": "completed"}, {"step": "b", "status": "in_progress"}]}),
-        ("SetTodoList", {"todos": [{"title": "a", "status": "Done"}, {"title": "b", "status": "In Progress"}]}),
-        ("update_todo_list", {"todos": "[x] a\n[-] b"}),
-    ],
-)
-def test_every_agents_plan_is_a_list(name, given):
-    assert step(name, **given).panels[0].content == [("done", "a", ""), ("doing", "b", "")]
-
-
 @pytest.mark.parametrize("text", ["     7→import a\n     8→b", "7\timport a\n8\tb", "7 | import a\n8 | b"])
 def test_a_file_read_is_code_with_its_numbers_set_apart(text):
-    panel = steps.result_panel(step("read_file", path="a.py"), text, False, 20)
+    panel = step("read_file", text, path="a.py").results[0].panel
     assert (panel.kind, panel.numbers, panel.content[0]) == ("code", "7\n8", ("k", "import"))
 
 
-@pytest.mark.parametrize(
-    ("name", "given", "kind"),
-    [
-        ("artifacts", {"command": "create", "title": "Plan", "content": "x"}, "write"),
-        ("str_replace_editor", {"command": "view", "path": "f.py"}, "read"),
-        ("mcp__notes__memory", {"command": "list"}, "other"),
-        ("python", {"input": "print(1)"}, "shell"),
-        ("task_v2", {"prompt": "x"}, "agent"),
-        ("TaskCreate", {"description": "x"}, "other"),
-        ("google_web_search", {"query": "x"}, "web"),
-        ("list_directory", {"path": "."}, "search"),
-    ],
-)
-def test_a_call_is_known_by_its_name_and_input(name, given, kind):
-    assert step(name, **given).kind == kind
+def test_a_diff_that_comes_as_the_result_is_shown_once_as_a_diff():
+    found = step("edit_file_v2", "@@ -1 +1 @@\n-a\n+b", relativeWorkspacePath="f.py")
+    assert (found.panels, found.results[0].panel.kind, found.added, found.removed) == ([], "diff", 1, 1)
 
 
-@pytest.mark.parametrize("name", ["Bash", "Read", "Edit", "Write", "TodoWrite", "Task", "Grep", ""])
+@pytest.mark.parametrize("name", ["Bash", "Read", "Edit", "TodoWrite", "TaskUpdate", "Task", "AskUserQuestion", ""])
 def test_input_of_an_unexpected_shape_is_shown_as_fields(name):
-    for key in ("command", "file_path", "files", "todos", "edits", "content", "patch", "input"):
+    for key in ("command", "file_path", "files", "todos", "edits", "content", "patch", "input", "questions", "status"):
         found = step(name, **{key: [{"odd": ["shape"]}, None]})
         assert "shape" in dict(found.panels[0].content)[key]
-
-
-def test_a_run_of_steps_is_told_in_one_line():
-    done = [("read", "Read", "a.py"), ("read", "Read", "b.py"), ("thinking", "", ""), ("edit", "Edit", "src/a.py")]
-    done += [("shell", "Bash", "ls"), ("other", "Skill", "pdf")]
-    assert what_was_done(done) == "Read 2 files, edited a.py, ran 1 command, used Skill"

@@ -8,13 +8,14 @@ from difflib import SequenceMatcher
 from typing import Any
 from urllib.parse import unquote
 
+from exporter.activity.actions import Role
+from exporter.activity.fields import PATH, old_and_new
+from exporter.activity.recognition import recognise, script_of
 from exporter.archive.markdown import syntax
 from exporter.archive.markdown.syntax import fence, fits_inline, span
 from exporter.model import ToolCall
-from exporter.toolfields import EDIT_PAIRS, PATCH_FIELDS, PATH_FIELDS, SHELL_FIELDS
 
-_HEADLINE_FIELDS = ("description", *PATH_FIELDS, "pattern", "query", "url")
-_CONTENT_FIELDS = ("content", "file_text", "contents")
+_HEADLINE_FIELDS = ("description", *PATH, "pattern", "query", "url")
 _SEPARATOR = " · "
 _FOLD_AFTER_LINES = 40
 _DIFFED_LINES = 400
@@ -26,14 +27,15 @@ _STEP = re.compile(r"\[(\d+)\]|\.?([^.\[]+)")
 def write_call(call: ToolCall) -> str:
     fields = dict(call.input)
     head = next((f for f in _HEADLINE_FIELDS if isinstance(fields.get(f), str) and fits_inline(fields[f])), None)
-    path = next((fields[f] for f in PATH_FIELDS if isinstance(fields.get(f), str)), "")
+    path = next((fields[f] for f in PATH if isinstance(fields.get(f), str)), "")
     suffix = re.search(r"\.([A-Za-z0-9]{1,10})\Z", path[-11:])
     text = f"🔧 **{syntax.label(call.name) or 'Tool'}**".replace(_SEPARATOR, " ")
     if head:
         value = fields.pop(head)
         text += _SEPARATOR + (value if head == "description" and _PLAIN_WORDS.fullmatch(value) else span(value))
     pieces, previous = [text], ""
-    for piece in _fields(fields, "", suffix[1].lower() if suffix else "text" if path else ""):
+    language = suffix[1].lower() if suffix else "text" if path else ""
+    for piece in _fields(fields, "", recognise(call).roles, language):
         in_list = piece.startswith("- ") and previous.startswith("- ") and "\n" not in previous
         pieces += ("\n" if in_list else "\n\n", piece)
         previous = piece
@@ -65,35 +67,36 @@ def read_call(attributes: syntax.Attributes, content: str) -> tuple[ToolCall, st
     return ToolCall(attributes.get("id", ""), attributes.get("name", ""), fields), "\n".join(others)
 
 
-def _fields(fields: dict[str, Any], prefix: str, language: str = "") -> Iterator[str]:
-    pair = next(
-        ((a, b) for a, b in EDIT_PAIRS if isinstance(fields.get(a), str) and isinstance(fields.get(b), str)), None
-    )
+def _fields(fields: dict[str, Any], prefix: str, roles: dict[str, Role], language: str = "") -> Iterator[str]:
+    pair = old_and_new(fields) if "replacement" in roles.values() else None
     for key, value in fields.items():
-        path = prefix + _name(key)
+        path, role = prefix + _name(key), None if prefix else roles.get(key)
         if pair and key in pair:
             if key == pair[0]:
                 yield _long(_diff(value, fields[pair[1]]), f"diff {path} new={pair[1]}", "Diff")
-        elif not prefix and key in SHELL_FIELDS and not _is_verb(value, language, fields) and (shell := _shell(value)):
+        elif role == "command" and key != "commands" and (shell := _shell(value)):
             yield _long(shell[0], f"sh {path}{shell[1]}", "Command")
-        elif isinstance(value, str) and (key in PATCH_FIELDS or value.startswith("*** Begin Patch")):
+        elif role == "patch" and isinstance(value, list):  # a program's name, then the patch
+            yield from _value(value[0], f"{path}[0]", roles)
+            yield _long(value[1], f"diff {path}[1]", "Patch")
+        elif role == "patch":
             yield _long(value, f"diff {path}", "Patch")
-        elif language and key in _CONTENT_FIELDS and isinstance(value, str):
+        elif role == "content" and language:
             yield _long(value, f"{language} {path}", "Content")
         else:
-            yield from _value(value, path)
+            yield from _value(value, path, roles)
 
 
-def _value(value: Any, path: str) -> Iterator[str]:
+def _value(value: Any, path: str, roles: dict[str, Role]) -> Iterator[str]:
     if isinstance(value, str) and value:
         yield f"- {path}: {span(value)}" if fits_inline(value) else _labelled(value, path, f"text {path}")
         return
     compact = json.dumps(value, ensure_ascii=False)
     if "\\" in compact and isinstance(value, dict):  # JSON would hide the real characters from grep
-        yield from _fields(value, path + ".")
+        yield from _fields(value, path + ".", roles)
     elif "\\" in compact and isinstance(value, list):
         for index, inner in enumerate(value):
-            yield from _value(inner, f"{path}[{index}]")
+            yield from _value(inner, f"{path}[{index}]", roles)
     elif fits_inline(compact):
         yield f"- {path} = {span(compact)}"
     elif isinstance(value, list):
@@ -119,19 +122,12 @@ def _name(key: str) -> str:
     return encoded or "%"
 
 
-def _is_verb(command: Any, file_language: str, fields: dict[str, Any]) -> bool:
-    """Tools for files and artifacts have a `command` too, such as "view"."""
-    return isinstance(command, str) and command.isidentifier() and bool(file_language or "id" in fields)
-
-
-def _shell(command: Any) -> tuple[str, str] | None:
+def _shell(command: str | list[str]) -> tuple[str, str] | None:
     """The text of a shell fence, and the attributes that turn it back into a list where it was one."""
     if isinstance(command, str):
         return command, ""
-    if not (isinstance(command, list) and command and all(isinstance(word, str) for word in command)):
-        return None
-    if len(command) == 3 and command[1] in ("-c", "-lc", "-Command"):
-        return command[2], syntax.attributes(shell=command[0], flag=command[1])
+    if (script := script_of(command)) is not None:
+        return script, syntax.attributes(shell=command[0], flag=command[1])
     return None if any("'" in word for word in command) else (shlex.join(command), " argv")
 
 

@@ -6,17 +6,21 @@ from collections.abc import Iterator
 from msgspec import Struct
 from msgspec.structs import replace
 
+from exporter.activity.pairing import Place, pairs
 from exporter.archive.merge import EARLIER
 from exporter.model import Attachment, Block, Image, Message, Text, Thinking, ToolCall, ToolResult, total_usage
 
 INTERRUPTED = "The call was interrupted: no result was recorded."
 
+Answer = tuple[ToolResult, str | None]
+"""A call's result, and when it came."""
+
 
 class Step(Struct):
     message: Message
     """Of role `user` or `event` with text alone, or a reply."""
-    results: dict[str, tuple[ToolResult, str | None]] = {}
-    """For the id of each call in the reply, its result and when it came."""
+    results: dict[str, Answer] = {}
+    """For the id of each call in the reply."""
 
 
 class Losses(Struct):
@@ -30,29 +34,28 @@ class Losses(Struct):
 
 
 def steps(messages: list[Message], losses: Losses) -> list[Step]:
+    kept = [message for message in messages if not (message.rewound or (message.gone and EARLIER in message.key))]
+    losses.rewound_messages += len(messages) - len(kept)
+    answers, answered_by = _answers(kept, losses)
     found: list[Step] = []
-    callers: dict[str, list[tuple[Step, str]]] = {}
     ids: Counter[str] = Counter()
-    for message in messages:
-        if message.rewound or (message.gone and EARLIER in message.key):
-            losses.rewound_messages += 1
-            continue
+    for index, message in enumerate(kept):
         blocks = [_placeholder(b, losses) if isinstance(b, Image | Attachment) else b for b in message.blocks]
         reply: Step | None = None
         last: ToolResult | None = None
         rest: list[Block] = []
-        for block in blocks:
+        for number, block in enumerate(blocks):
             if isinstance(block, ToolResult):
-                last = _answer(block, message.time, callers)
+                last = answered_by.get(Place(index, number))
                 if last is None:
                     losses.results_without_call += 1
                     rest.append(Text(f"Result of a tool call that was not recorded:\n{block.text}"))
             elif isinstance(block, ToolCall) or message.role == "assistant":
                 reply = reply or _open_reply(message, found)
                 if isinstance(block, ToolCall):
-                    call = replace(block, call_id=_unique(block.call_id or "call", ids), name=block.name or "unknown")
-                    callers.setdefault(block.call_id, []).append((reply, call.call_id))
-                    block = call
+                    block = replace(block, call_id=_unique(block.call_id or "call", ids), name=block.name or "unknown")
+                    result, _ = reply.results[block.call_id] = answers[Place(index, number)]
+                    result.call_id = block.call_id
                 reply.message.blocks.append(block)
             elif last:
                 last.text = "\n".join(filter(None, (last.text, block.text)))
@@ -60,11 +63,6 @@ def steps(messages: list[Message], losses: Losses) -> list[Step]:
                 rest.append(Text(block.text))
         if rest:
             found.append(Step(replace(message, role="user" if message.role == "user" else "event", blocks=rest)))
-    for step in found:
-        for call in calls(step):
-            if call.call_id not in step.results:
-                losses.calls_without_result += 1
-                step.results[call.call_id] = (ToolResult(call.call_id, INTERRUPTED, is_error=True), None)
     return found
 
 
@@ -82,22 +80,21 @@ def _open_reply(message: Message, found: list[Step]) -> Step:
     return step
 
 
-def _answer(result: ToolResult, time: str | None, callers: dict[str, list[tuple[Step, str]]]) -> ToolResult | None:
-    """Gives it to the latest reply that made the call, since some agents use an id again. Returns what that holds."""
-    made = callers.get(result.call_id)
-    if not made:
-        return None
-    step, id = made[-1]
-    for other, other_id in reversed(made):
-        if other is not step:
-            break
-        id = id if other_id in step.results else other_id
-    if id in step.results:
-        held = step.results[id][0]
-        held.text, held.is_error = "\n\n".join(filter(None, (held.text, result.text))), held.is_error or result.is_error
-    else:
-        step.results[id] = (replace(result, call_id=id), time)
-    return step.results[id][0]
+def _answers(messages: list[Message], losses: Losses) -> tuple[dict[Place, Answer], dict[Place, ToolResult]]:
+    """One result for each call: by the call's place, and by the places of the results that were joined in it."""
+    answers: dict[Place, Answer] = {}
+    answered_by: dict[Place, ToolResult] = {}
+    for pair in pairs(messages):
+        if pair.call and pair.results:
+            place, first = next(iter(pair.results.items()))
+            text = "\n\n".join(result.text for result in pair.results.values() if result.text)
+            joined = replace(first, text=text, is_error=any(result.is_error for result in pair.results.values()))
+            answers[pair.place] = joined, messages[place.message].time
+            answered_by.update(dict.fromkeys(pair.results, joined))
+        elif pair.call:
+            losses.calls_without_result += 1
+            answers[pair.place] = ToolResult("", INTERRUPTED, is_error=True), None
+    return answers, answered_by
 
 
 def _unique(id: str, used: Counter[str]) -> str:

@@ -3,13 +3,20 @@
 import re
 from collections.abc import Iterator
 from difflib import SequenceMatcher
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from msgspec import Struct
 
 _MOST_COMPARED = 250_000  # old lines times new lines
 _HEADER = re.compile(r"\*\*\* |@@|diff --git |index [0-9a-f]+\.\.|Index: |={20}")
-_FILE = re.compile(r"^(?:\*\*\* (?:Add|Update|Delete) File: |\+\+\+ (?:b/)?)(?!/dev/null)([^\t\n]+)", re.MULTILINE)
+_FILE_START = re.compile(
+    r"^(?:\*\*\* (?:Add|Update|Delete) File: |diff --git (?:.*\n){1,5}?--- |--- .*\n\+\+\+ )", re.MULTILINE
+)
+_FILE = re.compile(
+    r"^(?:\*\*\* (?:(?:Add|Update|Delete) File|Move to): |--- (?:a/)?(?=.*\n\+\+\+ )|\+\+\+ (?:b/)?(?=.*\n@@))"
+    r"(?!/dev/null)([^\t\n]+)",
+    re.MULTILINE,
+)
 _SEARCH = re.compile(r"^[<-]{5,9} SEARCH>?\r?$", re.MULTILINE)
 _DIVIDER = re.compile(r"={5,9}\r?")
 _REPLACE = re.compile(r"[>+]{5,9} REPLACE\r?")
@@ -31,8 +38,11 @@ def from_patch(patch: str) -> Diff:
     return _diff(_replacements(_lines(patch)) if _SEARCH.search(patch) else _unified(_lines(patch)))
 
 
-def patched_files(patch: str) -> list[str]:
-    return list(dict.fromkeys(name.strip() for name in _FILE.findall(patch)))
+def by_file(patch: str) -> list[tuple[str, str]]:
+    """Each file's name with its part of the patch. The name is empty where the patch gives none."""
+    starts = [found.start() for found in _FILE_START.finditer(patch)][1:]
+    parts = [patch[start:end] for start, end in pairwise([0, *starts, len(patch)])]
+    return [(names[-1].strip() if (names := _FILE.findall(part)) else "", part) for part in parts]
 
 
 def _lines(text: str) -> list[str]:

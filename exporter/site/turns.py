@@ -1,17 +1,18 @@
 """Messages arranged as a reader meets them: turns of prose, pictures and folded runs of steps."""
 
-from collections import defaultdict, deque
 from typing import Any
 
 from msgspec import Struct
 
+from exporter.activity.actions import Action, Stray
+from exporter.activity.summary import what_was_done
 from exporter.model import Attachment, Block, Image, Message, Text, Thinking, ToolCall, ToolResult
 from exporter.search.chunks import TERMINAL_CODES
 from exporter.search.passages import anchor
-from exporter.site import steps, toolkinds
+from exporter.site import steps
 from exporter.site.assets import Link
 from exporter.site.family import Relative
-from exporter.site.steps import Panel, Result, Step, one_line
+from exporter.site.steps import Panel, Step, one_line
 
 _SHORT_EVENT = 140
 _PROSE_EVENTS = ("compaction", "summary", "plan")
@@ -32,11 +33,15 @@ class Run(Struct):
 
     @property
     def summary(self) -> str:
-        return toolkinds.what_was_done((step.kind, step.name, step.subject) for step in self.steps) or "Thinking"
+        return what_was_done(step.action for step in self.steps if step.action) or self.steps[0].name
 
     @property
     def failures(self) -> int:
         return sum(step.failed for step in self.steps)
+
+    @property
+    def refusals(self) -> int:
+        return sum(step.refused for step in self.steps)
 
     @property
     def children(self) -> list[Relative]:
@@ -75,16 +80,16 @@ def prompts(messages: list[Message], start: int) -> list[Prompt]:
     return found
 
 
-class Transcript:
+class PageLayout:
     """The turns of one page. `children` has the sub-agents by the call that started them."""
 
     def __init__(
-        self, cwd: str | None, highlight_lines: int, links: dict[str, Link | None], children: dict[str, list[Relative]]
+        self, highlight_lines: int, links: dict[str, Link | None], children: dict[str, list[Relative]]
     ) -> None:
-        self._cwd, self._lines, self._links, self._children = cwd, highlight_lines, links, children
+        self._lines, self._links, self._children = highlight_lines, links, children
 
-    def turns(self, messages: list[Message], start: int) -> list[Turn]:
-        self._pair(messages, start)
+    def turns(self, messages: list[Message], start: int, actions: list[Action]) -> list[Turn]:
+        self._steps = self._make_steps(messages, start, actions)
         turns: list[Turn] = []
         for index, message in enumerate(messages, start):
             items = [self._item(message, block, anchor(index, n)) for n, block in enumerate(message.blocks)]
@@ -96,31 +101,25 @@ class Transcript:
                     turn.items.append(item)
         return turns
 
-    def _pair(self, messages: list[Message], start: int) -> None:
-        """Makes the step of each call, with its results. Some agents use an id twice, or give none."""
-        self._steps: dict[str, Step] = {}
-        first: dict[str, Step] = {}
-        blocks = [(anchor(i, n), m, b) for i, m in enumerate(messages, start) for n, b in enumerate(m.blocks)]
-        for place, message, block in blocks:
-            if isinstance(block, ToolCall):
-                self._steps[place] = step = steps.call_step(block, self._cwd, self._lines)
-                step.anchor, step.time = place, message.time
-                if first.setdefault(block.call_id, step) is step:
-                    step.children = self._children.get(block.call_id, [])
-
-        latest, waiting = dict(first), defaultdict[str, deque[Step]](deque)
-        for place, message, block in blocks:
-            if isinstance(block, ToolCall):
-                latest[block.call_id] = self._steps[place]
-                waiting[block.call_id].append(self._steps[place])
-            elif isinstance(block, ToolResult):
-                in_order = not block.call_id and waiting[""]
-                owner = waiting[""].popleft() if in_order else latest.get(block.call_id)
-                if owner is None:
-                    self._steps[place] = owner = Step("other", "Result", one_line(_plain(block.text), 100), [])
-                    owner.time, owner.children = message.time, self._children.get(block.call_id, [])
-                panel = steps.result_panel(owner, block.text, block.is_error, self._lines)
-                owner.results.append(Result(place, panel, block.is_error))
+    def _make_steps(self, messages: list[Message], start: int, actions: list[Action]) -> dict[str, Step]:
+        """By anchor. A result whose call is on another page, or nowhere, stands as a step of its own."""
+        found, children = {}, dict(self._children)
+        page = range(start, start + len(messages))
+        for action in actions:
+            results = {place: result for place, result in action.results.items() if place.message in page}
+            if action.place.message in page and not isinstance(action, Stray):
+                place, step = action.place, steps.step_of(action, results, self._lines)
+                step.anchor, step.children = anchor(*place), children.pop(action.call_id, [])
+            elif results:
+                place, first = next(iter(results.items()))
+                stray = Stray(name="Result", subject=one_line(_plain(first.text), 100), outcome=action.outcome)
+                step = steps.step_of(stray, results, self._lines)
+                step.children = children.pop(first.call_id, [])
+            else:
+                continue
+            step.time = messages[place.message - start].time
+            found[anchor(*place)] = step
+        return found
 
     def _item(self, message: Message, block: Block, place: str) -> Item | None:
         if isinstance(block, Image | Attachment):

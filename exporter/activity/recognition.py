@@ -1,0 +1,176 @@
+"""Turns calls into actions. Every field of an input gets a role or stays in `rest`, so that none is lost from view."""
+
+import re
+import shlex
+from collections.abc import Sequence
+from typing import Any
+
+from exporter.activity import diffs, fields, todos
+from exporter.activity.actions import (
+    Action,
+    Asked,
+    Change,
+    Choice,
+    Edit,
+    Outcome,
+    Plan,
+    Question,
+    Read,
+    Role,
+    Search,
+    Shell,
+    Stray,
+    SubAgent,
+    Todo,
+    Web,
+)
+from exporter.activity.fields import Input, first_key, listed, old_and_new, text_key
+from exporter.activity.pairing import pairs
+from exporter.activity.paths import full, relative
+from exporter.activity.tools import KINDS, PROGRAMS, REFUSALS
+from exporter.model import Message, ToolCall, ToolResult
+
+_PLAIN = {"search": Search, "web": Web, "agent": SubAgent, "todo": Todo}
+_PATCH_SCRIPT = re.compile(
+    r"\s*(?:cd (?P<folder>[^\s&]+) && )?apply_?patch <<-? ?['\"]?(?P<end>\w+)['\"]?\n(?P<patch>.*)\n(?P=end)\s*", re.S
+)
+
+
+def actions(messages: Sequence[Message], cwd: str | None = None) -> list[Action]:
+    found = []
+    tasks = todos.TodoList()
+    for pair in pairs(messages):
+        action = recognise(pair.call, cwd) if pair.call else Stray(name="Result")
+        action.place, action.results, action.outcome = pair.place, pair.results, _outcome(list(pair.results.values()))
+        if isinstance(action, Edit) and not action.changes and action.output.startswith("@@ "):
+            # Cursor's edit_file_v2 names only the file, and the diff is its result.
+            action.changes = [Change(action.paths[0], "patch", action.output)]
+        tasks.follow(action)
+        found.append(action)
+    return found
+
+
+def recognise(call: ToolCall, cwd: str | None = None) -> Action:
+    """What the input alone says. One of an unexpected shape is "other"."""
+    kind, given = KINDS.get(call.name, "other"), call.input
+    action: Action | None = None
+    if kind == "shell":
+        action = _shell(call.name, given, cwd)
+    elif kind == "read" or (kind == "edit" and given.get("command") == "view"):  # Anthropic's editor does both
+        action = _read(given, cwd)
+    elif kind == "edit":
+        action = _edit(given, cwd)
+    elif kind == "plan" and (key := text_key(given, ("plan", "summary"))):
+        action = Plan(text=given[key], subject=given[key].lstrip("# "), roles={key: "plan"})
+    elif kind == "question":
+        action = _question(given)
+    elif kind in _PLAIN:
+        action = _PLAIN[kind]()
+    action = action or Action()
+    action.name, action.call_id = call.name, call.call_id
+    action.rest = {key: value for key, value in given.items() if key not in action.roles} | action.rest
+    if isinstance(action, Read | Edit):
+        action.subject = ", ".join(relative(path, cwd) for path in action.paths)
+    if not action.subject:
+        action.subject = relative(fields.text(action.rest, (*fields.SUBJECT, *fields.FILES, *action.rest)), cwd)
+    return action
+
+
+def _outcome(results: list[ToolResult]) -> Outcome:
+    if not results:
+        return "unknown"
+    if any(result.text.startswith(REFUSALS) for result in results):
+        return "refused"
+    return "failed" if any(result.is_error for result in results) else "succeeded"
+
+
+def _shell(name: str, given: Input, cwd: str | None) -> Action:
+    key = first_key(given, (*fields.COMMAND, *fields.PROGRAM)) or ""
+    command, cwd = given.get(key), full(fields.text(given, ("workdir",)), cwd) or cwd
+    if isinstance(command, list) and all(isinstance(word, str) for word in command):
+        if len(command) == 2 and command[0] in ("apply_patch", "applypatch"):  # Codex edits through its shell tool
+            return _patch(command[1], "", cwd, {key: "patch"})
+        command = "\n".join(command) if key == "commands" else script_of(command) or shlex.join(command)
+    if not isinstance(command, str):
+        return Shell()
+    if script := _PATCH_SCRIPT.fullmatch(command):
+        return _patch(script["patch"], "", full(script["folder"] or "", cwd) or cwd, {key: "command"})
+    if key in fields.PROGRAM:
+        return Shell(command=command, subject=command, language=PROGRAMS.get(name, ""), roles={key: "content"})
+    return Shell(command=command, subject=command, roles={key: "command"})
+
+
+def script_of(words: list[str]) -> str | None:
+    """Of `["bash", "-lc", script]`, as Codex writes a command."""
+    return words[2] if len(words) == 3 and words[1] in ("-c", "-lc", "-Command") else None
+
+
+def _files(given: Input, cwd: str | None) -> tuple[list[str], dict[str, Role]]:
+    """A list of files may say more than their names, so only a single name counts as understood."""
+    key = first_key(given, fields.FILES)
+    if key is None:
+        return [], {}
+    names = (fields.text(file, fields.FILES) if isinstance(file, dict) else file for file in listed(given[key]))
+    paths = [full(name, cwd) for name in names if name and isinstance(name, str)]
+    return paths, {key: "file"} if isinstance(given[key], str) else {}
+
+
+def _read(given: Input, cwd: str | None) -> Read | None:
+    paths, roles = _files(given, cwd)
+    return Read(paths=paths, roles=roles) if paths else None
+
+
+def _patch(patch: str, path: str, cwd: str | None, roles: dict[str, Role]) -> Edit:
+    changes = [Change(full(name, cwd) or path, "patch", text) for name, text in diffs.by_file(patch)]
+    return Edit(paths=_paths_of(changes), changes=changes, roles=roles)
+
+
+def _edit(given: Input, cwd: str | None) -> Edit | None:
+    paths, roles = _files(given, cwd)
+    path = paths[0] if paths else ""
+    if key := text_key(given, (*fields.PATCH, "input")):
+        return _patch(given[key], path, cwd, roles | {key: "patch"})
+
+    changes, rest = [], {}
+    if pair := old_and_new(given):
+        changes.append(Change(path, "replacement", given[pair[1]], given[pair[0]]))
+        roles.update(dict.fromkeys(pair, "replacement"))
+    if (key := first_key(given, fields.EDITS)) and all(map(old_and_new, listed(given[key]))):
+        edits = [dict(edit) for edit in listed(given[key])]
+        for edit in edits:
+            old, new = (edit.pop(name) for name in old_and_new(edit) or ())
+            changes.append(Change(full(fields.text(edit, fields.PATH), cwd) or path, "replacement", new, old))
+        roles[key] = "replacement"
+        if any(edits):
+            rest[key] = edits
+    if not changes and (key := text_key(given, (*fields.CONTENT, "new_text", "new_str"))):
+        changes.append(Change(path, "content", given[key]))
+        roles[key] = "content"
+    if not changes and not paths:
+        return None
+    return Edit(paths=_paths_of(changes) or paths, changes=changes, roles=roles, rest=rest)
+
+
+def _paths_of(changes: list[Change]) -> list[str]:
+    return list(dict.fromkeys(change.path for change in changes if change.path))
+
+
+def _question(given: Input) -> Question | None:
+    """Most tools take a list of questions; some take one, with its choices beside it."""
+    items = listed(given.get("questions", given))
+    asked = [_asked(item) for item in items if isinstance(item, dict)]
+    if not asked or len(asked) < len(items) or not all(one.text for one in asked):
+        return None
+    keys = ["questions"] if "questions" in given else ["question", "prompt", "options", "choices"]
+    return Question(asked=asked, subject=asked[0].text, roles=dict.fromkeys(keys, "questions"))
+
+
+def _asked(item: Input) -> Asked:
+    options = listed(item.get("options") or item.get("choices") or [])
+    return Asked(fields.text(item, ("question", "prompt")), list(map(_choice, options)))
+
+
+def _choice(option: Any) -> Choice:
+    if isinstance(option, dict):
+        return Choice(fields.text(option, ("label", "text", "id")), fields.text(option, ("description",)))
+    return Choice(str(option))

@@ -1,0 +1,125 @@
+"""What each agent's tools do. A name that is not here is "other", whatever it sounds like."""
+
+from typing import Literal
+
+Kind = Literal["shell", "read", "edit", "search", "web", "plan", "todo", "question", "agent", "other"]
+
+# Agents borrow names from each other, so a name stands only under the first that has it.
+_NAMES: tuple[tuple[str, Kind, str], ...] = (
+    ("Claude Code", "shell", "Bash PowerShell"),
+    ("Claude Code", "read", "Read NotebookRead"),
+    ("Claude Code", "edit", "Edit MultiEdit Write NotebookEdit"),
+    ("Claude Code", "search", "Grep Glob LS"),
+    ("Claude Code", "web", "WebFetch WebSearch"),
+    ("Claude Code", "plan", "ExitPlanMode exit_plan_mode"),
+    ("Claude Code", "todo", "TodoWrite TaskCreate TaskUpdate"),
+    ("Claude Code", "question", "AskUserQuestion"),
+    ("Claude Code", "agent", "Task Agent"),
+    ("Claude", "shell", "bash_tool repl"),
+    ("Claude", "edit", "artifacts str_replace str_replace_editor str_replace_based_edit_tool create_file"),
+    ("ChatGPT", "shell", "python container.exec"),
+    ("ChatGPT", "web", "web web.run web.search browser"),
+    ("Codex", "shell", "shell shell_command local_shell exec_command write_stdin exec js_repl"),
+    ("Codex", "read", "read_file view_image"),
+    ("Codex", "edit", "apply_patch"),
+    ("Codex", "search", "grep_files list_dir"),
+    ("Codex", "web", "web_search"),
+    ("Codex", "todo", "update_plan"),
+    ("Codex", "question", "request_user_input"),
+    ("Codex", "agent", "spawn_agent"),
+    ("Cursor", "shell", "Shell run_terminal_cmd run_terminal_command_v2"),
+    ("Cursor", "read", "ReadFile read_file_v2"),
+    ("Cursor", "edit", "StrReplace ApplyPatch edit_file edit_file_v2 search_replace write Delete delete_file"),
+    ("Cursor", "search", "grep rg grep_search codebase_search SemanticSearch file_search glob_file_search"),
+    ("Cursor", "search", "list_dir_v2 ripgrep_raw_search semantic_search_full"),
+    ("Cursor", "plan", "CreatePlan create_plan"),
+    ("Cursor", "todo", "todo_write"),
+    ("Cursor", "question", "AskQuestion ask_question"),
+    ("Cursor", "agent", "task_v2"),
+    ("Copilot", "shell", "run_in_terminal"),
+    ("Copilot", "read", "copilot_readFile"),
+    ("Copilot", "edit", "edit insert_edit_into_file replace_string_in_file multi_replace_string_in_file"),
+    ("Copilot", "edit", "copilot_insertEdit copilot_replaceString copilot_multiReplaceString"),
+    ("Copilot", "edit", "copilot_createFile copilot_applyPatch"),
+    ("Copilot", "search", "semantic_search copilot_findFiles copilot_findTextInFiles"),
+    ("Copilot", "search", "copilot_searchCodebase copilot_listDirectory"),
+    ("Copilot", "web", "fetch_webpage copilot_fetchWebPage"),
+    ("Copilot", "todo", "manage_todo_list"),
+    ("Copilot", "question", "ask_questions vscode_askQuestions copilot_askQuestions"),
+    ("Copilot", "agent", "runSubagent"),
+    ("Copilot CLI", "shell", "bash powershell"),
+    ("Copilot CLI", "read", "view"),
+    ("Copilot CLI", "edit", "create"),
+    ("Copilot CLI", "search", "glob"),
+    ("Copilot CLI", "web", "web_fetch"),
+    ("Copilot CLI", "todo", "update_todo"),
+    ("Copilot CLI", "question", "ask_user"),
+    ("Copilot CLI", "agent", "task"),
+    ("Gemini CLI", "shell", "run_shell_command"),
+    ("Gemini CLI", "read", "read_many_files"),
+    ("Gemini CLI", "edit", "replace write_file"),
+    ("Gemini CLI", "search", "search_file_content list_directory"),
+    ("Gemini CLI", "web", "google_web_search"),
+    ("Gemini CLI", "todo", "write_todos"),
+    ("Gemini CLI", "agent", "invoke_agent delegate_to_agent"),
+    ("Cline", "shell", "execute_command run_commands"),
+    ("Cline", "read", "read_files"),
+    ("Cline", "edit", "editor write_to_file replace_in_file"),
+    ("Cline", "search", "search_files list_files list_code_definition_names search_codebase"),
+    ("Cline", "web", "browser_action fetch_web_content"),
+    ("Cline", "todo", "focus_chain"),
+    ("Cline", "agent", "new_task use_subagents"),
+    ("Roo Code", "edit", "apply_diff insert_content search_and_replace"),
+    ("Roo Code", "todo", "update_todo_list"),
+    ("OpenCode", "read", "read"),
+    ("OpenCode", "edit", "multiedit patch"),
+    ("OpenCode", "search", "list codesearch"),
+    ("OpenCode", "web", "webfetch websearch"),
+    ("OpenCode", "todo", "todowrite"),
+    ("OpenCode", "question", "question"),
+    ("Hermes", "shell", "terminal execute_code"),
+    ("Hermes", "web", "web_extract browser_navigate"),
+    ("Hermes", "todo", "todo"),
+    ("Hermes", "question", "clarify"),
+    ("Hermes", "agent", "delegate_task"),
+    ("OpenClaw", "search", "find ls"),
+    ("OpenClaw", "agent", "sessions_spawn"),
+    ("DeepSeek Harness", "question", "ask_user_question"),
+    ("DeepSeek Harness", "agent", "subagent"),
+    ("Kimi", "read", "ReadMediaFile"),
+    ("Kimi", "edit", "StrReplaceFile WriteFile"),
+    ("Kimi", "web", "SearchWeb FetchURL"),
+    ("Kimi", "todo", "SetTodoList TodoList"),
+    ("Trae", "shell", "run_command RunCommand"),
+    ("Trae", "read", "view_files"),
+    ("Trae", "edit", "update_file edit_file_search_replace SearchReplace"),
+    ("Trae", "search", "search_by_regex view_folder SearchCodebase"),
+)
+KINDS = {name: kind for _, kind, names in _NAMES for name in names.split()}
+
+PROGRAMS = {
+    **dict.fromkeys(("exec", "repl", "js_repl"), "javascript"),
+    **dict.fromkeys(("python", "execute_code"), "python"),
+}
+"""The languages of tools that take a program instead of a command."""
+
+REFUSALS = (
+    "The user doesn't want to proceed with this tool use",  # Claude Code
+    "The user doesn't want to take this action",
+    "[Request interrupted by user for tool use]",
+    "Permission to use ",
+    "exec command rejected by user",  # Codex
+    "patch rejected by user",
+    "Rejected by the user",  # Cursor
+    "Denied by the user",  # Copilot
+    "Skipped by the user",
+    "The user chose to skip the tool call",
+    "The user rejected this tool call",  # Copilot CLI
+    "[Operation Cancelled] Reason: User ",  # Gemini CLI
+    "The user denied this operation",  # Cline and Roo Code
+    "The user rejected permission to use this specific tool call",  # OpenCode
+    "Error: The user rejected permission to use this specific tool call",
+    "The user dismissed this question",
+    "The tool call is rejected by the user",  # Kimi
+)
+"""How the result of a call begins that the person, or a rule of theirs, did not allow."""
