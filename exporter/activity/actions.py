@@ -24,11 +24,12 @@ class Task(Struct):
 
 
 class Change(Struct):
-    """What an edit does to one file: it replaces `old` by `new`, or `new` is a patch or the whole content."""
+    """What an edit does to one file: it replaces `old` by `new`, or `new` is a patch, the whole content, or a piece
+    of it that the agent's editor fits in."""
 
     path: str
     """Full where the conversation's folder is known. Empty where the call names no file."""
-    form: Literal["replacement", "patch", "content"]
+    form: Literal["replacement", "patch", "content", "excerpt"]
     new: str
     old: str = ""
 

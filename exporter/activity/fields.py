@@ -13,6 +13,8 @@ PATH = (
 )
 FILES = (*PATH, "filename", "file", "files", "paths")
 CONTENT = ("content", "contents", "file_text", "fileText", "code_edit", "code", "new_source", "text")
+EXCERPT = {"code", "code_edit", "new_source", "insert_line", "line"}
+"""With one of these, the content is only a piece of the file."""
 PATCH = ("patch", "diff", "unified_diff", "patchText")
 EDITS = ("edits", "edit", "replacements", "operations")
 OLD_AND_NEW = (

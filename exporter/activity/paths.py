@@ -16,7 +16,7 @@ def full(path: str, cwd: str | None) -> str:
 
 def relative(path: str, folder: str | None) -> str:
     """Unchanged unless it lies in the folder."""
-    if folder and path.startswith((folder + "/", folder + "\\")):
+    if folder and path.replace("\\", "/").startswith(folder.replace("\\", "/") + "/"):
         return path[len(folder) + 1 :] or path
     return path
 

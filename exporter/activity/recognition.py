@@ -144,7 +144,7 @@ def _edit(given: Input, cwd: str | None) -> Edit | None:
         if any(edits):
             rest[key] = edits
     if not changes and (key := text_key(given, (*fields.CONTENT, "new_text", "new_str"))):
-        changes.append(Change(path, "content", given[key]))
+        changes.append(Change(path, "excerpt" if given.keys() & fields.EXCERPT else "content", given[key]))
         roles[key] = "content"
     if not changes and not paths:
         return None

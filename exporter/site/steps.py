@@ -82,12 +82,13 @@ def step_of(action: Action, results: dict[Place, ToolResult], highlight_lines: i
 
 
 def _add_changes(step: Step, edit: Edit, highlight_lines: int) -> None:
+    if edit.writes_whole:
+        step.kind = "write"
     for change in edit.changes:
         diff = change.diff()
         step.added += diff.added
         step.removed += diff.removed
-        if change.form == "content":
-            step.kind = "write"
+        if change.form in ("content", "excerpt"):
             step.panels.append(_code(change.new, change.path, highlight_lines))
         elif change.new != edit.output:  # else the result shows it
             step.panels.append(Panel("diff", diff))
