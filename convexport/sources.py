@@ -1,11 +1,11 @@
 """What another package needs to add a source. `docs/adding-a-source.md` shows how."""
 
 from exporter.model import conversation_id
-from exporter.sources.common.base import Item, Part, Snapshot, Source
+from exporter.sources.common.base import Item, Part, Snapshot, Source, memory_items
 from exporter.sources.common.home import Home, Scan
 from exporter.sources.common.jsonl import records
-from exporter.sources.common.memories import memory_items
 from exporter.sources.common.notes import Notes
+from exporter.sources.common.sqlite import database_files, read_database
 from exporter.sources.common.times import timestamp
 
 __all__ = [
@@ -17,7 +17,9 @@ __all__ = [
     "Snapshot",
     "Source",
     "conversation_id",
+    "database_files",
     "memory_items",
+    "read_database",
     "records",
     "timestamp",
 ]

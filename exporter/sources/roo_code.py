@@ -8,10 +8,9 @@ from pathlib import Path
 
 from exporter.model import Conversation
 from exporter.sources.common import editors
-from exporter.sources.common.base import Item, ProjectFolder, Snapshot, Source
+from exporter.sources.common.base import Item, ProjectFolder, Snapshot, Source, memory_items
 from exporter.sources.common.dig import dig, dig_text
 from exporter.sources.common.home import File, Home, Scan
-from exporter.sources.common.memories import memory_items
 from exporter.sources.common.notes import Json, Notes
 from exporter.sources.common.tasks import files
 from exporter.sources.common.tasks.task import read_task
@@ -26,6 +25,7 @@ class RooCode(Source):
     name = "Roo Code"
     resume = "roo --session-id {id}"
     note = "Only tasks of the CLI can be resumed by command. Sub-tasks from before 3.27 have no link to their parent."
+    snapshot = staticmethod(files.snapshot)
 
     def locations(self, home: Home) -> Iterable[Path]:
         return [
@@ -50,20 +50,17 @@ class RooCode(Source):
             entries |= index or {}
             for folder in scan.folders(store / "tasks"):
                 found[folder.name] += files.task_files(folder, scan)
-        for name, listed in found.items():
-            if listed:
-                yield Item(name, listed, {"id": name, "entry": entries.get(name, {})})
+        yield from files.items(found, entries)
 
     def discover_in_project(self, folder: ProjectFolder, scan: Scan) -> Iterator[Item]:
         yield from _rules(scan, folder.path / ".roo", folder.cwd)
         if self.key in folder.sources:
             names = [file.name for file in scan.files(folder.path) if file.name.startswith(".roorules-")]
-            names += ["AGENTS.md", "AGENT.md", "AGENTS.local.md", *[".clinerules"] * ("cline" not in folder.sources)]
+            names += ["AGENTS.md", "AGENT.md", "AGENTS.local.md"]
+            if "cline" not in folder.sources:
+                names.append(".clinerules")
             yield from memory_items(scan, folder.path, *names, cwd=folder.cwd)
         yield from memory_items(scan, folder.path, ".roorules", cwd=folder.cwd)
-
-    def snapshot(self, item: Item) -> Snapshot:
-        return Snapshot(files.parts(item.files), item.facts)
 
     def parse(self, snapshot: Snapshot, notes: Notes) -> Iterator[Conversation]:
         task = read_task(self.key, snapshot.facts["id"], snapshot.parts, snapshot.facts["entry"], notes)

@@ -8,13 +8,13 @@ from typing import Any
 
 from exporter.model import Block, Conversation, Message, Text, Thinking, ToolCall, ToolResult, first_prompt
 from exporter.sources.common import editors
-from exporter.sources.common.base import Item, Part, ProjectFolder, Snapshot, Source
-from exporter.sources.common.dig import dig, dig_objects, dig_text
+from exporter.sources.common.base import Item, Part, Snapshot, Source, memory_items
+from exporter.sources.common.dig import dig, dig_objects, dig_text, first_text
 from exporter.sources.common.editors import STATE, ChatList
 from exporter.sources.common.home import File, Home, Scan
 from exporter.sources.common.jsonl import as_text, tool_input
-from exporter.sources.common.memories import memory_items
 from exporter.sources.common.notes import Json, Notes, Problem
+from exporter.sources.common.prose import prose
 from exporter.sources.common.times import timestamp
 
 APPS = ("Trae", "Trae CN", "TRAE SOLO", "TRAE SOLO CN")
@@ -33,10 +33,12 @@ class Trae(Source):
     key = "trae"
     name = "Trae"
     note = "Current builds encrypt their history. Only the chats that older builds left in state.vscdb can be read."
+    own_memories = (".trae/rules/**/*.md",)
+    shared_memories = ("AGENTS.md",)
 
     def locations(self, home: Home) -> Iterable[Path]:
-        named = home.variable("TRAE_DATA_DIR")
-        return [*([named] if named else editors.user_folders(home, *APPS)), home.path / ".trae", home.path / ".trae-cn"]
+        users = home.named("TRAE_DATA_DIR") or editors.user_folders(home, *APPS)
+        return [*users, home.path / ".trae", home.path / ".trae-cn"]
 
     def discover(self, roots: list[Path], scan: Scan) -> Iterator[Item]:
         copies: defaultdict[str, list[Json]] = defaultdict(list)
@@ -61,10 +63,6 @@ class Trae(Source):
                 locator=places,
                 modified=max(place["modified"] for place in places),
             )
-
-    def discover_in_project(self, folder: ProjectFolder, scan: Scan) -> Iterable[Item]:
-        shared = ["AGENTS.md"] if self.key in folder.sources else []
-        return memory_items(scan, folder.path, ".trae/rules/**/*.md", *shared, cwd=folder.cwd)
 
     def snapshot(self, item: Item) -> Snapshot:
         parts: dict[str, Part] = {}
@@ -124,13 +122,12 @@ def _messages(record: Json, pasted: list[Part], notes: Notes) -> list[Message]:
         messages = _Reply(key, notes).read(record)
     elif role == "user":
         text = notes.text(record, "content") or "".join(map(_query_piece, notes.items(record, "parsedQuery")))
-        blocks: list[Block] = [Text(text)] if text.strip() else []
+        blocks = prose(Text, text)
         recorded = as_text(record) if pasted else ""
         blocks += [notes.asset(part.read(), _media(part), part.name) for part in pasted if part.name in recorded]
         messages = [Message("user", blocks, key=key)]
     elif role == "system":
-        text = notes.text(record, "content")
-        messages = [Message("event", [Text(text)] if text.strip() else [], key=key, kind="context")]
+        messages = [Message("event", prose(Text, notes.text(record, "content")), key=key, kind="context")]
     else:
         notes.unknown("role", role)
         return []
@@ -149,8 +146,7 @@ def _media(part: Part) -> str:
 
 def _query_piece(piece: Any) -> str:
     if isinstance(piece, dict):
-        names = (dig_text(piece, field) for field in ("relatePath", "filePath", "path", "name", "text"))
-        return f"`{name}`" if (name := next(filter(None, names), "")) else ""
+        return f"`{name}`" if (name := first_text(piece, "relatePath", "filePath", "path", "name", "text")) else ""
     return as_text(piece)
 
 

@@ -93,7 +93,7 @@ GOOD = {"conversations.json": json.dumps([chat("c", "words")])}
         (lambda path: flip(pack(path, GOOD), b"PK\x01\x02", 8), "encrypted"),
         (lambda path: flip(pack(path, GOOD, zipfile.ZIP_STORED), b"words", 0), "checksum"),
         (lambda path: path.write_bytes(pack(path, GOOD).read_bytes()[:-30]), "incomplete"),
-        (lambda path: pack(path, GOOD, zipfile.ZIP_BZIP2), "another method"),
+        (lambda path: pack(path, GOOD, zipfile.ZIP_BZIP2), "compression method"),
         (lambda path: pack(path, {"other.json": "[{}]"}), "not an account export"),
     ],
 )

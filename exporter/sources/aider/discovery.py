@@ -5,12 +5,11 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from exporter.sources.common.base import Item, Part
+from exporter.sources.common.base import Item, memory_items
+from exporter.sources.common.builder import digest
 from exporter.sources.common.home import File, Scan
-from exporter.sources.common.jsonl import decode_text
-from exporter.sources.common.memories import memory_items
+from exporter.sources.common.jsonl import file_text
 from exporter.sources.common.notes import Problem
-from exporter.sources.common.turns import digest
 from exporter.sources.common.walk import code_folders
 
 HISTORY = ".aider.chat.history.md"
@@ -31,7 +30,7 @@ def discover(roots: list[Path], scan: Scan) -> Iterator[Item]:
 def in_folder(folder: Path, cwd: str, names: list[str], scan: Scan) -> Iterator[Item]:
     """The histories that `folder` has under one of `names` or by its own settings, and its conventions."""
     folder, own = _canonical(folder, scan), _setting(folder, scan)
-    paths = [folder / name for name in dict.fromkeys([*names, *filter(None, [own])]) if not name.startswith("~")]
+    paths = [folder / name for name in dict.fromkeys([*names, own]) if name and not name.startswith("~")]
     found = False
     for path in paths:
         if not (file := scan.file(path)):
@@ -64,7 +63,7 @@ def _search(roots: list[Path], scan: Scan) -> Iterator[Item]:
                     yield from in_folder(Path(folder), folder, names, scan)
     moved = home.expand(_setting(home.path, scan))
     is_allowed = moved.is_absolute() and (not home.confined or _canonical(moved, scan).is_relative_to(home.path))
-    for path in [*roots, *[moved] * is_allowed]:
+    for path in [*roots, moved] if is_allowed else roots:
         if path != home.path / HISTORY and (file := scan.file(_canonical(path, scan))):
             yield _item(file, str(path.parent) if path.name == HISTORY else None)
 
@@ -81,11 +80,7 @@ def _canonical(path: Path, scan: Scan) -> Path:
 
 def _setting(folder: Path, scan: Scan) -> str:
     """Only this one line is taken from the settings, which can hold keys."""
-    if file := scan.file(folder / _SETTINGS):
-
-        def read() -> str:
-            return found[1].strip() if (found := _SETTING.search(decode_text(Part.of_file(file).read()))) else ""
-
-        with scan.notes.guard(file.path):
-            return scan.remember(f"setting {file.path}", [file], read)
-    return ""
+    found = scan.recall(
+        "history setting", scan.file(folder / _SETTINGS), lambda file: _SETTING.findall(file_text(file))
+    )
+    return str(found[0]).strip() if found else ""

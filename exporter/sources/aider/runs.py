@@ -8,12 +8,12 @@ from itertools import groupby
 from exporter.model import Block, Conversation, Message, Text, Thinking, Usage
 from exporter.sources.aider.lines import Kind, sections
 from exporter.sources.common.base import Snapshot
+from exporter.sources.common.builder import MessageBuilder, digest
 from exporter.sources.common.jsonl import decode_text
 from exporter.sources.common.notes import Notes
 from exporter.sources.common.prose import prose
-from exporter.sources.common.thread import Thread
 from exporter.sources.common.times import timestamp
-from exporter.sources.common.turns import digest
+from exporter.sources.common.tokens import add_usage, without_cached
 
 SOURCE_KEY = "aider"
 
@@ -52,7 +52,7 @@ class _Run:
         self.started = started
         self.opening: str | None = None
         """The first prompt, or the command that drew the first reply. None for a run that is no conversation."""
-        self._thread = Thread()
+        self._builder = MessageBuilder()
         self._input: str | None = None
         self._echo = ""
         self._reply: Message | None = None
@@ -61,7 +61,7 @@ class _Run:
 
     def conversation(self, id: str, cwd: str | None) -> Conversation:
         details = {"agent_version": self._version} if self._version else {}
-        return Conversation(SOURCE_KEY, id, self._thread.messages, cwd=cwd, started=self.started, details=details)
+        return Conversation(SOURCE_KEY, id, self._builder.messages, cwd=cwd, started=self.started, details=details)
 
     def read(self, kind: Kind, text: str) -> None:
         if kind == "input":
@@ -71,7 +71,7 @@ class _Run:
         elif self._input is not None:
             self.opening = self.opening or self._input
             model = self._editor if self._editing and self._editor else self._model
-            self._reply = self._thread.add(Message("assistant", _blocks(text), model=model or None))
+            self._reply = self._builder.reply(_blocks(text), model)
 
     def _typed(self, text: str) -> None:
         if text in ("", "<blank>") or _GROUP_ANSWER.fullmatch(text):
@@ -86,16 +86,16 @@ class _Run:
         modes = [mode for mode in _MODES if mode.startswith(words[0]) and len(words[0]) > 2]
         self._has_architect = self._has_architect or modes == ["/architect"]
         if len(modes) == 1 and len(words) > 1:
-            self._thread.event("command", modes[0])
+            self._builder.event("command", modes[0])
             text = self._echo = text.removeprefix(words[0]).strip()
         elif text.startswith(("/", "!")):
-            self._thread.event("command", text)
+            self._builder.event("command", text)
             return
         if text.startswith(_INJECTED):
-            self._thread.event("context", text)
+            self._builder.event("context", text)
         else:
             self.opening, self._reply = self.opening or text, None
-            self._thread.add(Message("user", [Text(text)]))
+            self._builder.prompt([Text(text)])
 
     def _repeats_reply(self, words: list[str]) -> bool:
         """The architect's reply is logged again as the prompt of the editor model."""
@@ -108,7 +108,7 @@ class _Run:
         if self._input is None or self._input.startswith("/se"):
             return
         for interrupted, group in groupby(lines, key=lambda line: line.startswith("^C ")):
-            self._thread.event("interruption" if interrupted else "notification", "\n".join(group))
+            self._builder.event("interruption" if interrupted else "notification", "\n".join(group))
 
     def _is_bookkeeping(self, line: str) -> bool:
         if line.startswith("Edit the files?") or " with architect edit format" in line:
@@ -122,7 +122,7 @@ class _Run:
             self._version = line.removeprefix("Aider v").strip()
         elif line.startswith("Tokens: ") and (usage := _usage(line)).total:
             if self._reply:
-                self._reply.usage = self._reply.usage + usage if self._reply.usage else usage
+                add_usage(self._reply, usage)
             return True
         return bool(model or _BANNER.match(line))
 
@@ -140,5 +140,4 @@ def _usage(line: str) -> Usage:
     """Rounded, as aider prints it."""
     found = _COUNT.findall(line[:200])
     counts = Counter({name: round(float(n.replace(",", "")) * (1000 if k else 1)) for n, k, name in found})
-    read, written = counts["cache hit"], counts["cache write"]
-    return Usage(max(0, counts["sent"] - read - written), counts["received"], read, written)
+    return without_cached(Usage(counts["sent"], counts["received"], counts["cache hit"], counts["cache write"]))

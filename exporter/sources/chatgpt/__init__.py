@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from exporter.model import Conversation
 from exporter.sources.chatgpt import chat, files
 from exporter.sources.common.accounts.bundle import Bundle
-from exporter.sources.common.accounts.source import AccountSource, Found, Outline
+from exporter.sources.common.accounts.source import AccountSource, ExportedChat, Outline
 from exporter.sources.common.base import Item, Snapshot
 from exporter.sources.common.notes import Json, Notes
 from exporter.sources.common.times import timestamp
@@ -22,7 +22,7 @@ class ChatGPT(AccountSource):
             chat.native_id(conversation), timestamp(conversation.get("update_time")), files.ids(conversation)
         )
 
-    def items(self, bundle: Bundle, found: list[Found], notes: Notes) -> Iterator[Item]:
+    def items(self, bundle: Bundle, found: list[ExportedChat], notes: Notes) -> Iterator[Item]:
         members = {member.name: member for member in bundle.members} if found else {}
         names, originals = sorted(members), files.original_names(members, notes)
         for each in found:
@@ -32,7 +32,7 @@ class ChatGPT(AccountSource):
             yield self.item(each, {"names": renamed} if renamed else {})
 
     def read(self, conversation: Json, snapshot: Snapshot, notes: Notes) -> Conversation:
-        return chat.read(conversation, files.Files(snapshot, notes), notes)
+        return chat.read(conversation, files.Uploads(snapshot, notes), notes)
 
 
 SOURCE = ChatGPT()

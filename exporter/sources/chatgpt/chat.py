@@ -2,12 +2,12 @@
 
 from exporter.model import Block, Conversation, Message, Text, Thinking, ToolCall, ToolResult
 from exporter.sources.chatgpt.citations import linked, search_results
-from exporter.sources.chatgpt.files import Files, plots, pointers
+from exporter.sources.chatgpt.files import Uploads, plots, pointers
 from exporter.sources.common.accounts.tree import walk
 from exporter.sources.common.dig import dig, dig_text
 from exporter.sources.common.jsonl import as_text, tool_input
 from exporter.sources.common.notes import Json, Notes
-from exporter.sources.common.prose import fence, prose, text_of
+from exporter.sources.common.prose import fence, files_of, prose, text_of
 from exporter.sources.common.times import epoch, timestamp
 
 SOURCE_KEY = "chatgpt"
@@ -36,7 +36,7 @@ def native_id(conversation: Json) -> str:
     return dig_text(conversation, "conversation_id") or dig_text(conversation, "id")
 
 
-def read(conversation: Json, files: Files, notes: Notes) -> Conversation:
+def read(conversation: Json, files: Uploads, notes: Notes) -> Conversation:
     mapping = notes.mapping(conversation, "mapping")
     nodes = {id: notes.mapping(mapping, id) for id in sorted(mapping)}
     listed = {
@@ -65,12 +65,12 @@ def read(conversation: Json, files: Files, notes: Notes) -> Conversation:
     )
 
 
-def _message(id: str, record: Json, calls: dict[str, str], model: str, files: Files, notes: Notes) -> Message:
+def _message(id: str, record: Json, calls: dict[str, str], model: str, files: Uploads, notes: Notes) -> Message:
     content, metadata = notes.mapping(record, "content"), notes.mapping(record, "metadata")
     role, kind = notes.text(notes.mapping(record, "author"), "role"), notes.text(content, "content_type") or "text"
     blocks = _blocks(record, kind, content, metadata, files, notes)
     text = text_of(blocks)
-    rest: list[Block] = [block for block in blocks if not isinstance(block, Text)]
+    rest: list[Block] = files_of(blocks)
     hidden = metadata.get("is_visually_hidden_from_conversation") or kind.endswith("_editable_context")
     model = notes.text(metadata, "model_slug") or model
     recipient = notes.text(record, "recipient") or "all"
@@ -103,7 +103,7 @@ def _message(id: str, record: Json, calls: dict[str, str], model: str, files: Fi
     return Message("assistant", blocks, model=model or None)
 
 
-def _blocks(record: Json, kind: str, content: Json, metadata: Json, files: Files, notes: Notes) -> list[Block]:
+def _blocks(record: Json, kind: str, content: Json, metadata: Json, files: Uploads, notes: Notes) -> list[Block]:
     if kind not in _TEXT_FIELDS:
         notes.unknown("content", kind)
     fields = (as_text(content.get(name)) for name in _TEXT_FIELDS.get(kind, ("text",)))

@@ -3,7 +3,7 @@
 import re
 
 from exporter.sources.common.accounts.links import cited, link
-from exporter.sources.common.dig import dig, dig_objects, dig_text, embedded
+from exporter.sources.common.dig import dig, dig_list, dig_objects, dig_text, embedded
 from exporter.sources.common.notes import Json
 
 _MARK = re.compile("\ue200[^\ue200\ue201]*\ue201|【[^【】†]*†[^【】]*】")
@@ -45,11 +45,10 @@ def _result_id(entry: Json) -> str:
 def _reference(reference: Json) -> str:
     items = dig_objects(reference, "items") or dig_objects(reference, "fallback_items")
     pages = [reference, *(page for item in items for page in (item, *dig_objects(item, "supporting_websites")))]
-    urls = reference.get("safe_urls")
     return (
         cited([_page(page) for page in pages])
         or dig_text(reference, "alt")
-        or cited([link("", url) for url in urls if isinstance(url, str)] if isinstance(urls, list) else [])
+        or cited([link("", url) for url in dig_list(reference, "safe_urls") if isinstance(url, str)])
     )
 
 

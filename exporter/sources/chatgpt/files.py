@@ -6,7 +6,7 @@ from bisect import bisect_left
 from exporter.model import Attachment, Image
 from exporter.sources.common.accounts.members import Member
 from exporter.sources.common.base import Snapshot
-from exporter.sources.common.dig import dig, dig_objects, dig_text
+from exporter.sources.common.dig import dig, dig_mapping, dig_objects, dig_text
 from exporter.sources.common.jsonl import loads
 from exporter.sources.common.notes import Json, Notes
 
@@ -27,8 +27,8 @@ def plots(message: object) -> list[str]:
 
 
 def ids(conversation: Json) -> list[str]:
-    mapping, found = conversation.get("mapping"), set[str]()
-    for node in mapping.values() if isinstance(mapping, dict) else ():
+    found: set[str] = set()
+    for node in dig_mapping(conversation, "mapping").values():
         message = dig(node, "message")
         found.update(id for part in dig_objects(message, "content", "parts") for id in pointers(part))
         found.update(dig_text(upload, "id") for upload in dig_objects(message, "metadata", "attachments"))
@@ -50,7 +50,7 @@ def original_names(members: dict[str, Member], notes: Notes) -> dict[str, str]:
     return {}
 
 
-class Files:
+class Uploads:
     def __init__(self, snapshot: Snapshot, notes: Notes) -> None:
         self._parts = {part.name: part for part in snapshot.parts}
         self._names, self._originals, self._notes = sorted(self._parts), snapshot.facts.get("names", {}), notes

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from exporter.model import Conversation, Memory
 from exporter.sources.claude_ai import chat, memories
 from exporter.sources.common.accounts.bundle import Bundle
-from exporter.sources.common.accounts.source import AccountSource, Found, Outline
+from exporter.sources.common.accounts.source import AccountSource, ExportedChat, Outline
 from exporter.sources.common.base import Item, Part, Snapshot
 from exporter.sources.common.dig import dig_text
 from exporter.sources.common.jsonl import decode_text
@@ -26,7 +26,7 @@ class ClaudeAI(AccountSource):
         project = dig_text(conversation, "project_uuid") or dig_text(conversation, "project", "uuid")
         return Outline(dig_text(conversation, "uuid"), timestamp(conversation.get("updated_at")), [project])
 
-    def items(self, bundle: Bundle, found: list[Found], notes: Notes) -> Iterator[Item]:
+    def items(self, bundle: Bundle, found: list[ExportedChat], notes: Notes) -> Iterator[Item]:
         names, remembered = memories.discover(bundle, notes)
         for each in found:
             project = names.get(each.outline.references[0])
@@ -57,7 +57,14 @@ def _explain_manifest(bundle: Bundle, notes: Notes) -> None:
             text = member.whole()
             if b"https:" in text and (names := sorted({name.decode() for name in _DOWNLOAD.findall(text)})):
                 advice = f"Download {', '.join(names)} from its links into one folder, and import that folder."
-                notes.add(Problem(member.path, None, "only the list of an export's downloads", advice))
+                notes.add(
+                    Problem(
+                        member.path,
+                        None,
+                        "this file only lists an export's downloads, and holds no conversations",
+                        advice,
+                    )
+                )
 
 
 SOURCE = ClaudeAI()

@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterator
 
-from exporter.model import Attachment, Block, Conversation, Message, Role, Text, Thinking, ToolCall, ToolResult
+from exporter.model import Attachment, Block, Conversation, Message, Role, Text, Thinking, ToolResult
+from exporter.sources.common import anthropic
 from exporter.sources.common.accounts.links import cited, link
 from exporter.sources.common.accounts.tree import walk
-from exporter.sources.common.dig import dig_text
-from exporter.sources.common.jsonl import as_text, tool_input
+from exporter.sources.common.dig import dig_mapping, dig_text
+from exporter.sources.common.jsonl import as_text
 from exporter.sources.common.notes import Json, Notes
 from exporter.sources.common.prose import fence, prose
 from exporter.sources.common.times import epoch, timestamp
@@ -85,11 +86,7 @@ def _content(id: str, record: Json, speaker: Role, notes: Notes) -> Iterator[_Pi
                 summaries = (notes.text(summary, "summary") for summary in notes.mappings(block, "summaries"))
                 yield speaker, prose(Thinking, notes.text(block, "thinking") or "\n".join(summaries)), time
             case "tool_use":
-                call = ToolCall(
-                    notes.text(block, "id") or f"{id}.{number}",
-                    notes.text(block, "name"),
-                    tool_input(block.get("input")),
-                )
+                call = anthropic.call(block, notes, f"{id}.{number}")
                 unanswered[call.call_id] = None
                 yield "assistant", [call], time
             case "tool_result":
@@ -98,11 +95,8 @@ def _content(id: str, record: Json, speaker: Role, notes: Notes) -> Iterator[_Pi
                 unanswered.pop(call_id, None)
                 yield "tool", _result(call_id, block, notes), time
             case "injected_prompt_block":
-                yield (
-                    "event",
-                    prose(Text, as_text(block.get("prompt") or block.get("text") or block.get("content"))),
-                    time,
-                )
+                injected = as_text(block.get("prompt") or block.get("text") or block.get("content"))
+                yield "event", prose(Text, injected), time
             case _ if kind not in _BOOKKEEPING:
                 notes.unknown("block", kind)
 
@@ -131,8 +125,7 @@ def _result(call_id: str, block: Json, notes: Notes) -> list[Block]:
     files: list[Block] = []
     for item in content if isinstance(content, list) else [content]:
         if dig_text(item, "type") == "image":
-            data = dig_text(item, "source", "data")
-            files.append(notes.encoded_asset(data) if data else Attachment(None, "image"))
+            files.append(anthropic.file(dig_mapping(item), notes))
         elif dig_text(item, "type") != "text" or dig_text(item, "text"):
             texts.append(
                 "\n".join(filter(None, (dig_text(item, f) for f in ("title", "url", "text")))) or as_text(item)

@@ -3,12 +3,9 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from exporter.model import Conversation
 from exporter.sources.claude_code import discovery, names, session
-from exporter.sources.common.base import Item, ProjectFolder, Snapshot, Source
+from exporter.sources.common.base import Item, ProjectFolder, Snapshot, Source, memory_items
 from exporter.sources.common.home import Home, Scan
-from exporter.sources.common.memories import memory_items
-from exporter.sources.common.notes import Notes
 
 PROJECT_MEMORIES = ("CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md", ".claude/rules/**/*.md")
 
@@ -21,13 +18,14 @@ class ClaudeCode(Source):
         "Claude Code deletes transcripts after 30 days, without warning. "
         "Build more often than that, or raise cleanupPeriodDays in its settings.json."
     )
+    discover = staticmethod(discovery.discover)
+    parse = staticmethod(session.parse)
 
     def locations(self, home: Home) -> Iterable[Path]:
-        named = [folder for folder in map(home.variable, ("CLAUDE_CONFIG_DIR", "CLAUDE_PROJECTS_DIR")) if folder]
-        return named or [home.path / ".claude", home.path / ".config" / "claude"]
-
-    def discover(self, roots: list[Path], scan: Scan) -> Iterable[Item]:
-        return discovery.discover(roots, scan)
+        return home.named("CLAUDE_CONFIG_DIR", "CLAUDE_PROJECTS_DIR") or [
+            home.path / ".claude",
+            home.path / ".config" / "claude",
+        ]
 
     def discover_in_project(self, folder: ProjectFolder, scan: Scan) -> Iterable[Item]:
         # For a session started in the home folder, `.claude/` is the agent's root, whose memories apply everywhere.
@@ -38,9 +36,6 @@ class ClaudeCode(Source):
         snapshot = super().snapshot(item)
         snapshot.parts += discovery.outputs_of_agent(item)
         return snapshot
-
-    def parse(self, snapshot: Snapshot, notes: Notes) -> Iterable[Conversation]:
-        return session.parse(snapshot, notes)
 
 
 SOURCE = ClaudeCode()

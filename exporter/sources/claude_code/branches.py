@@ -35,9 +35,10 @@ class Branches:
         self.last = uuid
 
     def spoke(self, uuid: str, *, prompt: bool = False) -> None:
-        if prompt and (point := self._points[uuid]):
+        if prompt and (point := self._points.get(uuid)):
             self._prompts.setdefault(point, []).append(uuid)
-        self._points[uuid] = uuid
+        if uuid:
+            self._points[uuid] = uuid
 
     def abandoned(self) -> set[str]:
         forks = {point: prompts for point, prompts in self._prompts.items() if len(prompts) > 1}

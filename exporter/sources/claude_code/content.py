@@ -1,15 +1,19 @@
-"""Turns the content blocks of Anthropic's API into the model's."""
+"""What Claude Code adds to Anthropic's blocks: wrapped results, and outputs that it saved in files."""
 
 import re
 from collections.abc import Mapping
 
-from exporter.model import Attachment, Block, Text, Thinking, ToolCall, ToolResult, Usage
+from exporter.model import Block, ToolResult, Usage
 from exporter.sources.claude_code.wrappers import without_reminders
+from exporter.sources.common import anthropic
 from exporter.sources.common.base import Part
-from exporter.sources.common.jsonl import as_text, decode_text, tool_input
+from exporter.sources.common.dig import dig_text
+from exporter.sources.common.jsonl import as_text, decode_text
 from exporter.sources.common.notes import Json, Notes
-from exporter.sources.common.prose import text_of
+from exporter.sources.common.prose import files_of, text_of
+from exporter.sources.common.tokens import read_usage
 
+_TOKENS = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
 _SAVED_TO = re.compile(r"saved to:? (.+)")
 _PERSON_SPEAKS = ("The user doesn't want to ", "User has answered ")
 
@@ -20,65 +24,21 @@ def message_of(record: Json, notes: Notes) -> Json:
     return notes.mapping(record, "message") or ({"content": found} if isinstance(found, str) else {})
 
 
-def parts_of(holder: Json, key: str, notes: Notes) -> list[Json]:
-    """A field that holds either a string or a list of blocks, as a list of blocks."""
-    content = holder.get(key)
-    if isinstance(content, str):
-        return [{"type": "text", "text": content}]
-    if isinstance(content, dict):
-        notes.wrong_type(key, content, "text or a list")
-        return [content]
-    parts = []
-    for part in notes.items(holder, key):
-        if isinstance(part, dict):
-            parts.append(part)
-        else:
-            notes.wrong_type(f"{key}[]", part, "an object")
-            parts += [{"type": "text", "text": part}] if isinstance(part, str) else []
-    return parts
-
-
 def is_result(part: Json) -> bool:
     """Tools that run on the server have result types of their own, such as `web_search_tool_result`."""
     kind = part.get("type")
     return isinstance(kind, str) and kind.endswith("tool_result")
 
 
-def block_of(part: Json, notes: Notes) -> Block | None:
-    """Any block but a result. None if it holds nothing to read."""
-    match kind := part.get("type"):
-        case "text":
-            text = notes.text(part, "text")
-        case "thinking":
-            text = notes.text(part, "thinking")
-            return Thinking(text) if text.strip() else None
-        case "tool_use" | "server_tool_use" | "mcp_tool_use":
-            return ToolCall(notes.text(part, "id"), notes.text(part, "name"), tool_input(part.get("input")))
-        case "image" | "document":
-            return _file(part, notes)
-        case "tool_reference":
-            text = notes.text(part, "tool_name")
-        case "web_search_result":
-            text = f"{notes.text(part, 'title')} ({notes.text(part, 'url')})"
-        case "redacted_thinking" | "fallback":
-            return None
-        case _:
-            notes.unknown("block", kind)
-            text = next((value for value in (part.get("text"), part.get("content")) if isinstance(value, str)), "")
-    return Text(text) if text.strip() else None
-
-
 def result_blocks(part: Json, details: Json, outputs: Mapping[str, Part], notes: Notes) -> list[Block]:
     """A `ToolResult`, then the pictures and files in it. `details` is the record's `toolUseResult`."""
     content, files = part.get("content"), []
     if isinstance(content, list):
-        inner = [block for piece in parts_of(part, "content", notes) if (block := block_of(piece, notes))]
-        text = text_of(inner)
-        files = [block for block in inner if not isinstance(block, Text)]
+        inner = anthropic.blocks(anthropic.parts(part, notes), notes)
+        text, files = text_of(inner), files_of(inner)
     else:
         text = as_text(content)
-    printed = details.get("stdout")
-    printed = printed if isinstance(printed, str) else ""
+    printed = dig_text(details, "stdout")
     if text.startswith("<persisted-output>"):
         text = _saved_output(text, details, outputs, notes) or _preview(text, printed)
     elif not text.startswith(_PERSON_SPEAKS):
@@ -90,23 +50,8 @@ def result_blocks(part: Json, details: Json, outputs: Mapping[str, Part], notes:
 
 
 def usage_of(message: Json, notes: Notes) -> Usage | None:
-    counts = notes.mapping(message, "usage")
-    usage = Usage(
-        notes.count(counts, "input_tokens"),
-        notes.count(counts, "output_tokens"),
-        notes.count(counts, "cache_read_input_tokens"),
-        notes.count(counts, "cache_creation_input_tokens"),
-    )
+    usage = read_usage(notes.mapping(message, "usage"), notes, *_TOKENS)
     return usage if usage.total else None
-
-
-def _file(part: Json, notes: Notes) -> Block:
-    source, name = notes.mapping(part, "source"), notes.text(part, "title")
-    media_type = notes.text(source, "media_type")
-    data = notes.text(source, "data") or notes.text(source, "url")
-    if source.get("type") == "text":
-        return notes.asset(data.encode(), media_type or "text/plain", name)
-    return notes.encoded_asset(data, media_type, name) if data else Attachment(None, name or str(part["type"]))
 
 
 def _saved_output(text: str, details: Json, outputs: Mapping[str, Part], notes: Notes) -> str:

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from exporter.sources.claude_code import names
-from exporter.sources.claude_code.peek import Peek, holds, peek, pieces, stamp
-from exporter.sources.common.base import Item, Part
+from exporter.sources.claude_code.peek import Peek, holds, peek, pieces
+from exporter.sources.common.base import Item, Part, memory_items
+from exporter.sources.common.builder import digest
 from exporter.sources.common.home import File, Scan
-from exporter.sources.common.memories import memory_items
 
 _ROOT_MARKS = ("projects", "settings.json", "history.jsonl", ".credentials.json", "CLAUDE.md")
 _NOT_SESSIONS = ("journal.jsonl", "history.jsonl")
@@ -67,15 +67,15 @@ class _Listing:
             if name.endswith(".jsonl") and name not in _NOT_SESSIONS:
                 transcripts.append((name.removesuffix(".jsonl"), file, peek(self.scan, file)))
         summaries = {leaf: text for _, _, seen in transcripts for leaf, text in seen.summaries.items()}
-        question = stamp(summaries)
+        question = digest(sorted(summaries))
         for stem, file, seen in transcripts:
             if stem.startswith(names.AGENT_PREFIX):
                 self._add_agent(seen.session, file, files.get(stem + names.META_SUFFIX))
                 continue
             self.sessions.setdefault(stem, []).append(file)
             self.stems.setdefault(seen.session, stem)
-            for leaf in holds(self.scan, file, summaries, question) if summaries else ():
-                self.summaries.setdefault(stem, {})[leaf] = summaries[leaf]
+            if summaries and (leaves := holds(self.scan, file, summaries, question)):
+                self.summaries.setdefault(stem, {}).update({leaf: summaries[leaf] for leaf in leaves})
         cwds = [seen.cwd for _, _, seen in transcripts if seen.cwd]
         # A session that moved here with a worktree started somewhere else.
         own = (cwd for cwd in cwds if re.sub("[^A-Za-z0-9]", "-", cwd)[:200] == project.name[:200])
@@ -85,7 +85,7 @@ class _Listing:
         for folder in self.scan.folders(project):
             session, outputs = folder.name, folder / names.OUTPUTS
             side_files = self.side_files.setdefault(session, [])
-            side_files += filter(None, [self.scan.file(folder / names.TITLE_FILE)])
+            side_files += self.scan.named(folder, names.TITLE_FILE)
             if os.path.isdir(outputs) and not os.path.islink(outputs):
                 found = self.scan.files(outputs, names.OUTPUT_SUFFIXES)
                 side_files += (file for file in found if not os.path.islink(file.path))

@@ -1,16 +1,14 @@
 """The little that discovery must know of a transcript's content. A file is opened only after it changed."""
 
-import hashlib
 import re
 from collections.abc import Collection, Iterator
-from contextlib import suppress
 
 from ahocorasick_rs import BytesAhoCorasick
 from msgspec import Struct
 
 from exporter.sources.common.base import open_regular
+from exporter.sources.common.dig import dig_text, embedded
 from exporter.sources.common.home import File, Scan
-from exporter.sources.common.jsonl import loads
 from exporter.sources.common.notes import SourceError
 
 _PIECE = 1 << 20
@@ -30,14 +28,11 @@ class Peek(Struct):
 
 
 def peek(scan: Scan, file: File) -> Peek:
-    try:
-        return Peek(*scan.remember(f"peek:{file.path}", [file], lambda: _peek(file)))
-    except (OSError, SourceError):
-        return Peek()  # taking the snapshot reports it
+    return Peek(*(scan.recall("peek", file, _peek, quiet=True) or ()))
 
 
 def holds(scan: Scan, file: File, uuids: Collection[str], question: str) -> list[str]:
-    """Those of `uuids` that are records of the file. `question` is their `stamp`."""
+    """Those of `uuids` that are records of the file. `question` is a digest of them."""
 
     def search() -> list[str]:
         found = (uuid.decode(errors="replace") for piece in pieces(file) for uuid in _UUID.findall(piece))
@@ -47,10 +42,6 @@ def holds(scan: Scan, file: File, uuids: Collection[str], question: str) -> list
         return scan.remember(f"leaves:{file.path}", [file], search, question)
     except (OSError, SourceError):
         return []
-
-
-def stamp(uuids: Collection[str]) -> str:
-    return hashlib.sha256("\n".join(sorted(uuids)).encode()).hexdigest()
 
 
 def pieces(file: File) -> Iterator[bytes]:
@@ -72,15 +63,11 @@ def _peek(file: File) -> tuple[str, str, dict[str, str]]:
             if at < end:
                 continue
             end = max(piece.find(b"\n", at), 0) or len(piece)
-            with suppress(ValueError):
-                match loads(piece[piece.rfind(b"\n", 0, at) + 1 : end].replace(b"\0", b"")):
-                    case {"type": "summary", "leafUuid": str(leaf), "summary": str(summary)}:
-                        summaries[leaf] = summary
+            match embedded(piece[piece.rfind(b"\n", 0, at) + 1 : end].replace(b"\0", b"")):
+                case {"type": "summary", "leafUuid": str(leaf), "summary": str(summary)}:
+                    summaries[leaf] = summary
     return cwd, session, summaries
 
 
 def _first(field: re.Pattern[bytes], piece: bytes) -> str:
-    try:
-        return str(loads(found[1])) if (found := field.search(piece)) else ""
-    except ValueError:
-        return ""
+    return dig_text(embedded(found[1])) if (found := field.search(piece)) else ""

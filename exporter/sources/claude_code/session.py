@@ -4,9 +4,9 @@ from collections.abc import Iterator, Mapping
 
 from exporter.model import Conversation, first_prompt
 from exporter.sources.claude_code import names
-from exporter.sources.claude_code.thread import Thread
+from exporter.sources.claude_code.chain import Chain
 from exporter.sources.common.base import Part, Snapshot
-from exporter.sources.common.jsonl import document, records
+from exporter.sources.common.jsonl import json_object, records
 from exporter.sources.common.notes import Json, Notes
 from exporter.sources.common.times import timestamp
 
@@ -29,7 +29,7 @@ def parse(snapshot: Snapshot, notes: Notes) -> Iterator[Conversation]:
     stem, facts = transcripts[0].name.removesuffix(".jsonl"), snapshot.facts
     is_agent = stem.startswith(names.AGENT_PREFIX)
     native_id = names.agent_native_id(facts.get("session", ""), stem) if is_agent else stem
-    session = _Session(native_id, is_agent, outputs, notes)
+    session = _SessionReader(native_id, is_agent, outputs, notes)
     for part in sorted(transcripts, key=_age) if len(transcripts) > 1 else transcripts:
         with notes.guard(part.path):
             session.read(part)
@@ -47,16 +47,16 @@ def parse(snapshot: Snapshot, notes: Notes) -> Iterator[Conversation]:
     yield from children
 
 
-class _Session:
+class _SessionReader:
     def __init__(self, native_id: str, is_agent: bool, outputs: Mapping[str, Part], notes: Notes) -> None:
-        self.main = Thread(native_id, outputs, notes, is_agent=is_agent)
+        self.main = Chain(native_id, outputs, notes, is_agent=is_agent)
         self._is_agent = is_agent
         self._outputs = outputs
         self._notes = notes
         self._titles: dict[str, str] = {}
         self._summaries: dict[str, str] = {}
-        self._inline: list[Thread] = []
-        self._inline_by_record: dict[str, Thread] = {}
+        self._inline: list[Chain] = []
+        self._inline_by_record: dict[str, Chain] = {}
 
     def read(self, part: Part) -> None:
         self.main.next_file()
@@ -73,8 +73,8 @@ class _Session:
     def inline_agents(self) -> Iterator[Conversation]:
         """The sub-agents that 1.0 wrote into their parent's file. Only the task's text ties one to its call."""
         calls = {call.call_id: call for call in self.main.agent_calls}
-        for thread in self._inline:
-            child = thread.finish()
+        for chain in self._inline:
+            child = chain.finish()
             if not _is_conversation(child, is_agent=True):
                 continue
             child.parent = self.main.conversation.id
@@ -102,23 +102,23 @@ class _Session:
                 notes.unknown("record", kind or "without a type")
             is_copy = uuid in self.main.branches or uuid in self._inline_by_record
             if (kind in _CHAIN or (uuid and "parentUuid" in record)) and not is_copy:
-                self._thread_of(uuid, record).add(kind, uuid, record)
+                self._chain_of(uuid, record).add(kind, uuid, record)
 
-    def _thread_of(self, uuid: str, record: Json) -> Thread:
+    def _chain_of(self, uuid: str, record: Json) -> Chain:
         if self._is_agent or record.get("isSidechain") is not True:
             return self.main
         parent = self._notes.text(record, "parentUuid") or self._notes.text(record, "logicalParentUuid")
-        thread = self._inline_by_record.get(parent)
+        chain = self._inline_by_record.get(parent)
         is_task = record.get("type") == "user" and (not parent or parent in self.main.branches)
-        if thread is None and self._inline and not is_task:
-            thread = self._inline[-1]  # its parent was never written
-        if thread is None:
+        if chain is None and self._inline and not is_task:
+            chain = self._inline[-1]  # its parent was never written
+        if chain is None:
             native_id = f"{self.main.conversation.native_id}/{names.AGENT_PREFIX}{uuid or len(self._inline)}"
-            thread = Thread(native_id, self._outputs, self._notes, is_agent=True)
-            self._inline.append(thread)
+            chain = Chain(native_id, self._outputs, self._notes, is_agent=True)
+            self._inline.append(chain)
         if uuid:
-            self._inline_by_record[uuid] = thread
-        return thread
+            self._inline_by_record[uuid] = chain
+        return chain
 
 
 def _age(part: Part) -> tuple[str, int]:
@@ -137,7 +137,7 @@ def _side_file(snapshot: Snapshot, suffix: str, notes: Notes) -> Json:
     for part in snapshot.parts:
         if part.name.endswith(suffix):
             with notes.guard(part.path):
-                found |= notes.mapping({part.name: document(part, notes)}, part.name)
+                found |= json_object(part, notes)
     return found
 
 

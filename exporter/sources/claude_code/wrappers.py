@@ -30,19 +30,19 @@ class Event(NamedTuple):
     text: str
 
 
-class Reading(Struct):
+class Unwrapped(Struct):
     words: str = ""
     """What is left when the wrappers are gone."""
     events: list[Event] = []
 
 
-def read(text: str, *, typed: bool = False) -> Reading:
+def read(text: str, *, typed: bool = False) -> Unwrapped:
     """`typed` says that the record is marked as the person's own, and that this is all of its text."""
     if not typed and _BARE_CAVEAT.fullmatch(text):
-        return Reading()
+        return Unwrapped()
     if "<" not in text and not text.startswith("["):
-        return Reading(text)
-    reading = Reading()
+        return Unwrapped(text)
+    reading = Unwrapped()
     rest = _peel_end(_peel_start(text, reading.events))
     if (interruption := _INTERRUPTION.match(rest)) and not typed:
         reading.events.append(Event("interruption", interruption[1]))
@@ -51,7 +51,7 @@ def read(text: str, *, typed: bool = False) -> Reading:
         reading.words = rest
     else:
         reading.events += events
-    return Reading(text) if typed and events is None and not rest.strip() else reading
+    return Unwrapped(text) if typed and events is None and not rest.strip() else reading
 
 
 def without_colour(printed: str) -> str:

@@ -9,10 +9,9 @@ from pathlib import Path
 from exporter.model import Conversation
 from exporter.sources.cline import sessions
 from exporter.sources.common import editors
-from exporter.sources.common.base import Item, ProjectFolder, Snapshot, Source
+from exporter.sources.common.base import Item, ProjectFolder, Snapshot, Source, memory_items
 from exporter.sources.common.dig import dig
 from exporter.sources.common.home import File, Home, Scan
-from exporter.sources.common.memories import memory_items
 from exporter.sources.common.notes import Json, Notes
 from exporter.sources.common.tasks import files
 from exporter.sources.common.tasks.task import read_task
@@ -26,14 +25,16 @@ class Cline(Source):
     name = "Cline"
     resume = "cline --id {id}"
     note = "With SSH, WSL or a container, the tasks are on the remote side: build there, or add that home with --home."
+    snapshot = staticmethod(files.snapshot)
 
     def locations(self, home: Home) -> Iterator[Path]:
         cline = home.variable("CLINE_DIR") or home.path / ".cline"
         yield from editors.extension_folders(home, *EXTENSIONS)
         yield home.variable("CLINE_DATA_DIR") or cline / "data"
-        yield from filter(None, [home.variable("CLINE_SESSION_DATA_DIR")])
+        yield from home.named("CLINE_SESSION_DATA_DIR")
         yield from (cline / "rules", home.path / "Documents/Cline/Rules")
-        yield from (rules for rules in [home.path / "OneDrive/Documents/Cline/Rules"] if os.path.isdir(rules))
+        if os.path.isdir(synced := home.path / "OneDrive/Documents/Cline/Rules"):
+            yield synced
 
     def discover(self, roots: list[Path], scan: Scan) -> Iterator[Item]:
         found: defaultdict[str, list[File]] = defaultdict(list)
@@ -53,18 +54,15 @@ class Cline(Source):
                 found[folder.name] += sessions.session_files(folder, scan)
         if roots:  # other agents read this file too, so it is no sign of Cline
             yield from memory_items(scan, scan.home.path, ".agents/AGENTS.md")
-        for name, listed in found.items():
-            if listed:
-                yield Item(name, list(dict.fromkeys(listed)), {"id": name, "entry": entries.get(name, {})})
+        yield from files.items(found, entries)
 
     def discover_in_project(self, folder: ProjectFolder, scan: Scan) -> Iterable[Item]:
         patterns = [f"{rules}/{pattern}" for rules in (".clinerules", ".cline/rules") for pattern in RULES]
-        patterns += ["AGENTS.md"] * (self.key in folder.sources)
-        patterns += [".clinerules"] * (self.key in folder.sources or "roo-code" not in folder.sources)
+        if self.key in folder.sources:
+            patterns += ["AGENTS.md", ".clinerules"]
+        elif "roo-code" not in folder.sources:
+            patterns.append(".clinerules")
         return memory_items(scan, folder.path, *patterns, cwd=folder.cwd)
-
-    def snapshot(self, item: Item) -> Snapshot:
-        return Snapshot(files.parts(item.files), item.facts)
 
     def parse(self, snapshot: Snapshot, notes: Notes) -> Iterator[Conversation]:
         name, entry = snapshot.facts["id"], snapshot.facts["entry"]

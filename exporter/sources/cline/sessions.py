@@ -6,16 +6,18 @@ from pathlib import Path
 from typing import Any
 
 from exporter.model import Block, Conversation, Message, Text, ToolResult, Usage, conversation_id, total_usage
+from exporter.sources.common import anthropic
 from exporter.sources.common.base import Part
 from exporter.sources.common.dig import dig, dig_objects, dig_text, embedded
 from exporter.sources.common.home import File, Scan
-from exporter.sources.common.jsonl import as_text, document
+from exporter.sources.common.jsonl import as_text, json_object
 from exporter.sources.common.notes import Json, Notes
 from exporter.sources.common.prose import fence, prose
 from exporter.sources.common.tasks import ui
-from exporter.sources.common.tasks.replies import content_blocks, picture, read_reply
+from exporter.sources.common.tasks.replies import read_reply
 from exporter.sources.common.tasks.task import tell
 from exporter.sources.common.times import timestamp
+from exporter.sources.common.tokens import CAMEL_CASE, read_usage, without_cached
 from exporter.sources.common.torn import read_list
 
 MESSAGES = ".messages.json"
@@ -50,7 +52,7 @@ def read(task: Conversation, parts: list[Part], notes: Notes) -> Iterator[Conver
     for part in parts:
         with notes.guard(part.path):
             if not part.name.endswith(MESSAGES):
-                manifest = notes.mapping({"session": document(part, notes)}, "session")
+                manifest = json_object(part, notes)
                 continue
             around, records = read_list(part, notes, "messages")
             stem = part.name.removesuffix(MESSAGES)
@@ -132,10 +134,7 @@ def _reply(record: Json, key: str, notes: Notes) -> list[Message]:
     reply, metrics = read_reply(record, key, notes, xml=False), notes.mapping(record, "metrics")
     if kind := _event_kind(record):
         return [Message("event", reply.blocks, key=key, kind=kind)]
-    total, output, read, written = (
-        notes.count(metrics, f"{n}Tokens") for n in ("input", "output", "cacheRead", "cacheWrite")
-    )
-    usage = Usage(max(0, total - read - written), output, read, written)
+    usage = without_cached(read_usage(metrics, notes, *CAMEL_CASE))
     model = notes.text(notes.mapping(record, "modelInfo"), "id") or None
     events = [Message("event", [Text(text)], key=key and f"{key}.{kind}", kind=kind) for kind, text in reply.events]
     return [Message("assistant", reply.blocks, key=key, model=model, usage=usage if usage.total else None), *events]
@@ -153,7 +152,7 @@ def _event_kind(record: Json) -> str | None:
 def _input(record: Json, key: str, notes: Notes) -> Iterator[Message]:
     said: list[Block] = []
     events: list[tuple[str, str]] = []
-    for block in content_blocks(record, notes):
+    for block in anthropic.parts(record, notes):
         kind = block.get("type")
         if kind == "tool_result":
             # A message of results gets a longer id each time that it is saved again.
@@ -165,7 +164,7 @@ def _input(record: Json, key: str, notes: Notes) -> Iterator[Message]:
             said += [] if injected else prose(Text, words)
             events += [(injected or "context", text) for text in (words if injected else "", rest) if text]
         elif kind == "image":
-            said.append(picture(block, notes))
+            said.append(anthropic.file(block, notes))
         elif kind == "file":
             events.append(
                 ("context", f"Attached {notes.text(block, 'path')}:\n\n{fence(notes.text(block, 'content'))}")
@@ -195,7 +194,7 @@ def _result(call_id: str, block: Json, notes: Notes) -> list[Block]:
     if not pieces or not all("result" in piece or "query" in piece or "type" in piece for piece in pieces):
         return [ToolResult(call_id, as_text(content), block.get("is_error") is True)]
     inner = [nested for piece in pieces for nested in [piece, *dig_objects(piece, "result")]]
-    pictures = [picture(piece, notes) for piece in inner if piece.get("type") == "image"]
+    pictures = [anthropic.file(piece, notes) for piece in inner if piece.get("type") == "image"]
     texts = [
         f"{piece['query']}\n{_piece_text(piece)}" if len(pieces) > 1 and "query" in piece else _piece_text(piece)
         for piece in pieces

@@ -3,12 +3,9 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from exporter.model import Conversation
 from exporter.sources.codex import discovery, rollout, segments
-from exporter.sources.common.base import Item, ProjectFolder, Snapshot, Source
+from exporter.sources.common.base import Item, ProjectFolder, Source, memory_items
 from exporter.sources.common.home import Home, Scan
-from exporter.sources.common.memories import memory_items
-from exporter.sources.common.notes import Notes
 
 
 class Codex(Source):
@@ -16,21 +13,16 @@ class Codex(Source):
     name = "Codex"
     resume = "codex resume {id}"
     note = "Codex stores most reasoning encrypted. Only the summaries of it can be archived."
+    discover = staticmethod(discovery.discover)
+    parse = staticmethod(segments.parse)
 
     def locations(self, home: Home) -> Iterable[Path]:
-        named = [folder for folder in map(home.variable, ("CODEX_HOME", "CODEX_SESSIONS_DIR")) if folder]
-        return named or [home.path / ".codex"]
-
-    def discover(self, roots: list[Path], scan: Scan) -> Iterable[Item]:
-        return discovery.discover(roots, scan)
+        return home.named("CODEX_HOME", "CODEX_SESSIONS_DIR") or [home.path / ".codex"]
 
     def discover_in_project(self, folder: ProjectFolder, scan: Scan) -> Iterable[Item]:
         # Many agents read AGENTS.md, and each archives it where it has worked. Claude Code only imports it.
         shared = ["AGENTS.md"] if self.key in folder.sources or folder.sources == {"claude-code"} else []
         return memory_items(scan, folder.path, *shared, "AGENTS.override.md", cwd=folder.cwd)
-
-    def parse(self, snapshot: Snapshot, notes: Notes) -> Iterable[Conversation]:
-        return segments.parse(snapshot, notes)
 
 
 SOURCE = Codex()

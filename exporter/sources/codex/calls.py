@@ -1,11 +1,9 @@
 """Keeps track of a thread's tool calls, so that what several records say of one call ends up in one result."""
 
-from contextlib import suppress
-
 from exporter.model import ToolCall, ToolResult, conversation_id
 from exporter.sources.codex.rollout import SOURCE_KEY
-from exporter.sources.codex.tools import Program, Step
-from exporter.sources.common.jsonl import loads
+from exporter.sources.codex.tools import Program, ReportedStep
+from exporter.sources.common.dig import dig_text, embedded
 
 _PROGRAM_TOOLS = ("exec", "wait", "js_repl")
 
@@ -31,16 +29,13 @@ class Calls:
         if program := self._open.pop(result.call_id, None):
             result.text = program.complete(result.text)
         if self._names.get(result.call_id) == "spawn_agent":
-            with suppress(ValueError):
-                match loads(result.text):
-                    case {"agent_id": str(thread)}:
-                        self.spawned(result.call_id, thread)
+            self.spawned(result.call_id, dig_text(embedded(result.text), "agent_id"))
 
     def spawned(self, call_id: str, thread: str) -> None:
         if thread and self._names.get(call_id) == "spawn_agent":
             self._children[call_id] = conversation_id(SOURCE_KEY, thread)
 
-    def stands_alone(self, step: Step) -> bool:
+    def stands_alone(self, step: ReportedStep) -> bool:
         """Take in a step. True if no call accounts for it, so that it must be shown as a call of its own."""
         step_id = step.call.call_id
         if step_id in self._names:

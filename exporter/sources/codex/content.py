@@ -15,10 +15,6 @@ def items_of(holder: Json, key: str, notes: Notes) -> list[Block | None]:
     return [_block(value, key, notes) for value in values]
 
 
-def text_of(blocks: list[Block | None], separator: str = "\n") -> str:
-    return separator.join(block.text for block in blocks if isinstance(block, Text))
-
-
 def _block(item: Any, key: str, notes: Notes) -> Block | None:
     if not isinstance(item, str | dict):
         notes.wrong_type(f"{key}[]", item, "an object")

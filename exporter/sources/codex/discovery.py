@@ -5,18 +5,18 @@ import os
 import re
 import sqlite3
 from collections.abc import Iterator
-from functools import partial
 from pathlib import Path
 
 from msgspec import json
 
 from exporter.sources.codex.rollout import ids_in_name
-from exporter.sources.common.base import Item, Part
+from exporter.sources.common.base import Item, Part, memory_items
+from exporter.sources.common.dig import dig_list
+from exporter.sources.common.editors import recall_state
 from exporter.sources.common.home import File, Scan
 from exporter.sources.common.jsonl import document, records
-from exporter.sources.common.memories import memory_items
-from exporter.sources.common.notes import Notes, SourceError
-from exporter.sources.common.sqlite import database_files, read_database
+from exporter.sources.common.notes import Notes
+from exporter.sources.common.stores import columns
 
 _ROOT_MARKS = ("sessions", "archived_sessions", "config.toml", "auth.json")
 _MEMORIES = ("AGENTS.md", "AGENTS.override.md", "instructions.md", "memories/**/*.md")
@@ -58,13 +58,9 @@ def _titles(home: Path, scan: Scan) -> dict[str, str]:
     titles: dict[str, str] = {}
     states = [(int(found[1]), f.path) for f in scan.files(home, ".sqlite") if (found := _STATE.fullmatch(f.name))]
     for _, path in sorted(states):
-        with scan.notes.guard(path):
-            read = partial(read_database, path, _names_in_state)
-            titles |= scan.remember(f"names:{path}", database_files(scan, path), read)
-    if index := scan.file(home / "session_index.jsonl"):
-        with scan.notes.guard(index.path):
-            titles |= scan.remember(f"names:{index.path}", [index], lambda: _names_in_index(index, scan.notes))
-    return titles
+        titles |= recall_state(scan, "names", Path(path), _names_in_state) or {}
+    index = scan.file(home / "session_index.jsonl")
+    return titles | (scan.recall("names", index, lambda file: _names_in_index(file, scan.notes)) or {})
 
 
 def _names_in_index(index: File, notes: Notes) -> dict[str, str]:
@@ -73,7 +69,7 @@ def _names_in_index(index: File, notes: Notes) -> dict[str, str]:
 
 def _names_in_state(connection: sqlite3.Connection) -> dict[str, str]:
     """`name` is the chosen title. `title` is merely the first prompt, and older databases have only that."""
-    if "name" not in {column[1] for column in connection.execute("PRAGMA table_info(threads)")}:
+    if "name" not in columns(connection, "threads"):
         return {}
     rows = connection.execute("SELECT id, name FROM threads WHERE typeof(name) = 'text'")
     return {str(thread): name for thread, name in rows}
@@ -84,7 +80,8 @@ def _join_saves(threads: dict[str, list[File]], scan: Scan) -> set[str]:
 
     Moves each save into the thread of the save that it continues. Returns the threads that gained any.
     """
-    saves = [(_prefixes(files[0], scan), key) for key, files in threads.items() if files[0].name.endswith(".json")]
+    saved = {key: files[0] for key, files in threads.items() if files[0].name.endswith(".json")}
+    saves = [(scan.recall("prefixes", file, _prefixes, quiet=True) or [], key) for key, file in saved.items()]
     ends: dict[str, str] = {}
     joined = set()
     for prefixes, thread in sorted(saves, key=lambda save: (len(save[0]), save[1])):
@@ -99,21 +96,10 @@ def _join_saves(threads: dict[str, list[File]], scan: Scan) -> set[str]:
     return joined
 
 
-def _prefixes(file: File, scan: Scan) -> list[str]:
+def _prefixes(file: File) -> list[str]:
     """A digest of the save's first item, of its first two, and so on."""
-
-    def digests() -> list[str]:
-        digest, found, notes = hashlib.sha256(), [], Notes()
-        try:
-            saved = document(Part.of_file(file), notes)
-        except SourceError:
-            return []  # parsing reports it
-        for item in notes.items(saved, "items") if isinstance(saved, dict) else ():
-            digest.update(json.encode(item))
-            found.append(digest.hexdigest()[:12])
-        return found
-
-    try:
-        return scan.remember(f"prefixes:{file.path}", [file], digests)
-    except OSError:
-        return []
+    digest, found = hashlib.sha256(), []
+    for item in dig_list(document(Part.of_file(file), Notes()), "items"):
+        digest.update(json.encode(item))
+        found.append(digest.hexdigest()[:12])
+    return found

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from exporter.sources.codex.rollout import Line, ids_in_name, lines
 from exporter.sources.common.base import Part
+from exporter.sources.common.dig import dig
 from exporter.sources.common.notes import Json, Notes
 from exporter.sources.common.times import epoch, timestamp
 
@@ -69,8 +70,7 @@ def _fill(header: Header, meta: Json, notes: Notes) -> None:
         offset, ordinal = _number(base, "end_byte_offset", notes), _number(base, "end_ordinal_exclusive", notes)
         header.base = Cut(notes.text(base, "thread_id"), offset, ordinal)
 
-    source = meta.get("source")
-    agent = source.get("subagent") if isinstance(source, dict) else None
+    agent = dig(meta, "source", "subagent")
     spawn = notes.mapping(agent, "thread_spawn") if isinstance(agent, dict) else {}
     header.parent = notes.text(meta, "parent_thread_id") or notes.text(spawn, "parent_thread_id")
     header.is_agent = bool(agent or header.parent)

@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 
 from msgspec import Struct
 
 from exporter.model import Block, Image, Message, Text
-from exporter.sources.codex.content import text_of
-from exporter.sources.common.jsonl import as_text, loads
+from exporter.sources.common.dig import embedded
+from exporter.sources.common.jsonl import as_text
+from exporter.sources.common.prose import text_of
 
 INTERRUPTED = "Interrupted by the user"
 
@@ -91,7 +91,7 @@ def judge(items: list[UserItem], mirrors: set[str], *, mirrored: bool) -> Iterat
 def _texts(item: UserItem) -> set[str]:
     """What a mirror of the item may read."""
     blocks = [b for b in item.blocks if isinstance(b, Text) and not _IMAGE_LABEL.fullmatch(b.text)]
-    return {block.text.strip() for block in blocks} | {text_of(list(blocks), "").strip()}
+    return {block.text.strip() for block in blocks} | {text_of(blocks, "").strip()}
 
 
 def _tag(text: str) -> str:
@@ -141,10 +141,9 @@ def _event(text: str, kind: str) -> tuple[str, str] | None:
 
 
 def _agent_status(body: str) -> str:
-    with suppress(ValueError):
-        match loads(body):
-            case {"status": dict(status)} if status:
-                return "\n\n".join(f"Sub-agent {state}: {as_text(told)}" for state, told in status.items())
-            case {"status": str(state)}:
-                return f"Sub-agent {state}"
+    match embedded(body):
+        case {"status": dict(status)} if status:
+            return "\n\n".join(f"Sub-agent {state}: {as_text(told)}" for state, told in status.items())
+        case {"status": str(state)}:
+            return f"Sub-agent {state}"
     return body

@@ -6,9 +6,9 @@ from collections.abc import Generator, Iterator
 from msgspec import Struct
 
 from exporter.sources.common.base import Part
-from exporter.sources.common.jsonl import document, records_with_offsets
+from exporter.sources.common.jsonl import json_object, records_with_offsets
 from exporter.sources.common.notes import Json, Notes
-from exporter.sources.common.times import timestamp
+from exporter.sources.common.times import record_time
 
 SOURCE_KEY = "codex"
 
@@ -39,10 +39,7 @@ def lines(part: Part, notes: Notes) -> Generator[Line, None, None]:
     for offset, record in records_with_offsets(part, notes, _without_history):
         kind = notes.text(record, "type")
         if "payload" in record:
-            recorded, ordinal = record.get("timestamp"), record.get("ordinal")
-            time = timestamp(recorded)
-            if time is None and recorded not in (None, ""):
-                notes.problem("the field 'timestamp' is not a time", "The message is archived without a time.")
+            time, ordinal = record_time(record, notes), record.get("ordinal")
             yield Line(kind, notes.mapping(record, "payload"), time, offset, ordinal if type(ordinal) is int else None)
         elif kind.endswith(_BARE_ITEMS) or "role" in record:
             yield Line("response_item", record, offset=offset)
@@ -53,7 +50,7 @@ def lines(part: Part, notes: Notes) -> Generator[Line, None, None]:
 
 
 def _saved_object(part: Part, notes: Notes) -> Iterator[Line]:
-    saved = notes.mapping({part.name: document(part, notes)}, part.name)
+    saved = json_object(part, notes)
     yield Line("session_meta", notes.mapping(saved, "session"))
     for item in notes.mappings(saved, "items"):
         yield Line("response_item", item)

@@ -7,10 +7,11 @@ from collections import Counter
 from exporter.model import Block, Message, Text, Thinking, ToolResult
 from exporter.sources.codex import events, prompts, tools
 from exporter.sources.codex.calls import Calls
-from exporter.sources.codex.content import items_of, text_of
+from exporter.sources.codex.content import items_of
 from exporter.sources.codex.rollout import Line
 from exporter.sources.codex.usage import Meter
 from exporter.sources.common.notes import Json, Notes
+from exporter.sources.common.prose import text_of
 
 _QUIET_LINES = ("session_meta", "world_state", "inter_agent_communication_metadata")
 _QUIET_ITEMS = (
@@ -180,7 +181,7 @@ class Thread:
     def _drop_repeated_review(self, reply: str) -> None:
         """Newer versions follow the findings of a review with a reply that lists them again."""
         if self._messages and (last := self._messages[-1]).kind == "review":
-            findings = text_of(list(last.blocks)).split("\n\n")[1:]
+            findings = text_of(last.blocks).split("\n\n")[1:]
             if all(paragraph in reply for paragraph in findings[:1] + findings[-1:]):
                 last.blocks = [Text(events.REVIEW_FINISHED)]
 

@@ -3,15 +3,16 @@
 import json
 import re
 import shlex
-from contextlib import suppress
 from typing import Any
 
 from msgspec import Struct
 
 from exporter.model import Block, Text, ToolCall, ToolResult
 from exporter.sources.codex.content import items_of
-from exporter.sources.common.jsonl import as_text, loads, tool_input
+from exporter.sources.common.dig import dig, embedded
+from exporter.sources.common.jsonl import as_text, tool_input
 from exporter.sources.common.notes import Json, Notes
+from exporter.sources.common.prose import files_of
 
 CALLS = (
     "function_call", "custom_tool_call", "local_shell_call", "web_search_call", "tool_search_call",
@@ -56,7 +57,7 @@ def result_of(item: Json, call_id: str, notes: Notes) -> tuple[ToolResult, list[
         blocks = [block for block in items_of({"output": output}, "output", notes) if block]
         texts = [block.text for block in blocks if isinstance(block, Text)]
         text = "".join(text if text.endswith("\n") else text + "\n" for text in texts[:-1]) + "".join(texts[-1:])
-        files = [block for block in blocks if not isinstance(block, Text)]
+        files = files_of(blocks)
     else:
         text = as_text(output)
     text, exited_badly = _unwrapped(text)
@@ -66,18 +67,17 @@ def result_of(item: Json, call_id: str, notes: Notes) -> tuple[ToolResult, list[
 def _unwrapped(text: str) -> tuple[str, bool]:
     """The output without the timing around it, and whether the command failed. A bad exit code stays."""
     if text.startswith("{") and '"output"' in text[:200]:
-        with suppress(ValueError):
-            match loads(text):
-                case {"output": str(output), **rest} if rest.keys() <= {"metadata"}:
-                    code = metadata.get("exit_code") if isinstance(metadata := rest.get("metadata"), dict) else 0
-                    return (f"Exit code: {code}\n{output}", True) if code else (output, False)
+        match embedded(text):
+            case {"output": str(output), **rest} if rest.keys() <= {"metadata"}:
+                code = dig(rest, "metadata", "exit_code")
+                return (f"Exit code: {code}\n{output}", True) if code else (output, False)
     if header := _HEADER.match(text):
         kept = [line for line in header[0].splitlines(keepends=True) if _FAILED.match(line) or " running " in line]
         return "".join(kept) + text[header.end() :], bool(_FAILED.search(header[0]))
     return text, False
 
 
-class Step(Struct):
+class ReportedStep(Struct):
     """What an `item_completed` or `…_end` event says that a tool did."""
 
     call: ToolCall
@@ -91,23 +91,25 @@ class Step(Struct):
         return all(any(form in program for form in _forms(mark)) for mark in self.marks)
 
 
-def step_of(kind: str, event: Json, notes: Notes) -> Step:
+def step_of(kind: str, event: Json, notes: Notes) -> ReportedStep:
     step_id = notes.text(event, "call_id") or notes.text(event, "id")
     failed = bool(event.get("exit_code")) or event.get("status") in ("failed", "declined")
     printed = notes.text(event, "aggregated_output") or notes.text(event, "stdout") + notes.text(event, "stderr")
     if kind in ("CommandExecution", "exec_command_end"):
         command = _command_line(event.get("command"))
-        return Step(ToolCall(step_id, "exec_command", {"cmd": command}), printed, failed, [command], f"$ {command}")
+        return ReportedStep(
+            ToolCall(step_id, "exec_command", {"cmd": command}), printed, failed, [command], f"$ {command}"
+        )
     if kind in ("FileChange", "patch_apply_end"):
         changes = notes.mapping(event, "changes")
         diff = "".join(_diff(path, notes.mapping(changes, path), notes) for path in changes)
         changed = [line[1:] for line in diff.split("\n") if line[:1] in ("+", "-") and line[:4] not in ("+++ ", "--- ")]
         call = ToolCall(step_id, "apply_patch", {"diff": diff})
-        return Step(call, printed, failed or event.get("success") is False, changed[:20], diff.rstrip("\n"))
+        return ReportedStep(call, printed, failed or event.get("success") is False, changed[:20], diff.rstrip("\n"))
     if kind in ("ImageView", "view_image_tool_call"):
         path = notes.text(event, "path")
         name = re.split(r"[/\\]", path)[-1]
-        return Step(ToolCall(step_id, "view_image", {"path": path}), "", False, [name], f"Viewed {path}")
+        return ReportedStep(ToolCall(step_id, "view_image", {"path": path}), "", False, [name], f"Viewed {path}")
     invocation = notes.mapping(event, "invocation") or event
     tool, outcome = notes.text(invocation, "tool"), notes.mapping(event, "result")
     error = outcome.get("Err") or event.get("error")
@@ -115,7 +117,9 @@ def step_of(kind: str, event: Json, notes: Notes) -> Step:
     texts = [part["text"] for part in notes.mappings(outcome, "content") if isinstance(part.get("text"), str)]
     name = f"mcp__{notes.text(invocation, 'server')}__{tool}"
     call = ToolCall(step_id, name, tool_input(invocation.get("arguments")))
-    return Step(call, "\n".join(texts) or as_text(error), failed or bool(error or outcome.get("isError")), [tool], name)
+    return ReportedStep(
+        call, "\n".join(texts) or as_text(error), failed or bool(error or outcome.get("isError")), [tool], name
+    )
 
 
 class Program(Struct):
@@ -126,13 +130,14 @@ class Program(Struct):
     """
 
     call: ToolCall
-    spelled_out: list[Step] = []
+    spelled_out: list[ReportedStep] = []
     shown: list[str] = []
 
     def complete(self, output: str) -> str:
         for text in self.shown:
-            for form in _forms(text.strip()) if len(text.strip()) >= _SHORTEST_ECHO else ():
-                output = output.replace(form, "[output shown above]")
+            if len(text.strip()) >= _SHORTEST_ECHO:
+                for form in _forms(text.strip()):
+                    output = output.replace(form, "[output shown above]")
         added = []
         for step in self.spelled_out:
             is_echoed = any(form in output for form in _forms(step.output.strip()))

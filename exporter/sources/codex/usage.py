@@ -2,6 +2,9 @@
 
 from exporter.model import Message, Usage
 from exporter.sources.common.notes import Json, Notes
+from exporter.sources.common.tokens import add_usage, read_usage, without_cached
+
+_TOKENS = ("input_tokens", "output_tokens", "cached_input_tokens", "cache_write_input_tokens")
 
 
 class Meter:
@@ -42,14 +45,11 @@ class Meter:
             self._charge(self._notes.mapping(record, "usage"))
 
     def finish(self) -> None:
-        for number, usage in self._charges if self._replies else ():
-            reply = self._replies[min(number, len(self._replies)) - 1]
-            reply.usage = reply.usage + usage if reply.usage else usage
+        if self._replies:
+            for number, usage in self._charges:
+                add_usage(self._replies[min(number, len(self._replies)) - 1], usage)
 
     def _charge(self, counts: Json) -> None:
-        count = self._notes.count
-        read, written = count(counts, "cached_input_tokens"), count(counts, "cache_write_input_tokens")
-        fresh = max(0, count(counts, "input_tokens") - read - written)
-        usage = Usage(fresh, count(counts, "output_tokens"), read, written)
+        usage = without_cached(read_usage(counts, self._notes, *_TOKENS))
         if usage.total:
             self._charges.append((len(self._replies) + self._awaits_reply, usage))

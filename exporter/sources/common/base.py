@@ -4,14 +4,14 @@ import io
 import os
 import stat
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import IO, Any
 
 from msgspec import Struct
 
 from exporter.model import Conversation, Memory
-from exporter.sources.common.home import File, Home, Scan
+from exporter.sources.common.home import MAX_DEPTH, File, Home, Scan
 from exporter.sources.common.notes import Json, Notes, Problem, SourceError
 
 
@@ -30,7 +30,7 @@ class Item(Struct):
     modified: float = 0
     """For rows: seconds since the epoch, not before the last message. 0 if not known."""
     memory: bool = False
-    """A memory file, made by `memories.memory_item`. The build parses these itself."""
+    """A memory file, made by `memory_items`. The build parses these itself."""
 
 
 class Part(Struct):
@@ -92,6 +92,10 @@ class Source(ABC):
 
     owns_locations: bool = True
     """False where its locations are the user's code folders, which are too large and too busy to watch whole."""
+    own_memories: Sequence[str] = ()
+    """Patterns, as for `memory_items`, of the memory files that the agent keeps in a project."""
+    shared_memories: Sequence[str] = ()
+    """Those that other agents read too. They are this source's only in projects where it has worked."""
 
     @abstractmethod
     def locations(self, home: Home) -> Iterable[Path]:
@@ -103,7 +107,8 @@ class Source(ABC):
 
     def discover_in_project(self, folder: ProjectFolder, scan: Scan) -> Iterable[Item]:
         """The items that the agent keeps inside a project, such as its memory files."""
-        return ()
+        shared = self.shared_memories if self.key in folder.sources else ()
+        return memory_items(scan, folder.path, *self.own_memories, *shared, cwd=folder.cwd)
 
     def discover_import(self, path: Path, scan: Scan) -> Iterable[Item]:
         """The items of an account export; none if the export is not this source's."""
@@ -116,6 +121,24 @@ class Source(ABC):
     @abstractmethod
     def parse(self, snapshot: Snapshot, notes: Notes) -> Iterable[Conversation | Memory]:
         """A pure function of the snapshot: no other file, no clock, no environment."""
+
+
+def memory_items(scan: Scan, folder: Path, *patterns: str, cwd: str | None = None) -> Iterator[Item]:
+    """The memory files in `folder`. A pattern is a relative path, `rules/*.md` or `rules/**/*.md`."""
+    for pattern in patterns:
+        if "*" in pattern:
+            depth = MAX_DEPTH if "**" in pattern else 0
+            files = list(scan.files(folder / pattern.partition("*")[0], pattern.rpartition("*")[2], depth))
+        else:
+            files = scan.named(folder, pattern)
+        for file in files:
+            # A cloned repository can hold a link named AGENTS.md that leads to a private key.
+            target = os.path.basename(os.path.realpath(file.path))
+            if target == os.path.basename(file.path) or target.endswith((".md", ".mdc", "rules")):
+                yield Item(f"memory:{file.label}", [file], {"memory": True, "cwd": cwd}, memory=True)
+            else:
+                cause = "a link to something that is not a Markdown file"
+                scan.notes.add(Problem(file.path, None, cause, "Replace the link with a copy to have it archived."))
 
 
 def open_regular(path: str | Path) -> IO[bytes]:

@@ -33,4 +33,17 @@ def dig_text(value: Any, *path: str | int) -> str:
 
 
 def dig_objects(value: Any, *path: str | int) -> list[Json]:
-    return [inner for inner in found if isinstance(inner, dict)] if isinstance(found := dig(value, *path), list) else []
+    return [inner for inner in dig_list(value, *path) if isinstance(inner, dict)]
+
+
+def dig_mapping(value: Any, *path: str | int) -> Json:
+    return found if isinstance(found := dig(value, *path), dict) else {}
+
+
+def dig_list(value: Any, *path: str | int) -> list[Any]:
+    return found if isinstance(found := dig(value, *path), list) else []
+
+
+def first_text(value: Any, *fields: str) -> str:
+    """The first of these fields that holds text."""
+    return next(filter(None, (dig_text(value, field) for field in fields)), "")

@@ -1,6 +1,5 @@
 """VS Code and its forks: their `User` folders, their workspaces, and the key-value store `state.vscdb`."""
 
-import hashlib
 import ntpath
 import posixpath
 import re
@@ -13,9 +12,10 @@ from typing import Any, TypeVar
 from msgspec import Struct, json
 
 from exporter.sources.common.base import Part
+from exporter.sources.common.builder import digest
 from exporter.sources.common.dig import dig, dig_objects, dig_text, embedded
 from exporter.sources.common.home import File, Home, Scan
-from exporter.sources.common.jsonl import decode_text, loads
+from exporter.sources.common.jsonl import decode_text, file_text, loads
 from exporter.sources.common.notes import Json, Notes, Problem, SourceError
 from exporter.sources.common.sqlite import database_files, read_database, rows, rows_part, tables
 from exporter.sources.common.times import epoch, timestamp
@@ -45,9 +45,7 @@ def server_folders(home: Home) -> list[Path]:
     servers = (".vscode-server", ".vscode-server-insiders", ".vscodium-server")
     folders = [home.path / server / "data/User" for server in servers]
     folders += [data / "code-server/User" for data in home.data_folders()]
-    if portable := home.variable("VSCODE_PORTABLE"):
-        folders.append(portable / "user-data/User")
-    return folders
+    return folders + [portable / "user-data/User" for portable in home.named("VSCODE_PORTABLE")]
 
 
 def extension_folders(home: Home, *extensions: str) -> list[Path]:
@@ -69,10 +67,7 @@ def storages(user: Path, scan: Scan) -> list[Storage]:
 
 def recall_file(scan: Scan, question: str, path: Path, answer: Callable[[Any], T]) -> T | None:
     """What `answer` learns from a small JSON file. None if it is missing, or broken, which is reported."""
-    if file := scan.file(path):
-        with scan.notes.guard(path):
-            return scan.remember(f"{question} {path}", [file], lambda: answer(_settings(file)))
-    return None
+    return scan.recall(question, scan.file(path), lambda file: answer(_settings(file)))
 
 
 def recall_state(scan: Scan, question: str, path: Path, answer: Callable[[sqlite3.Connection], T]) -> T | None:
@@ -110,7 +105,7 @@ def key_range(prefix: str) -> tuple[str, str]:
 def beside(database: str, name: str) -> str:
     """The path of the raw copy of one conversation's rows."""
     safe = re.sub(r"[^A-Za-z0-9_-]", "_", name)[:64]
-    return f"{database}.{safe}{'' if safe == name else '-' + _digest(name)[:8]}.jsonl"
+    return f"{database}.{safe}{'' if safe == name else '-' + digest(name, 8)}.jsonl"
 
 
 class ChatList(Struct, frozen=True):
@@ -131,10 +126,10 @@ class ChatList(Struct, frozen=True):
             except ValueError:
                 found.append({"key": key})
                 continue
-            common = {"key": key, "value": _digest(text)}
+            common = {"key": key, "value": digest(text, 16)}
             for name, chat in chats.items():
                 modified = epoch(timestamp(chat.get(self.updated)))
-                found.append(common | {"id": name, "revision": _digest(chat), "modified": modified})
+                found.append(common | {"id": name, "revision": digest(chat, 16), "modified": modified})
         return found
 
     def chats(self, text: str) -> dict[str, Json]:
@@ -144,7 +139,7 @@ class ChatList(Struct, frozen=True):
             raise ValueError("not a list of chats")
         chats = [chat for chat in dig_objects(listed) if chat.get(self.messages)]
         chats.sort(key=lambda chat: len(dig_objects(chat, self.messages)))  # of two with one id, the longer stays
-        return {str(chat.get(self.id) or _digest(dig(chat, self.messages, 0))): chat for chat in chats}
+        return {str(chat.get(self.id) or digest(dig(chat, self.messages, 0), 16)): chat for chat in chats}
 
     def located(self, index: list[Json] | None, database: Path, scan: Scan) -> Iterator[Json]:
         """The chats of an `index`, each with what `part` needs. Reports the values that were broken."""
@@ -160,7 +155,7 @@ class ChatList(Struct, frozen=True):
         """The raw copy of one chat: the row, with that chat alone as its value."""
         chat = _chats_at(self, place["database"], place["key"], place["value"]).get(place["id"])
         row = {"key": place["key"], "value": json.encode(chat).decode()}
-        name = f"{place['id']}-{_digest(place['key'])[:6]}"
+        name = f"{place['id']}-{digest(place['key'], 6)}"
         return rows_part(beside(place["label"], name), [{"table": "ItemTable", "row": row}] if chat else [])
 
 
@@ -171,25 +166,21 @@ def listed_chat(part: Part, notes: Notes) -> Json:
 
 
 @lru_cache(maxsize=2)
-def _chats_at(layout: ChatList, database: str, key: str, digest: str) -> dict[str, Json]:
-    """Cached by the value's `digest`, or the value would be decoded once for each of its chats."""
+def _chats_at(layout: ChatList, database: str, key: str, revision: str) -> dict[str, Json]:
+    """Cached by the value's `revision`, or the value would be decoded once for each of its chats."""
     return layout.chats(read_database(database, lambda connection: state_text(connection, key)))
-
-
-def _digest(value: object) -> str:
-    return hashlib.sha256(json.encode(value, order="sorted")).hexdigest()[:16]
 
 
 def _settings(file: File) -> Any:
     """JSON that may have comments and trailing commas."""
-    text = decode_text(Part.of_file(file).read())
+    text = file_text(file)
     if (value := embedded(text)) is not None:
         return value
     text = _TRAILING_COMMA.sub(r"\1", _COMMENT.sub(r"\1", text))
     try:
         return loads(text) if text.strip() else None
     except ValueError:
-        advice = "Conversations are archived without what it tells, such as their project."
+        advice = "Conversations are still archived, but may lack their project or title."
         raise SourceError(Problem(file.path, None, "not valid JSON", advice, "corrupt")) from None
 
 

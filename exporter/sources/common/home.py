@@ -46,6 +46,10 @@ class Home(Struct):
         value = self.variables.get(name, "").strip()
         return Path(os.path.abspath(self.expand(value))) if value else None
 
+    def named(self, *variables: str) -> list[Path]:
+        """The folders of those of these variables that are set."""
+        return [folder for folder in map(self.variable, variables) if folder]
+
     def config_folders(self) -> list[Path]:
         """Where desktop programs keep their settings on Linux, macOS and Windows."""
         return self._folders(
@@ -58,8 +62,7 @@ class Home(Struct):
         )
 
     def _folders(self, variables: Iterable[str], *usual: str) -> list[Path]:
-        named = [folder for folder in map(self.variable, variables) if folder]
-        return list(dict.fromkeys([*named, *(self.path / name for name in usual)]))
+        return list(dict.fromkeys([*self.named(*variables), *(self.path / name for name in usual)]))
 
     def label(self, path: str | Path) -> str:
         text, prefix = str(path), os.path.join(self.path, "")
@@ -93,6 +96,10 @@ class Scan:
             self.notes.add(Problem(str(path), None, "not a regular file", "Move it out of the agent's folder."))
         return None
 
+    def named(self, folder: Path, *names: str) -> list[File]:
+        """Those of these files that are in `folder`."""
+        return [file for name in names if (file := self.file(folder / name))]
+
     def folders(self, folder: str | Path) -> list[Path]:
         """The folders directly in `folder`, sorted."""
         return [Path(entry.path) for entry in self._entries(folder) if _is_folder(entry)]
@@ -115,6 +122,16 @@ class Scan:
         self.asked[name] = files
         answer: T = json.decode(self.remembered[name][1])
         return answer
+
+    def recall(self, question: str, file: File | None, answer: Callable[[File], T], *, quiet: bool = False) -> T | None:
+        """As `remember`, for one file. None if it is missing or fails.
+
+        `quiet` is for a conversation's own files, whose failure is reported when they are archived.
+        """
+        if file:
+            with (Notes() if quiet else self.notes).guard(file.path):
+                return self.remember(f"{question} {file.path}", [file], lambda: answer(file))
+        return None
 
     def _walk(self, folder: str, suffix: str | tuple[str, ...], depth: int, seen: set[str]) -> Iterator[File]:
         if depth:

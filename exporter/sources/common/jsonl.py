@@ -13,6 +13,7 @@ import msgspec
 import zstandard
 
 from exporter.sources.common.base import Part
+from exporter.sources.common.home import File
 from exporter.sources.common.notes import Json, Notes, Problem, SourceError
 
 MAX_LINE = 512 << 20
@@ -64,6 +65,10 @@ def decode_text(data: bytes) -> str:
     return data.decode("utf-16" if wide else "utf-8-sig", "replace")
 
 
+def file_text(file: File) -> str:
+    return decode_text(Part.of_file(file).read())
+
+
 def document(part: Part, notes: Notes) -> Any:
     """The file's one JSON value; None if the file is empty. Raises SourceError if it is not JSON."""
     notes.at(part.path)
@@ -77,6 +82,11 @@ def document(part: Part, notes: Notes) -> Any:
         cause = f"not valid JSON ({getattr(error, 'msg', error)})"
         advice = "If the agent was writing it, the next build reads it. The raw copy keeps it."
         raise SourceError(Problem(part.path, getattr(error, "lineno", None), cause, advice, "corrupt")) from None
+
+
+def json_object(part: Part, notes: Notes) -> Json:
+    """As `document`, for a file that should hold an object."""
+    return notes.mapping({part.name: document(part, notes)}, part.name)
 
 
 def records(part: Part, notes: Notes, shorten: Callable[[bytes], bytes | None] | None = None) -> Iterator[Json]:
@@ -156,7 +166,14 @@ class _Unpacker(io.RawIOBase):
                 piece, data = frame.decompress(data), b""
                 given += len(piece)
                 if given > min(MAX_UNPACKED, max(MAX_LINE, taken * MAX_RATIO)):
-                    raise SourceError(Problem(path, None, "unpacks to more than any real history", kind="corrupt"))
+                    raise SourceError(
+                        Problem(
+                            path,
+                            None,
+                            "the compressed data would unpack to far more than any history holds",
+                            kind="corrupt",
+                        )
+                    )
                 if piece:
                     yield piece
                 if frame.eof:
@@ -215,7 +232,7 @@ def _recover(line: bytes, notes: Notes) -> list[Json]:
     elif not valid:
         notes.problem("the line is not valid UTF-8", "The bad bytes are archived as U+FFFD; the raw copy keeps them.")
     elif b"\0" in line:
-        notes.problem("the line holds NUL bytes, as a crash leaves them")
+        notes.problem("the line holds NUL bytes, probably from a crash")
     return found
 
 

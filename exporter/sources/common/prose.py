@@ -1,6 +1,7 @@
 """Recorded text as blocks."""
 
 import re
+from collections.abc import Iterable
 
 from exporter.model import Block, Text, Thinking
 
@@ -10,8 +11,13 @@ def prose(kind: type[Text | Thinking], text: str) -> list[Block]:
     return [kind(text)] if text.strip() else []
 
 
-def text_of(blocks: list[Block]) -> str:
-    return "\n".join(block.text for block in blocks if isinstance(block, Text))
+def text_of(blocks: Iterable[Block | None], separator: str = "\n") -> str:
+    return separator.join(block.text for block in blocks if isinstance(block, Text))
+
+
+def files_of(blocks: list[Block]) -> list[Block]:
+    """What `text_of` leaves out."""
+    return [block for block in blocks if not isinstance(block, Text)]
 
 
 def fence(code: str, language: str = "") -> str:

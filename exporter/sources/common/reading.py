@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -9,10 +10,12 @@ from typing import Any
 
 from exporter.model import Conversation, Memory, Message, ToolCall
 from exporter.sources.common.base import Item, Snapshot, Source
-from exporter.sources.common.memories import parse_memory
+from exporter.sources.common.jsonl import decode_text
 from exporter.sources.common.notes import Notes, Problem, problem_from
 
 MAX_NESTING = 64
+# What `export dsh --write-instructions` merges into a project's AGENTS.md came from the archive.
+_OUR_BLOCK = re.compile(r"\n?^<!-- convexport:begin -->$.*?^<!-- convexport:end -->$\n?", re.MULTILINE | re.DOTALL)
 
 
 def existing(locations: Iterable[Path], notes: Notes, seen: set[str]) -> list[Path]:
@@ -49,7 +52,7 @@ def parse(source: Source, snapshot: Snapshot, notes: Notes) -> Iterator[Conversa
     notes.at(snapshot.parts[0].path if snapshot.parts else source.key)
     with notes.guard():
         is_memory = snapshot.facts.get("memory") is True
-        for found in parse_memory(source.key, snapshot) if is_memory else source.parse(snapshot, notes):
+        for found in _memories(source.key, snapshot) if is_memory else source.parse(snapshot, notes):
             if isinstance(found, Conversation):
                 found.messages = _keyed([message for message in found.messages if message.blocks])
                 found.parser = source.version
@@ -58,6 +61,13 @@ def parse(source: Source, snapshot: Snapshot, notes: Notes) -> Iterator[Conversa
                 for call in (b for m in found.messages for b in m.blocks if isinstance(b, ToolCall)):
                     call.input = _shallow(call.input, MAX_NESTING, notes)
             yield found
+
+
+def _memories(source: str, snapshot: Snapshot) -> Iterator[Memory]:
+    for part in snapshot.parts:
+        text = _OUR_BLOCK.sub("", decode_text(part.read()).replace("\r\n", "\n"))
+        if text.strip():
+            yield Memory(source, part.path, text, snapshot.facts.get("cwd"))
 
 
 def _keyed(messages: list[Message]) -> list[Message]:

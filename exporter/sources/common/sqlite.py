@@ -24,7 +24,8 @@ _BUSY_SECONDS = 2
 
 def database_files(scan: Scan, path: str | Path) -> list[File]:
     """The database with its write-ahead log, where a change may be all there is; empty if there is no database."""
-    return [file for file in (main, scan.file(f"{path}-wal")) if file] if (main := scan.file(path)) else []
+    main = scan.file(path)
+    return [main, *scan.named(Path(path).parent, f"{Path(path).name}-wal")] if main else []
 
 
 def read_database(path: str | Path, read: Callable[[sqlite3.Connection], T]) -> T:

@@ -13,7 +13,7 @@ from exporter.sources.common.home import File, Scan
 from exporter.sources.common.notes import Json
 from exporter.sources.common.sqlite import read_database, rows_part, select, tables
 
-Reader = Callable[[sqlite3.Connection, str], Iterable[Json]]
+RowReader = Callable[[sqlite3.Connection, str], Iterable[Json]]
 
 
 class Holdings(Struct):
@@ -41,7 +41,7 @@ def session_index(scan: Scan, database: Path, index: Callable[[sqlite3.Connectio
     return recall_state(scan, "sessions", database, lambda opened: index(opened) if tables(opened) else {}) or {}
 
 
-def snapshot_of(item: Item, reader: Reader) -> Snapshot:
+def snapshot_of(item: Item, reader: RowReader) -> Snapshot:
     """Rows are read when their part is opened, so that a database that fails costs that part alone."""
 
     def part(place: Json) -> Part:

@@ -3,6 +3,8 @@
 import re
 from datetime import UTC, datetime
 
+from exporter.sources.common.notes import Json, Notes
+
 _USUAL = re.compile(r"\d{4}-\d\d-\d\dT(?!24)\d\d:\d\d:\d\d(?:\.\d+)?Z", re.ASCII)
 
 
@@ -29,6 +31,14 @@ def timestamp(value: object, *, local: bool = False) -> str | None:
         return (moment.astimezone(UTC) if moment.tzinfo else moment).isoformat()[:19] + zone
     except (ValueError, OverflowError, OSError):
         return None
+
+
+def record_time(record: Json, notes: Notes) -> str | None:
+    """The field `timestamp`, with a problem if it holds something else than a time."""
+    time = timestamp(recorded := record.get("timestamp"))
+    if time is None and recorded not in (None, ""):
+        notes.problem("the field 'timestamp' is not a time", "The message is archived without a time.")
+    return time
 
 
 def epoch(time: str | None) -> float:

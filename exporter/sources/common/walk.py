@@ -32,6 +32,6 @@ def code_folders(root: Path, *, is_home: bool) -> Iterator[tuple[str, set[str]]]
         if visited and ".git" in entries:  # one more level finds the repositories inside a repository
             depth = min(depth, 1)
         skipped = _NO_PROJECTS | shunned if is_home and not visited else _NO_PROJECTS
-        for name in sorted(name for name, is_folder in entries.items() if is_folder) if depth else ():
-            if not name.startswith(".") and name not in skipped:
+        for name, is_folder in sorted(entries.items()):
+            if depth and is_folder and not name.startswith(".") and name not in skipped:
                 waiting.append((os.path.join(folder, name), depth - 1))

@@ -9,16 +9,15 @@ from msgspec import Struct
 
 from exporter.model import Conversation, first_prompt
 from exporter.sources.common import editors
-from exporter.sources.common.base import Item, Part, ProjectFolder, Snapshot, Source
-from exporter.sources.common.dig import dig, dig_text
+from exporter.sources.common.base import Item, Part, Snapshot, Source, memory_items
+from exporter.sources.common.dig import dig, dig_mapping, dig_text
 from exporter.sources.common.editors import STATE, ChatList, Storage
 from exporter.sources.common.home import File, Home, Scan
-from exporter.sources.common.memories import memory_items
 from exporter.sources.common.notes import Json, Notes
 from exporter.sources.common.times import timestamp
 from exporter.sources.common.uris import uri_path
 from exporter.sources.copilot import sessions, transcripts
-from exporter.sources.copilot.content import RESOURCES, Content
+from exporter.sources.copilot.content import RESOURCES, Resources
 from exporter.sources.copilot.requests import read_request
 
 APPS = ("Code", "Code - Insiders", "Code - OSS", "VSCodium", "VSCodium - Insiders")
@@ -28,7 +27,7 @@ EXTENSION = "github.copilot-chat"
 _STUB_SIZE = 1 << 16
 
 
-class _Found(Struct):
+class _ChatCopies(Struct):
     files: list[File] = []
     listed: list[Json] = []
     cwds: dict[str, str] = {}
@@ -40,13 +39,14 @@ class Copilot(Source):
     key = "copilot"
     name = "Copilot Chat"
     note = "VS Code rewrites a chat's log now and then, and drops its rewound branches. Build often to keep them."
+    own_memories = (".github/copilot-instructions.md", ".github/instructions/**/*.instructions.md")
+    shared_memories = ("AGENTS.md",)
 
     def locations(self, home: Home) -> Iterable[Path]:
-        named = home.variable("COPILOT_DATA_DIR")
-        return [named] if named else editors.user_folders(home, *APPS) + editors.server_folders(home)
+        return home.named("COPILOT_DATA_DIR") or editors.user_folders(home, *APPS) + editors.server_folders(home)
 
     def discover(self, roots: list[Path], scan: Scan) -> Iterator[Item]:
-        found: defaultdict[str, _Found] = defaultdict(_Found)
+        found: defaultdict[str, _ChatCopies] = defaultdict(_ChatCopies)
         for user in roots:
             profiles = scan.folders(user / "profiles")
             for folder in (user, *profiles):
@@ -62,10 +62,6 @@ class Copilot(Source):
             yield Item(
                 name, one.files, facts, revision, one.listed, max((p["modified"] for p in one.listed), default=0)
             )
-
-    def discover_in_project(self, folder: ProjectFolder, scan: Scan) -> Iterable[Item]:
-        patterns = [".github/copilot-instructions.md", ".github/instructions/**/*.instructions.md"]
-        return memory_items(scan, folder.path, *patterns, *["AGENTS.md"] * (self.key in folder.sources), cwd=folder.cwd)
 
     def snapshot(self, item: Item) -> Snapshot:
         # A chat file can turn into an empty stub. Left out, it can't take the place of its earlier raw copy.
@@ -90,13 +86,13 @@ class Copilot(Source):
             conversation.title = facts["title"]
         yield conversation
 
-    def _conversation(self, session: sessions.Session, snapshot: Snapshot, notes: Notes) -> Conversation:
+    def _conversation(self, session: sessions.ChatState, snapshot: Snapshot, notes: Notes) -> Conversation:
         notes.at(session.path)
-        content = Content({part.name: part for part in snapshot.parts if f"{RESOURCES}/" in part.path}, notes)
+        resources = Resources({part.name: part for part in snapshot.parts if f"{RESOURCES}/" in part.path}, notes)
         messages, state = [], session.state
         for number, (request, rewound) in enumerate(session.history):
             with notes.guard():
-                messages += read_request(request, number, rewound, content)
+                messages += read_request(request, number, rewound, resources)
         return Conversation(
             self.key,
             notes.text(state, "sessionId") or snapshot.facts["id"],
@@ -108,7 +104,7 @@ class Copilot(Source):
         )
 
 
-def _gather(storage: Storage, extension: list[Path], scan: Scan, found: defaultdict[str, _Found]) -> None:
+def _gather(storage: Storage, extension: list[Path], scan: Scan, found: defaultdict[str, _ChatCopies]) -> None:
     here: list[str] = []
     chats = [storage.path / "chatSessions", storage.path / "emptyWindowChatSessions"]
     for folder in chats + [path / "transcripts" for path in extension]:
@@ -131,14 +127,9 @@ def _gather(storage: Storage, extension: list[Path], scan: Scan, found: defaultd
 
 
 def _index(connection: sqlite3.Connection) -> Json:
-    entries = dig(editors.state_value(connection, "chat.ChatSessionStore.index"), "entries")
-    return {
-        "listed": LISTED.index(connection, ["interactive.sessions"]),
-        "entries": {
-            name: (_title(entry), uri_path(dig(entry, "workingDirectory")))
-            for name, entry in (entries.items() if isinstance(entries, dict) else ())
-        },
-    }
+    entries = dig_mapping(editors.state_value(connection, "chat.ChatSessionStore.index"), "entries")
+    described = {name: (_title(entry), uri_path(dig(entry, "workingDirectory"))) for name, entry in entries.items()}
+    return {"listed": LISTED.index(connection, ["interactive.sessions"]), "entries": described}
 
 
 def _title(entry: object) -> str:

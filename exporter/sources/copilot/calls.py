@@ -6,13 +6,14 @@ from typing import Any
 from msgspec import Struct
 
 from exporter.model import Block, ToolCall, ToolResult
-from exporter.sources.common.dig import dig, dig_objects, dig_text
+from exporter.sources.common import openai
+from exporter.sources.common.dig import dig, dig_list, dig_objects, dig_text, first_text
 from exporter.sources.common.jsonl import as_text, tool_input
 from exporter.sources.common.notes import Json
-from exporter.sources.copilot.content import Content, location, markdown, plain, tree_text
+from exporter.sources.copilot.content import Resources, location, markdown, plain, tree_text
 
 INVOCATION = "toolInvocationSerialized"
-_REFUSALS = {0: "Denied by the user.", 5: "Skipped by the user."}
+_REFUSALS = {"0": "Denied by the user.", "5": "Skipped by the user."}
 
 
 class Call(Struct):
@@ -22,14 +23,14 @@ class Call(Struct):
     thinking: str = ""
 
 
-def place_calls(parts: list[Json], metadata: Json, content: Content) -> dict[int, list[Call]]:
+def place_calls(parts: list[Json], metadata: Json, resources: Resources) -> dict[int, list[Call]]:
     """The calls to show at each part of the response, by its index. -1 holds those that have no place."""
     shown = {
-        index: _from_part(part, content)
+        index: _from_part(part, resources)
         for index, part in enumerate(parts)
         if part.get("kind") == INVOCATION and part.get("toolId") != "vscode_editFile_internal"
     }
-    recorded = _from_rounds(metadata, content)
+    recorded = _from_rounds(metadata, resources)
     if not recorded:
         return {index: [call] for index, call in shown.items()}
     # The rounds know nothing of a sub-agent's calls.
@@ -70,36 +71,35 @@ def _complete(call: Call, shown: Call) -> None:
     call.outcome = call.outcome or shown.outcome
 
 
-def _from_rounds(metadata: Json, content: Content) -> list[Call]:
-    notes, calls = content.notes, []
+def _from_rounds(metadata: Json, resources: Resources) -> list[Call]:
+    notes, calls = resources.notes, []
     results = notes.mapping(metadata, "toolCallResults")
     for step in notes.mappings(metadata, "toolCallRounds"):
         thinking = markdown(dig(step, "thinking", "text"))
         for recorded in notes.mappings(step, "toolCalls"):
-            call_id = notes.text(recorded, "id")
-            call = ToolCall(call_id, notes.text(recorded, "name"), tool_input(recorded.get("arguments")))
-            result = notes.mapping(results, call_id)
+            call = openai.call(recorded, notes)
+            result = notes.mapping(results, call.call_id)
             failed = bool(result.get("hasError") or result.get("toolResultError"))
-            outcome = _outcome(call_id, notes.mappings(result, "content"), failed, content) if result else []
+            outcome = _outcome(call.call_id, notes.mappings(result, "content"), failed, resources) if result else []
             calls.append(Call(call, outcome, thinking))
             thinking = ""
     return calls
 
 
-def _outcome(call_id: str, pieces: list[Json], failed: bool, content: Content) -> list[Block]:
+def _outcome(call_id: str, pieces: list[Json], failed: bool, resources: Resources) -> list[Block]:
     texts, files = [], []
     for piece in pieces:
         value, media_type = piece.get("value"), dig_text(piece, "mimeType")
         is_encoded = piece.get("type") == "embed" and not piece.get("isText") and media_type
         if is_encoded or (media_type and "data" in piece):
-            files.append(content.binary(piece.get("data", value), media_type))
+            files.append(resources.binary(piece.get("data", value), media_type))
         else:
             texts.append(tree_text(value) if dig(value, "node") else as_text(value) or location(piece.get("uri")))
     return [ToolResult(call_id, "\n".join(filter(None, texts)), failed), *files]
 
 
-def _from_part(part: Json, content: Content) -> Call:
-    notes = content.notes
+def _from_part(part: Json, resources: Resources) -> Call:
+    notes = resources.notes
     call_id, data = notes.text(part, "toolCallId"), notes.mapping(part, "toolSpecificData")
     details, confirmed = part.get("resultDetails"), part.get("isConfirmed")
     arguments = _arguments(data) or tool_input(dig(details, "input"))
@@ -110,24 +110,20 @@ def _from_part(part: Json, content: Content) -> Call:
     if isinstance(output, dict):
         pieces = [{"mimeType": output.get("mimeType"), "data": output.get("base64Data")}]
     told = dig_text(data, "terminalCommandOutput", "text") or dig_text(data, "result")
-    told = told or "\n".join(filter(None, map(_place, details if isinstance(details, list) else ())))
-    refusal = (
-        _REFUSALS[0]
-        if confirmed is False
-        else next((t for n, t in _REFUSALS.items() if dig(confirmed, "type") == n), "")
-    )
+    told = told or "\n".join(filter(None, map(_place, dig_list(details))))
+    refusal = _REFUSALS.get("0" if confirmed is False else str(dig(confirmed, "type")), "")
     failed = bool(refusal or dig(details, "isError") or dig(data, "terminalCommandState", "exitCode"))
     text = told or refusal or plain(part.get("pastTenseMessage"))
     pieces = pieces or ([{"value": text}] if text or failed else [])
     call = ToolCall(call_id, notes.text(part, "toolId") or "tool", arguments)
-    return Call(call, _outcome(call_id, pieces, failed, content) if pieces else [])
+    return Call(call, _outcome(call_id, pieces, failed, resources) if pieces else [])
 
 
 def _arguments(data: Json) -> Json:
     match data.get("kind"):
         case "terminal":
-            lines = [dig_text(data, "commandLine", field) for field in ("userEdited", "toolEdited", "original")]
-            return {"command": next(filter(None, lines), dig_text(data, "command"))}
+            line = first_text(data.get("commandLine"), "userEdited", "toolEdited", "original")
+            return {"command": line or dig_text(data, "command")}
         case "input":
             return tool_input(data.get("rawInput"))
         case "todoList":

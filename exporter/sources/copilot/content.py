@@ -13,7 +13,7 @@ RESOURCES = ".resources"
 """Recent builds move bytes out of a chat, into `<session>.resources/<SHA-256>`."""
 
 
-class Content:
+class Resources:
     def __init__(self, resources: dict[str, Part], notes: Notes) -> None:
         self._resources = resources
         self.notes = notes

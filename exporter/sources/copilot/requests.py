@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator, Sequence
 
 from exporter.model import Block, Message, Text, Thinking, Usage
-from exporter.sources.common.dig import dig, dig_objects, dig_text
+from exporter.sources.common.dig import dig, dig_mapping, dig_objects, dig_text
 from exporter.sources.common.jsonl import as_text
 from exporter.sources.common.notes import Json, Notes
-from exporter.sources.common.prose import fence
+from exporter.sources.common.prose import fence, prose
 from exporter.sources.common.times import timestamp
 from exporter.sources.copilot.calls import INVOCATION, Call, edit_call, is_edit, place_calls
-from exporter.sources.copilot.content import Content, location, markdown, plain, reference
+from exporter.sources.copilot.content import Resources, location, markdown, plain, reference
 
 _CANCELLED = 2
 _PROSE = (None, "markdownContent", "markdownVuln")
@@ -31,29 +31,29 @@ _OPENING_FENCE = re.compile(r"(?:^|\n)`{3,}[\w+#-]*\n?\Z")
 _CLOSING_FENCE = re.compile(r"\s*`{3,}[ \t]*(?:\n|\Z)")
 
 
-def read_request(request: Json, number: int, rewound: bool, content: Content) -> list[Message]:
-    notes = content.notes
+def read_request(request: Json, number: int, rewound: bool, resources: Resources) -> list[Message]:
+    notes = resources.notes
     key = notes.text(request, "requestId") or f"request-{number}"
-    messages = list(_prompt(request, key, content))
+    messages = list(_prompt(request, key, resources))
     with notes.guard():
-        messages += _Response(key, content).read(request)
+        messages += _Response(key, resources).read(request)
     undone = request.get("shouldBeRemovedOnSend")
     for message in messages:
         message.rewound = rewound or (bool(undone) and not dig(undone, "afterUndoStop"))
     return messages
 
 
-def _prompt(request: Json, key: str, content: Content) -> Iterator[Message]:
-    notes, time = content.notes, timestamp(request.get("timestamp"))
+def _prompt(request: Json, key: str, resources: Resources) -> Iterator[Message]:
+    notes, time = resources.notes, timestamp(request.get("timestamp"))
     message = request.get("message")
     message = {"text": message} if isinstance(message, str) else notes.mapping(request, "message")
     text = notes.text(message, "text") or "".join(map(_prompt_piece, notes.mappings(message, "parts")))
-    blocks: list[Block] = [Text(text)] if text.strip() else []
+    blocks = prose(Text, text)
     attached = []
     for variable in notes.mappings(notes.mapping(request, "variableData"), "variables"):
         name, value = dig_text(variable, "name"), variable.get("value")
         if variable.get("kind") == "image" or variable.get("isImage"):
-            blocks.append(content.binary(value, dig_text(variable, "mimeType"), name))
+            blocks.append(resources.binary(value, dig_text(variable, "mimeType"), name))
         elif code := dig_text(variable, "code"):
             attached.append(f"Pasted {name}:\n\n{fence(code, dig_text(variable, 'language'))}")
         elif not variable.get("automaticallyAdded") and (name := (isinstance(value, dict) and location(value)) or name):
@@ -79,8 +79,8 @@ def _prompt_piece(part: Json) -> str:
 class _Response:
     """The parts of a response as messages: a new step starts after each call and each event."""
 
-    def __init__(self, key: str, content: Content) -> None:
-        self._key, self._content, self._notes = key, content, content.notes
+    def __init__(self, key: str, resources: Resources) -> None:
+        self._key, self._resources, self._notes = key, resources, resources.notes
         self._messages: list[Message] = []
         self._steps = 0
         self._pieces: list[str] = []
@@ -91,7 +91,7 @@ class _Response:
         result = notes.mapping(request, "result")
         metadata = notes.mapping(result, "metadata")
         parts, rounds = _parts(request, notes), dig_objects(metadata, "toolCallRounds")
-        calls = place_calls(parts, metadata, self._content)
+        calls = place_calls(parts, metadata, self._resources)
         shows_thinking = any(p.get("kind") == "thinking" and markdown(p).strip() for p in parts)
         # An edit that a call of the rounds made is that call's, with its old text too.
         has_edits = any(is_edit(call) for listed in calls.values() for call in listed) and bool(rounds)
@@ -220,9 +220,10 @@ def _event_text(part: Json) -> str:
 
 def _answers(part: Json) -> str:
     """What the person chose or typed in reply to the agent's questions."""
-    answers = part.get("data") if part.get("kind") == "questionCarousel" else None
+    if part.get("kind") != "questionCarousel":
+        return ""
     lines = []
-    for answer in answers.values() if isinstance(answers, dict) else ():
+    for answer in dig_mapping(part, "data").values():
         values = answer.values() if isinstance(answer, dict) else [answer]
         chosen = [inner for value in values for inner in (value if isinstance(value, list) else [value])]
         lines.append(", ".join(as_text(value) for value in chosen if value not in (None, "")))

@@ -15,16 +15,16 @@ from exporter.sources.common.torn import read_list
 _WHOLE, _SET, _PUSH, _DELETE = range(4)
 
 
-class Session(Struct):
+class ChatState(Struct):
     path: str
     state: Json
     history: list[tuple[Json, bool]]
     """Every request that the session ever had, in order, and whether it was rewound."""
 
 
-def furthest(parts: list[Part], notes: Notes) -> Session | None:
+def furthest(parts: list[Part], notes: Notes) -> ChatState | None:
     """The copy that went furthest. VS Code copies chats when a folder is opened, and leaves the originals."""
-    copies: dict[str, Session] = {}
+    copies: dict[str, ChatState] = {}
     for part in sorted(parts, key=lambda part: not part.path.endswith(".jsonl")):
         stem = part.path.rpartition(".")[0]
         if stem not in copies:  # beside a log, the plain file is the stale one
@@ -34,13 +34,13 @@ def furthest(parts: list[Part], notes: Notes) -> Session | None:
     return max(copies.values(), key=_progress, default=None)
 
 
-def _progress(session: Session) -> tuple[str, int, int, bool]:
+def _progress(session: ChatState) -> tuple[str, int, int, bool]:
     last = max(timestamp(request.get("timestamp")) or "" for request, _ in session.history)
     parts = len(dig_objects(session.history[-1][0], "response"))
     return last, len(session.history), parts, STATE not in session.path
 
 
-def _read(part: Part, notes: Notes) -> Session:
+def _read(part: Part, notes: Notes) -> ChatState:
     if part.name.startswith(STATE):
         state = listed_chat(part, notes)
     elif part.path.endswith(".jsonl"):
@@ -49,10 +49,10 @@ def _read(part: Part, notes: Notes) -> Session:
         state = read_list(part, notes, "requests")[0]
     if state and "requests" not in state and "sessionId" not in state:
         notes.problem("the file is not a chat in a known layout", kind="unknown version")
-    return Session(part.path, state, [(request, False) for request in notes.mappings(state, "requests")])
+    return ChatState(part.path, state, [(request, False) for request in notes.mappings(state, "requests")])
 
 
-def _replay(part: Part, notes: Notes) -> Session:
+def _replay(part: Part, notes: Notes) -> ChatState:
     state: Json = {"requests": []}  # the first line can be missing
     ever: dict[object, Json] = {}
     for patch in records(part, notes):
@@ -65,13 +65,13 @@ def _replay(part: Part, notes: Notes) -> Session:
             try:
                 _apply(state, path, patch)
             except (LookupError, TypeError, AttributeError):
-                notes.problem("the patch is for a part of the chat that does not exist")
+                notes.problem("this line changes a part of the chat that does not exist")
         if kind == _WHOLE or (path[:1] == ["requests"] and len(path) <= 2):
             added = patch.get("v") if kind == _PUSH else state.get("requests")
             ever.update((_name(request), request) for request in dig_objects(added))
     notes.at(part.path)
     live = {_name(request): request for request in notes.mappings(state, "requests")}
-    return Session(part.path, state, [(request, name not in live) for name, request in (ever | live).items()])
+    return ChatState(part.path, state, [(request, name not in live) for name, request in (ever | live).items()])
 
 
 def _name(request: Json) -> object:

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from exporter.model import Conversation
-from exporter.sources.common.base import Item, Part, ProjectFolder, Snapshot, Source
+from exporter.sources.common.base import Item, Part, Snapshot, Source, memory_items
+from exporter.sources.common.dig import dig_mapping
 from exporter.sources.common.home import File, Home, Scan
 from exporter.sources.common.jsonl import decode_text
-from exporter.sources.common.memories import memory_items
 from exporter.sources.common.notes import Json, Notes
 from exporter.sources.copilot_cli import legacy, session
 
@@ -22,6 +22,7 @@ class CopilotCLI(Source):
     name = "GitHub Copilot CLI"
     resume = "copilot --resume {id}"
     note = "Rewinding deletes from Copilot CLI's log: only what a build saw before that is kept."
+    shared_memories = (".github/copilot-instructions.md", ".github/instructions/**/*.instructions.md", "AGENTS.md")
 
     def locations(self, home: Home) -> Iterable[Path]:
         return [home.variable("COPILOT_HOME") or home.path / ".copilot"]
@@ -33,15 +34,10 @@ class CopilotCLI(Source):
             sessions: dict[str, list[File]] = defaultdict(list)
             for folder in scan.folders(root / _FOLDERS[0]):
                 if log := scan.file(folder / _LOG):
-                    sides = (scan.file(folder / name) for name in (_WORKSPACE, "plan.md"))
-                    sessions[folder.name] += [log, *filter(None, sides)]
+                    sessions[folder.name] += [log, *scan.named(folder, _WORKSPACE, "plan.md")]
             for file in (*scan.files(root / _FOLDERS[0], ".jsonl"), *scan.files(root / _FOLDERS[1], ".json")):
                 sessions[_id(file.label)].append(file)
             yield from (Item(id, files) for id, files in sessions.items())
-
-    def discover_in_project(self, folder: ProjectFolder, scan: Scan) -> Iterable[Item]:
-        names = (".github/copilot-instructions.md", ".github/instructions/**/*.instructions.md", "AGENTS.md")
-        return memory_items(scan, folder.path, *names, cwd=folder.cwd) if self.key in folder.sources else ()
 
     def snapshot(self, item: Item) -> Snapshot:
         parts = [Part.of_file(file) for file in item.files]
@@ -83,7 +79,7 @@ def _workspace(part: Part, notes: Notes) -> Json:
     except (yaml.YAMLError, RecursionError):
         notes.problem("not valid YAML", "The session is archived without its title.")
         return {}
-    pairs = fields.items() if isinstance(fields, dict) else ()
+    pairs = dig_mapping(fields).items()
     return {name: value.strip() for name, value in pairs if isinstance(value, str) and value not in ("", "null", "~")}
 
 

@@ -3,12 +3,13 @@
 from msgspec.structs import astuple, replace
 
 from exporter.model import Attachment, Block, Image, ToolResult, Usage
-from exporter.sources.common.dig import dig, dig_text
+from exporter.sources.common.dig import dig, dig_text, first_text
 from exporter.sources.common.jsonl import as_text
 from exporter.sources.common.notes import Json, Notes
+from exporter.sources.common.tokens import CAMEL_CASE, read_usage, without_cached
 
 
-class Files:
+class StoredFiles:
     """On disk a file's bytes stand once, in an event of their own, and everything else names them."""
 
     def __init__(self, notes: Notes) -> None:
@@ -21,8 +22,8 @@ class Files:
         self._stored[text(data, "assetId")] = self._notes.encoded_asset(text(data, "data"), text(data, "mimeType"))
 
     def attach(self, blocks: list[Block], file: Json) -> None:
-        names = (dig_text(file, field) for field in ("displayName", "path", "filePath", "url", "title", "description"))
-        name, media_type = next(filter(None, names), ""), dig_text(file, "mimeType")
+        name = first_text(file, "displayName", "path", "filePath", "url", "title", "description")
+        media_type = dig_text(file, "mimeType")
         if data := dig_text(file, "data"):
             blocks.append(self._notes.encoded_asset(data, media_type, name))
         else:
@@ -36,7 +37,7 @@ class Files:
                 blocks[index] = replace(stored, name=name or stored.name)
 
 
-def result(data: Json, tool: str, files: Files, notes: Notes) -> list[Block]:
+def result(data: Json, tool: str, files: StoredFiles, notes: Notes) -> list[Block]:
     told, error = notes.mapping(data, "result"), data.get("error")
     seen, shown = notes.text(told, "content"), notes.text(told, "detailedContent")
     parts = notes.mappings(told, "contents")
@@ -72,9 +73,7 @@ class Totals:
         metrics, usage, requests = notes.mapping(data, "modelMetrics"), Usage(), 0
         for model in metrics:
             counts = notes.mapping(notes.mapping(metrics, model), "usage")
-            names = ("inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens")
-            sent, output, read, written = (notes.count(counts, name) for name in names)
-            usage += Usage(max(0, sent - read - written), output, read, written)
+            usage += without_cached(read_usage(counts, notes, *CAMEL_CASE))
             requests += notes.count(dig(metrics, model, "requests") or {}, "count")
         if usage.total:
             goes_on = self._runs and data.get("sessionStartTime") == self._start and requests > self.replies

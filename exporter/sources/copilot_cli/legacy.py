@@ -3,13 +3,13 @@
 import re
 from collections import defaultdict, deque
 
-from exporter.model import Block, Conversation, Message, Text, ToolCall, ToolResult
+from exporter.model import Block, Conversation, Text, ToolResult
+from exporter.sources.common import openai
 from exporter.sources.common.base import Part
-from exporter.sources.common.dig import dig, dig_text
-from exporter.sources.common.jsonl import tool_input
+from exporter.sources.common.builder import MessageBuilder
+from exporter.sources.common.dig import dig_text
 from exporter.sources.common.notes import Json, Notes
 from exporter.sources.common.prose import prose
-from exporter.sources.common.thread import Thread
 from exporter.sources.common.times import timestamp
 from exporter.sources.common.torn import read_list
 from exporter.sources.copilot_cli.session import SOURCE_KEY
@@ -26,26 +26,23 @@ def read(id: str, part: Part, notes: Notes) -> list[Conversation]:
     def time(clue: str) -> str | None:
         return times[clue].popleft() if clue and times[clue] else None
 
-    thread, model = Thread(), notes.text(around, "selectedModel") or None
+    builder, model = MessageBuilder(), notes.text(around, "selectedModel") or None
     for record in records:
         text, files = _content(record, notes)
         match role := record.get("role"):
             case "user":
                 text = _ADDED.sub("", text).strip()
-                if blocks := [*prose(Text, text), *files]:
-                    thread.add(Message("user", blocks, time(text)))
+                builder.prompt([*prose(Text, text), *files], time(text))
             case "assistant":
-                calls = [_call(call, notes) for call in notes.mappings(record, "tool_calls")]
+                calls = [openai.call(call, notes) for call in notes.mappings(record, "tool_calls")]
                 when = time(text.strip()) or (time(calls[0].call_id) if calls else None)
-                thread.add(Message("assistant", [*prose(Text, text), *calls], when, model=model))
+                builder.reply([*prose(Text, text), *calls], model, time=when)
             case "tool":
                 call = notes.text(record, "tool_call_id")
-                thread.add(
-                    Message("tool", [ToolResult(call, text), *files], times[call].pop() if times[call] else None)
-                )
+                builder.result(ToolResult(call, text), *files, time=times[call].pop() if times[call] else None)
             case _ if role not in ("system", "developer"):
                 notes.unknown("role", role)
-    return [Conversation(SOURCE_KEY, id, thread.messages, started=timestamp(around.get("startTime")))]
+    return [Conversation(SOURCE_KEY, id, builder.messages, started=timestamp(around.get("startTime")))]
 
 
 def _content(record: Json, notes: Notes) -> tuple[str, list[Block]]:
@@ -54,9 +51,3 @@ def _content(record: Json, notes: Notes) -> tuple[str, list[Block]]:
     parts = notes.mappings(record, "content")
     urls = filter(None, (dig_text(part, "image_url", "url") for part in parts))
     return "\n".join(filter(None, (notes.text(part, "text") for part in parts))), [*map(notes.encoded_asset, urls)]
-
-
-def _call(call: Json, notes: Notes) -> ToolCall:
-    return ToolCall(
-        notes.text(call, "id"), dig_text(call, "function", "name"), tool_input(dig(call, "function", "arguments"))
-    )

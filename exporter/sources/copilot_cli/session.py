@@ -43,17 +43,17 @@ _BOOKKEEPING = re.compile(
 
 def read(id: str, part: Part, notes: Notes) -> list[Conversation]:
     """The session comes first."""
-    session = _Session(id, notes)
+    session = _EventReader(id, notes)
     for event in events(part, notes):
         with notes.guard():
             session.take(event)
     return session.finish()
 
 
-class _Session:
+class _EventReader:
     def __init__(self, id: str, notes: Notes) -> None:
-        self._notes, self._files, self._totals = notes, content.Files(notes), content.Totals()
-        self._main = self._thread = Conversation(SOURCE_KEY, id, [])
+        self._notes, self._files, self._totals = notes, content.StoredFiles(notes), content.Totals()
+        self._main = self._current = Conversation(SOURCE_KEY, id, [])
         self._children: dict[str, Conversation] = {}
         self._agents: dict[str, str] = {}
         self._calls: dict[str, tuple[ToolCall, Conversation]] = {}
@@ -74,7 +74,7 @@ class _Session:
         if kind.startswith("subagent.") and (started := notes.text(data, "toolCallId")):
             call = started
         call = self._agents.setdefault(agent, call or agent) if agent else call
-        self._thread = thread = self._child(call) if call else self._main
+        self._current = current = self._child(call) if call else self._main
 
         match kind:
             case "session.start" | "session.resume" | "session.context_changed":
@@ -82,7 +82,7 @@ class _Session:
             case "session.model_change" | "session.auto_mode_resolved":
                 self._use_model(notes.text(data, "newModel") or notes.text(data, "chosenModel"))
             case "subagent.started":
-                thread.started, thread.details = self._time, {"agent_type": notes.text(data, "agentName")}
+                current.started, current.details = self._time, {"agent_type": notes.text(data, "agentName")}
                 self._use_model(notes.text(data, "model"))
             case "user.message":
                 self._prompt(data)
@@ -116,7 +116,7 @@ class _Session:
         main, children = self._main, list(self._children.values())
         for child in children:
             child.cwd, child.git_branch, child.git_remote = main.cwd, main.git_branch, main.git_remote
-        for block in (b for thread in (main, *children) for m in thread.messages for b in m.blocks):
+        for block in (b for current in (main, *children) for m in current.messages for b in m.blocks):
             if isinstance(block, ToolResult) and (found := self._children.get(block.call_id)) and found.messages:
                 block.child = found.id
         if usage := self._totals.usage:  # it covers the sub-agents, and misses a run that crashed
@@ -156,13 +156,13 @@ class _Session:
 
     def _use_model(self, model: str) -> None:
         if model:
-            self._models[self._thread.native_id] = "" if model == "auto" else model
+            self._models[self._current.native_id] = "" if model == "auto" else model
 
     def _prompt(self, data: Json) -> None:
-        notes, messages = self._notes, self._thread.messages
+        notes, messages = self._notes, self._current.messages
         text, attachments = notes.text(data, "content"), notes.mappings(data, "attachments")
         source, blocks = notes.text(data, "source"), prose(Text, text)
-        is_child = self._thread is not self._main
+        is_child = self._current is not self._main
         if is_child and [m.key for m in messages] == [_TASK] and not source.startswith("skill-"):
             task = messages[0].blocks
             if isinstance(task[0], Text) and task[0].text.strip() in text:
@@ -184,21 +184,20 @@ class _Session:
         self._totals.replies += 1
         blocks = self._unsaid(Thinking, notes.text(data, "reasoningText")) + prose(Text, notes.text(data, "content"))
         blocks += (self._call(request, "name") for request in notes.mappings(data, "toolRequests"))
-        model = notes.text(data, "model") or self._models.get(self._thread.native_id) or None
+        model = notes.text(data, "model") or self._models.get(self._current.native_id) or None
         usage = Usage(output=tokens) if (tokens := notes.count(data, "outputTokens")) else None
         if blocks:
-            self._thread.messages.append(Message("assistant", blocks, self._time, self._key, model, usage))
+            self._current.messages.append(Message("assistant", blocks, self._time, self._key, model, usage))
 
     def _call(self, data: Json, name: str) -> ToolCall:
-        call = ToolCall(
-            self._notes.text(data, "toolCallId"), self._notes.text(data, name), tool_input(data.get("arguments"))
-        )
-        self._calls[call.call_id] = (call, self._thread)
+        notes = self._notes
+        call = ToolCall(notes.text(data, "toolCallId"), notes.text(data, name), tool_input(data.get("arguments")))
+        self._calls[call.call_id] = (call, self._current)
         return call
 
     def _result(self, data: Json) -> None:
         id = self._notes.text(data, "toolCallId")
-        call, self._thread = self._calls.get(id, (None, self._thread))
+        call, self._current = self._calls.get(id, (None, self._current))
         blocks = content.result(data, call.name if call else "", self._files, self._notes)
         if id in self._run_by_hand and isinstance(blocks[0], ToolResult):
             self._event("output", blocks[0].text)
@@ -207,7 +206,7 @@ class _Session:
 
     def _unsaid(self, kind: type[Text | Thinking], text: str) -> list[Block]:
         """Nothing, if the reply just before holds it."""
-        last = self._thread.messages[-1:]
+        last = self._current.messages[-1:]
         said = (b.text.strip() for m in last if m.role == "assistant" for b in m.blocks if isinstance(b, kind))
         return [] if text.strip() in said else prose(kind, text)
 
@@ -216,4 +215,4 @@ class _Session:
 
     def _add(self, role: Role, blocks: list[Block], kind: str | None = None) -> None:
         if blocks:
-            self._thread.messages.append(Message(role, blocks, self._time, self._key, kind=kind))
+            self._current.messages.append(Message(role, blocks, self._time, self._key, kind=kind))

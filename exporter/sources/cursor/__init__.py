@@ -5,9 +5,8 @@ from pathlib import Path
 
 from exporter.model import Conversation, Memory, conversation_id
 from exporter.sources.common import editors
-from exporter.sources.common.base import Item, Part, ProjectFolder, Snapshot, Source
-from exporter.sources.common.home import Home, Scan
-from exporter.sources.common.memories import memory_items
+from exporter.sources.common.base import Item, Part, Snapshot, Source
+from exporter.sources.common.home import Home
 from exporter.sources.common.notes import Notes
 from exporter.sources.cursor import chats, composers, discovery, state, transcripts
 
@@ -20,20 +19,15 @@ class Cursor(Source):
         "A conversation of which only the transcript is left has no thinking and no tool results. "
         "Only chats of the CLI can be resumed by command."
     )
+    own_memories = (".cursorrules", ".cursor/rules/**/*.mdc", ".cursor/rules/**/*.md")
+    shared_memories = ("AGENTS.md",)
+    discover = staticmethod(discovery.discover)
 
     def locations(self, home: Home) -> Iterable[Path]:
-        editor, cli = home.variable("CURSOR_DATA_DIR"), home.variable("CURSOR_CONFIG_DIR")
-        yield from [editor] if editor else editors.user_folders(home, "Cursor")
-        yield from [cli] if cli else []
+        yield from home.named("CURSOR_DATA_DIR") or editors.user_folders(home, "Cursor")
+        yield from home.named("CURSOR_CONFIG_DIR")
         yield home.path / ".cursor"  # transcripts stay here, wherever the chats are moved
         yield (home.variable("XDG_CONFIG_HOME") or home.path / ".config") / "cursor"
-
-    def discover(self, roots: list[Path], scan: Scan) -> Iterable[Item]:
-        return discovery.discover(roots, scan)
-
-    def discover_in_project(self, folder: ProjectFolder, scan: Scan) -> Iterable[Item]:
-        patterns = [".cursorrules", ".cursor/rules/**/*.mdc", ".cursor/rules/**/*.md"]
-        return memory_items(scan, folder.path, *patterns, *["AGENTS.md"] * (self.key in folder.sources), cwd=folder.cwd)
 
     def snapshot(self, item: Item) -> Snapshot:
         places = item.locator or {}

@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from typing import Any
 
-from exporter.model import Attachment, Block, Message, Text, Thinking, Usage
+from exporter.model import Attachment, Block, Message, Text, Thinking
 from exporter.sources.common.base import Part
-from exporter.sources.common.dig import dig, dig_objects, dig_text, embedded
+from exporter.sources.common.dig import dig, dig_objects, dig_text, embedded, first_text
 from exporter.sources.common.jsonl import as_text
 from exporter.sources.common.notes import Json, Notes
 from exporter.sources.common.prose import fence, prose
 from exporter.sources.common.times import timestamp
+from exporter.sources.common.tokens import add_usage, read_usage
 from exporter.sources.common.uris import uri_path
 from exporter.sources.cursor import state, tools
 
@@ -35,7 +36,7 @@ class Bubbles:
                         messages.append(message)
                         reply = message if message.role == "assistant" else reply
                     elif message.usage and reply:  # a turn's usage is on its last bubble, which may be empty
-                        reply.usage = (reply.usage or Usage()) + message.usage
+                        add_usage(reply, message.usage)
         return messages
 
     def _messages(self, key: str, bubble: Json) -> Iterator[Message]:
@@ -63,13 +64,12 @@ class Bubbles:
     def _reply(self, key: str, bubble: Json) -> Iterator[Message]:
         notes, thinking = self._notes, bubble.get("thinking")
         thoughts = [thinking if isinstance(thinking, str) else notes.text(notes.mapping(bubble, "thinking"), "text")]
-        thoughts += [dig_text(b, "thinking") or dig_text(b, "text") for b in dig_objects(bubble, "allThinkingBlocks")]
+        thoughts += [first_text(b, "thinking", "text") for b in dig_objects(bubble, "allThinkingBlocks")]
         blocks = [block for thought in dict.fromkeys(thoughts) for block in prose(Thinking, thought)]
         call, result = tools.read(notes.mapping(bubble, "toolFormerData"), key, self._values, notes)
         # The code blocks of a call hold the whole file that it changed.
         blocks += prose(Text, self._text(bubble) or ("" if call else _code_blocks(bubble)))
-        tokens = notes.mapping(bubble, "tokenCount")
-        usage = Usage(notes.count(tokens, "inputTokens"), notes.count(tokens, "outputTokens"))
+        usage = read_usage(notes.mapping(bubble, "tokenCount"), notes, "inputTokens", "outputTokens")
         blocks += [call] if call else []
         yield Message("assistant", blocks, key=key, model=self._model, usage=usage if usage.total else None)
         if result:
@@ -94,7 +94,7 @@ def _rich_text(node: Any) -> str:
         return "\n"
     children = dig_objects([node.get("root")]) + dig_objects(node, "children") + dig_objects(node, "content")
     text = dig_text(node, "text") or dig_text(node, "attrs", "label") or "".join(map(_rich_text, children))
-    return text + "\n" * (kind in ("paragraph", "heading", "code", "codeBlock", "listitem"))
+    return text + "\n" if kind in ("paragraph", "heading", "code", "codeBlock", "listitem") else text
 
 
 def _code_blocks(bubble: Json) -> str:

@@ -6,14 +6,15 @@ from contextlib import suppress
 from typing import Any
 
 from exporter.model import Block, Conversation, Message, Text, Thinking, ToolCall, ToolResult
+from exporter.sources.common import anthropic
 from exporter.sources.common.base import Part, Snapshot
+from exporter.sources.common.builder import MessageBuilder
 from exporter.sources.common.dig import dig, dig_objects, dig_text, embedded
 from exporter.sources.common.home import File
 from exporter.sources.common.jsonl import as_text, tool_input
 from exporter.sources.common.notes import Json, Notes
-from exporter.sources.common.prose import text_of
+from exporter.sources.common.prose import files_of, text_of
 from exporter.sources.common.sqlite import read_database, rows, rows_part, select, tables
-from exporter.sources.common.thread import Thread
 from exporter.sources.common.times import timestamp
 from exporter.sources.cursor import prompts
 
@@ -51,13 +52,13 @@ def _chat(name: str, part: Part, beside: Any, notes: Notes) -> Conversation:
         elif str(row.get("key")) == "0":
             meta = _meta(notes.text(row, "value"))
     notes.at(part.path)
-    thread = Thread()
+    builder = MessageBuilder()
     if (root := blobs.get(dig_text(meta, "latestRootBlobId"))) is None:
         notes.problem("the list of the chat's messages is missing", kind="corrupt")
     for blob in _with_summarized(_listed(root or b"", notes), blobs):
         if isinstance(message := embedded(blobs.get(blob)), dict):
             with notes.guard():
-                _add(thread, message, notes)
+                _add(builder, message, notes)
         elif blob in blobs:
             notes.problem("a message is not JSON, and may be encrypted", kind="encrypted")
         else:
@@ -66,12 +67,12 @@ def _chat(name: str, part: Part, beside: Any, notes: Notes) -> Conversation:
     return Conversation(
         "cursor",
         name,
-        thread.messages,
+        builder.messages,
         title="" if title == "New Agent" else title,
         cwd=dig_text(beside, "cwd") or None,
         started=timestamp(dig(meta, "createdAt") or dig(beside, "createdAtMs")),
         updated=timestamp(dig(beside, "updatedAtMs")),
-        models=[model] if model not in ("", "default") and not any(m.model for m in thread.messages) else [],
+        models=[model] if model not in ("", "default") and not any(m.model for m in builder.messages) else [],
     )
 
 
@@ -128,18 +129,16 @@ def _varint(data: bytes, at: int) -> tuple[int, int]:
     raise IndexError(at)
 
 
-def _add(thread: Thread, message: Json, notes: Notes) -> None:
-    role, content = message.get("role"), message.get("content")
-    parts = [{"type": "text", "text": content}] if isinstance(content, str) else notes.mappings(message, "content")
+def _add(builder: MessageBuilder, message: Json, notes: Notes) -> None:
+    role, parts = message.get("role"), anthropic.parts(message, notes)
     blocks = [block for part in parts if (block := _block(part, notes))]
     if role == "user":
-        text = text_of(blocks)
-        prompts.add_prompt(thread, text, [block for block in blocks if not isinstance(block, Text)])
+        prompts.add_prompt(builder, text_of(blocks), files_of(blocks))
     elif role == "assistant":
         models = (dig_text(holder, "providerOptions", "cursor", "modelName") for holder in (message, *parts))
-        thread.add(Message("assistant", blocks, model=next(filter(None, models), None)))
+        builder.reply(blocks, next(filter(None, models), None))
     elif role == "tool":
-        thread.add(Message("tool", blocks))
+        builder.add(Message("tool", blocks))
     elif role != "system":
         notes.unknown("role", role)
 

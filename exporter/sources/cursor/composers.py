@@ -7,7 +7,7 @@ from typing import Any
 
 from exporter.model import Conversation, Message, Text, Thinking, ToolCall, ToolResult
 from exporter.sources.common.base import Part, Snapshot
-from exporter.sources.common.dig import dig, dig_objects, dig_text, embedded
+from exporter.sources.common.dig import dig, dig_mapping, dig_objects, dig_text, embedded
 from exporter.sources.common.editors import STATE
 from exporter.sources.common.notes import Json, Notes
 from exporter.sources.common.sqlite import rows
@@ -42,7 +42,7 @@ def _composer(name: str, values: Json, pictures: dict[str, Part], notes: Notes) 
     listed = _listed(composer, stored, notes)
     others = dict(sorted(((k, b) for k, b in stored.items() if k not in listed), key=lambda p: bubble_time(p[1]) or ""))
     if not any(isinstance(composer.get(field), list | dict) for field in LAYOUT_FIELDS) and others:
-        cause = "the order of the messages is not recorded in a known way, so they stand in the order of their times"
+        cause = "the order of the messages could not be read, so they are sorted by time"
         notes.problem(cause, kind="unknown version" if composer else "corrupt")
         listed, others = others, {}
     reader = Bubbles(values, pictures, notes)
@@ -91,7 +91,7 @@ def _listed(composer: Json, stored: dict[str, Json], notes: Notes) -> dict[str, 
             notes.problem("a message is listed, but Cursor no longer has its text", "The rest is archived.")
     for capability in dig_objects(composer, "capabilities"):
         tools = embedded(dig(capability, "data", "bubbleDataMap"))
-        for name, tool in tools.items() if isinstance(tools, dict) else ():
+        for name, tool in dig_mapping(tools).items():
             if name in listed and not dig(listed[name], "toolFormerData", "name"):
                 listed[name]["toolFormerData"] = tool
     return listed

@@ -8,17 +8,16 @@ from pathlib import Path
 from msgspec import Struct
 
 from exporter.sources.common import editors
-from exporter.sources.common.base import Item
+from exporter.sources.common.base import Item, memory_items
 from exporter.sources.common.dig import dig_text
 from exporter.sources.common.editors import STATE
 from exporter.sources.common.home import File, Scan
-from exporter.sources.common.memories import memory_items
 from exporter.sources.common.notes import Json, Problem
 from exporter.sources.common.sqlite import database_files
 from exporter.sources.cursor import chats, state, transcripts
 
 
-class _Found(Struct):
+class _Traces(Struct):
     composers: list[Json] = []
     tabs: list[Json] = []
     files: list[File] = []
@@ -28,11 +27,11 @@ class _Found(Struct):
     slug: str | None = None
 
 
-_All = defaultdict[str, _Found]
+_All = defaultdict[str, _Traces]
 
 
 def discover(roots: list[Path], scan: Scan) -> Iterator[Item]:
-    found: _All = defaultdict(_Found)
+    found: _All = defaultdict(_Traces)
     folders: set[str] = set()
     for root in roots:
         yield from memory_items(scan, root, "rules/**/*.mdc", "rules/**/*.md")
@@ -100,7 +99,7 @@ def _cli(root: Path, scan: Scan, found: _All) -> None:
             one = found[folder.name]
             one.cwd = one.cwd or cwd or None
             if readable:
-                one.files += [*database_files(scan, store), *filter(None, [scan.file(folder / chats.META)])]
+                one.files += database_files(scan, store) + scan.named(folder, chats.META)
 
 
 def _transcripts(root: Path, scan: Scan, found: _All, only_known: bool) -> None:
@@ -125,13 +124,11 @@ def _by_slug(folders: set[str], found: _All, scan: Scan) -> dict[str, str | None
     for one in found.values():
         for file in one.files:
             if one.slug and not known.get(one.slug) and transcripts.is_transcript(file.label):
-                with scan.notes.guard(file.path):
-                    mentioned = partial(transcripts.folder_named, file, one.slug)
-                    known[one.slug] = scan.remember(f"folder {file.path}", [file], mentioned)
+                known[one.slug] = scan.recall("folder", file, partial(transcripts.folder_named, wanted=one.slug))
     return known
 
 
-def _inherited(one: _Found, found: _All) -> str | None:
+def _inherited(one: _Traces, found: _All) -> str | None:
     seen = set()
     while not one.cwd and one.parent and one.parent in found and one.parent not in seen:
         seen.add(one.parent)

@@ -4,8 +4,9 @@ import re
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
-from exporter.model import Block, Message, Text
-from exporter.sources.common.thread import Thread
+from exporter.model import Block, Text
+from exporter.sources.common.builder import MessageBuilder
+from exporter.sources.common.prose import prose
 from exporter.sources.common.times import timestamp
 
 # The same in every conversation, or told elsewhere.
@@ -24,17 +25,16 @@ _TIME = re.compile(
 )
 
 
-def add_prompt(thread: Thread, text: str, attachments: Sequence[Block] = ()) -> None:
+def add_prompt(builder: MessageBuilder, text: str, attachments: Sequence[Block] = ()) -> None:
     if is_summary(text):
-        thread.event("compaction", text)
+        builder.event("compaction", text)
         return
     around, words = split(text)
     time = _time(around)
-    if blocks := [*([Text(words)] if words else []), *attachments]:
-        thread.add(Message("user", blocks, time))
+    builder.prompt([*prose(Text, words), *attachments], time)
     if words or "<user_info>" not in around:
         context = _BOOKKEEPING_TAG.sub("", around).strip().removeprefix("[Image]")
-        thread.event("context" if words else "notification", context, time)
+        builder.event("context" if words else "notification", context, time=time)
 
 
 def is_summary(text: str) -> bool:
@@ -58,6 +58,6 @@ def _time(text: str) -> str | None:
     try:
         local = datetime(int(year), _MONTHS.index(month.lower()) + 1, int(day), int(hour) % 12, int(minute))
         offset = timedelta(hours=int(hours or 0), minutes=int(minutes or 0)) * (-1 if sign == "-" else 1)
-        return timestamp((local + timedelta(hours=12 * (half.upper() == "PM")) - offset).isoformat())
+        return timestamp((local + timedelta(hours=12 if half.upper() == "PM" else 0) - offset).isoformat())
     except (ValueError, OverflowError):
         return None

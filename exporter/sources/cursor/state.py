@@ -11,7 +11,7 @@ from deflate import crc32  # several times as fast as zlib's, over the whole sto
 
 from exporter.sources.common import editors
 from exporter.sources.common.base import Part, open_regular
-from exporter.sources.common.dig import dig, dig_objects, dig_text, embedded
+from exporter.sources.common.dig import dig, dig_list, dig_mapping, dig_objects, dig_text, embedded
 from exporter.sources.common.editors import STATE, ChatList, key_range
 from exporter.sources.common.notes import Json, Notes, SourceError
 from exporter.sources.common.sqlite import read_database, rows, rows_part, select, tables
@@ -34,10 +34,9 @@ _CONTENT_KEY = re.compile(r"composer\.content\.[0-9a-f]{64}")
 
 def workspace_index(connection: sqlite3.Connection) -> Json:
     composers = editors.state_value(connection, "composer.composerData")
-    selected = dig(composers, "selectedComposerIds")
     return {
         "listed": [dig_text(header, "composerId") for header in dig_objects(composers, "allComposers")],
-        "open": list(map(str, selected)) if isinstance(selected, list) else [],
+        "open": list(map(str, dig_list(composers, "selectedComposerIds"))),
         "tabs": TABS.index(connection, [TABS_KEY]),
     }
 
@@ -59,7 +58,7 @@ def global_index(connection: sqlite3.Connection) -> Json:
             elif not _is_draft(composer, value, bubbles):
                 revision = f"{crc32(value or b'')}.{bubbles}"
                 entries[name] = _entry(composer, headers.get(name, {})) | {"revision": revision}
-                parents.update(dict.fromkeys(_children(composer), name))
+                parents.update(dict.fromkeys(map(str, dig_list(composer, "subagentComposerIds")), name))
     for name, entry in entries.items():
         entry["parent"] = entry.get("parent") or parents.get(name)
     if whole:
@@ -74,7 +73,11 @@ def composer_parts(name: str, place: Json) -> list[Part]:
     for record in found:
         value = record["row"]["value"]
         if isinstance(value, str) and '"uuid"' in value and (bubble := embedded(value)):
-            for inner in (bubble, *dig_objects(bubble, "conversation"), *dig_objects(_values(bubble))):
+            for inner in (
+                bubble,
+                *dig_objects(bubble, "conversation"),
+                *dig_mapping(bubble, "conversationMap").values(),
+            ):
                 parts += [part for image in images(inner) if (part := _image_part(image, place))]
     return parts
 
@@ -105,7 +108,7 @@ def _headers(connection: sqlite3.Connection) -> dict[str, Json]:
     headers = {dig_text(header, "composerId"): header for header in listed}
     with suppress(sqlite3.OperationalError):  # the table came with late 3.x
         for name, workspace, value in connection.execute("SELECT composerId, workspaceId, value FROM composerHeaders"):
-            header = next(iter(dig_objects([embedded(value)])), {})
+            header = dig_mapping(embedded(value))
             headers[name] = headers.get(name, {}) | header | {"workspaceId": workspace}
     return headers
 
@@ -145,11 +148,6 @@ def _entry(composer: Any, header: Json) -> Json:
     }
 
 
-def _children(composer: Any) -> list[str]:
-    listed = dig(composer, "subagentComposerIds")
-    return list(map(str, listed)) if isinstance(listed, list) else []
-
-
 def _link_tasks(connection: sqlite3.Connection, entries: dict[str, Json]) -> None:
     """An older sub-agent is named `task-<call id>`, and only the bubble with that call tells its parent."""
     waiting = {
@@ -172,10 +170,6 @@ def _rows(connection: sqlite3.Connection, name: str) -> list[Json]:
     # An edit names the rows that hold the file's text before and after it.
     contents = {key for record in found for key in _CONTENT_KEY.findall(dig_text(record, "row", "value"))}
     return found + [record for key in sorted(contents) for record in select(connection, TABLE, one, key)]
-
-
-def _values(composer: Any) -> list[Any]:
-    return list(bubbles.values()) if isinstance(bubbles := dig(composer, "conversationMap"), dict) else []
 
 
 def _image_part(image: Json, place: Json) -> Part | None:

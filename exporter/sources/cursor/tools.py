@@ -74,9 +74,9 @@ def _matches(found: Any) -> str:
         return "\n".join(map(str, files))
     if not isinstance(dig(found, "content"), dict):
         return as_text(found or None)
-    return "\n".join(
-        f"{file.get('file')}{mark}{line.get('lineNumber')}{mark}{dig_text(line, 'content')}"
-        for file in dig_objects(found, "content", "matches")
-        for line in dig_objects(file, "matches")
-        for mark in ["-" if line.get("isContextLine") else ":"]
-    )
+    lines = []
+    for file in dig_objects(found, "content", "matches"):
+        for line in dig_objects(file, "matches"):
+            mark = "-" if line.get("isContextLine") else ":"
+            lines.append(f"{file.get('file')}{mark}{line.get('lineNumber')}{mark}{dig_text(line, 'content')}")
+    return "\n".join(lines)

@@ -6,13 +6,15 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from exporter.model import Attachment, Block, Conversation, Message, Text, Thinking, ToolCall, ToolResult
+from exporter.model import Attachment, Block, Conversation, Text, Thinking, ToolCall, ToolResult
+from exporter.sources.common import anthropic
 from exporter.sources.common.base import Part, Snapshot, open_regular
+from exporter.sources.common.builder import MessageBuilder
 from exporter.sources.common.dig import dig_text
 from exporter.sources.common.home import File
 from exporter.sources.common.jsonl import as_text, decode_text, records, tool_input
 from exporter.sources.common.notes import Json, Notes, SourceError
-from exporter.sources.common.thread import Thread
+from exporter.sources.common.prose import prose, text_of
 from exporter.sources.cursor import prompts
 
 FOLDER = "agent-transcripts"
@@ -60,17 +62,17 @@ def read(name: str, snapshot: Snapshot, notes: Notes) -> Iterator[Conversation]:
     for part in snapshot.parts:
         if is_transcript(part.path):
             with notes.guard(part.path):
-                reader = _Reader(dict(sides), notes)
+                reader = _TranscriptReader(dict(sides), notes)
                 if part.path.endswith(".txt"):
                     reader.plain(decode_text(part.read()).replace("\r\n", "\n"))
                 else:
                     reader.lines(part)
-                yield Conversation("cursor", name, reader.thread.messages)
+                yield Conversation("cursor", name, reader.builder.messages)
 
 
-class _Reader:
+class _TranscriptReader:
     def __init__(self, sides: dict[str, Part], notes: Notes) -> None:
-        self.thread = Thread()
+        self.builder = MessageBuilder()
         self._sides, self._notes = sides, notes
 
     def lines(self, part: Part) -> None:
@@ -78,13 +80,15 @@ class _Reader:
             with self._notes.guard():
                 role, kind = record.get("role"), record.get("type")
                 if role == "user":
-                    self._prompt("\n".join(b.text for b in self._blocks(record) if isinstance(b, Text)))
+                    self._prompt(text_of(self._blocks(record)))
                 elif role == "assistant":
                     self._reply(self._blocks(record))
                 elif kind in ("error", "turn_ended"):
                     error = dig_text(record, "error", "message") or as_text(record.get("error"))
-                    aborted = record.get("status") in ("aborted", "cancelled")
-                    self.thread.event("interruption" if aborted else "error", error or "Interrupted" * aborted)
+                    if record.get("status") in ("aborted", "cancelled"):
+                        self.builder.event("interruption", error or "Interrupted")
+                    else:
+                        self.builder.event("error", error)
                 else:
                     self._notes.unknown("record", role or kind)
 
@@ -108,40 +112,26 @@ class _Reader:
         waiting: list[ToolCall] = []
         pieces = _TEXT_BLOCK.split(body)
         for start in range(0, len(pieces), 4):
-            blocks += [Text(pieces[start].strip())] if pieces[start].strip() else []
+            blocks += prose(Text, pieces[start].strip())
             kind, head, indented = pieces[start + 1 : start + 4] or ("", "", "")
             inner = textwrap.dedent(indented).strip()
             if kind == "Thinking" and (thought := f"{head}\n{inner}".strip()):
                 blocks.append(Thinking(thought))
             elif kind == "Tool call":
-                waiting.append(ToolCall(f"{self.thread.next_reply}-{start // 4}", head.strip(), _arguments(inner)))
+                waiting.append(ToolCall(f"{self.builder.next_reply}-{start // 4}", head.strip(), _arguments(inner)))
                 blocks.append(waiting[-1])
             elif kind == "Tool result":
                 call = next((call for call in waiting if call.name == head.strip()), None)
                 waiting = [other for other in waiting if other is not call]
                 if inner:
                     self._reply(blocks)
-                    self.thread.add(Message("tool", [ToolResult(call.call_id if call else "", inner)]))
+                    self.builder.result(ToolResult(call.call_id if call else "", inner))
                     blocks = []
         self._reply(blocks)
 
     def _blocks(self, record: Json) -> list[Block]:
-        notes, message = self._notes, self._notes.mapping(record, "message")
-        if isinstance(message.get("content"), str):
-            return [Text(message["content"])]
-        blocks: list[Block] = []
-        for number, part in enumerate(notes.mappings(message, "content")):
-            kind = part.get("type")
-            if kind == "text":
-                blocks.append(Text(notes.text(part, "text")))
-            elif kind == "thinking":
-                blocks.append(Thinking(notes.text(part, "thinking")))
-            elif kind == "tool_use":
-                call_id = notes.text(part, "id") or f"{self.thread.next_reply}-{number}"
-                blocks.append(ToolCall(call_id, notes.text(part, "name"), tool_input(part.get("input"))))
-            else:
-                notes.unknown("block", kind)
-        return blocks
+        listed = anthropic.parts(self._notes.mapping(record, "message"), self._notes)
+        return anthropic.blocks(listed, self._notes, self.builder.next_reply)
 
     def _prompt(self, text: str) -> None:
         listed = re.search(r"<image_files>.*?</image_files>", prompts.split(text)[0], re.DOTALL)
@@ -149,16 +139,16 @@ class _Reader:
         pictures = [
             self._notes.asset(self._sides[n].read()) if n in self._sides else Attachment(None, n) for n in names
         ]
-        prompts.add_prompt(self.thread, text, pictures)
+        prompts.add_prompt(self.builder, text, pictures)
 
     def _reply(self, blocks: list[Block]) -> None:
         blocks = [Text(_WITHHELD.sub("", b.text).rstrip()) if isinstance(b, Text) else b for b in blocks]
-        self.thread.add(Message("assistant", [b for b in blocks if not isinstance(b, Text | Thinking) or b.text]))
+        self.builder.reply([b for b in blocks if not isinstance(b, Text | Thinking) or b.text])
         # A long output is the one result that survives: it stands with the first call that reads its file.
         for call in (block for block in blocks if isinstance(block, ToolCall)):
             named = _SIDE_FILE.search(dig_text(call.input, "path"))
             if named and named[1] == "agent-tools" and (side := self._sides.pop(named[2], None)):
-                self.thread.add(Message("tool", [ToolResult(call.call_id, decode_text(side.read()))]))
+                self.builder.result(ToolResult(call.call_id, decode_text(side.read())))
 
 
 def _arguments(text: str) -> Json:

@@ -2,14 +2,12 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import partial
 from pathlib import Path
 
 from exporter.model import Conversation
-from exporter.sources.common.base import Item, Part, ProjectFolder, Snapshot, Source
+from exporter.sources.common.base import Item, Part, Snapshot, Source, memory_items
 from exporter.sources.common.home import File, Home, Scan
 from exporter.sources.common.jsonl import unpacked
-from exporter.sources.common.memories import memory_items
 from exporter.sources.common.notes import Notes
 from exporter.sources.dsh import layout, log
 
@@ -20,6 +18,7 @@ class DeepSeekHarness(Source):
     key = layout.SOURCE_KEY
     name = "DeepSeek Harness"
     note = "Of a session that `convexport export dsh` wrote, only what was said in DSH afterwards is archived."
+    shared_memories = ("AGENTS.md", "CLAUDE.md")
 
     def locations(self, home: Home) -> Iterable[Path]:
         folder = layout.dsh_home(home)
@@ -39,10 +38,6 @@ class DeepSeekHarness(Source):
                     logs = [file for file in scan.files(session) if layout.generation(file.name) is not None]
                     if logs and not (session.name.startswith(layout.EXPORTED) and _is_untouched(logs, scan)):
                         yield Item(session.name, logs, locator=(str(scan.home.path), homes))
-
-    def discover_in_project(self, folder: ProjectFolder, scan: Scan) -> Iterable[Item]:
-        names = ("AGENTS.md", "CLAUDE.md") if self.key in folder.sources else ()
-        return memory_items(scan, folder.path, *names, cwd=folder.cwd)
 
     def snapshot(self, item: Item) -> Snapshot:
         """With the pictures that the logs name, out of the store that all sessions share."""
@@ -65,12 +60,13 @@ class DeepSeekHarness(Source):
 
 
 def _is_untouched(logs: list[File], scan: Scan) -> bool:
-    def compute(parts: list[Part], notes: Notes) -> bool:
+    def compute() -> bool:
+        notes = Notes()
         with notes.guard():
-            return not any(conversation.messages for conversation in log.parse(parts, notes)) and not notes.problems
+            return not any(log.parse([*map(Part.of_file, logs)], notes)) and not notes.problems
         return False
 
-    return scan.remember(f"untouched:{logs[0].path}", logs, partial(compute, [*map(Part.of_file, logs)], Notes()))
+    return scan.remember(f"untouched:{logs[0].path}", logs, compute)
 
 
 SOURCE = DeepSeekHarness()

@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping
 
-from exporter.model import Attachment, Block, Text, Thinking, ToolCall, Usage
+from exporter.model import Attachment, Block, Text, Thinking
+from exporter.sources.common import openai
 from exporter.sources.common.base import Part
 from exporter.sources.common.dig import dig_text, embedded
-from exporter.sources.common.jsonl import tool_input
 from exporter.sources.common.notes import Json, Notes
 from exporter.sources.common.prose import prose
 
@@ -20,9 +20,7 @@ def blocks(holder: Json, field: str, objects: Mapping[str, Part], notes: Notes) 
             case "text" | "reasoning":
                 found += prose(Text if kind == "text" else Thinking, notes.text(block, "text"))
             case "tool-call":
-                found.append(
-                    ToolCall(notes.text(block, "id"), notes.text(block, "name"), tool_input(block.get("arguments")))
-                )
+                found.append(openai.call(block, notes))
             case "image" | "file":
                 attachment = notes.mapping(block, "attachment")
                 name, media_type = notes.text(attachment, "name"), notes.text(attachment, "mediaType")
@@ -31,11 +29,6 @@ def blocks(holder: Json, field: str, objects: Mapping[str, Part], notes: Notes) 
             case _:
                 notes.unknown("block", kind)
     return found
-
-
-def usage(counts: Json, notes: Notes) -> Usage | None:
-    names = ("inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens")
-    return Usage(*(notes.count(counts, name) for name in names)) if counts else None
 
 
 def streamed(rows: list[Json], live: bool, notes: Notes) -> Json:

@@ -5,7 +5,7 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from exporter.sources.common.dig import dig, dig_text
+from exporter.sources.common.dig import dig, dig_list, dig_text
 from exporter.sources.common.home import Home
 
 SOURCE_KEY = "dsh"
@@ -35,7 +35,7 @@ def configured_store(folder: Path) -> tuple[Path, bool]:
         with suppress(OSError, yaml.YAMLError, RecursionError):
             # BaseLoader gives text for DSH's `!!js` expressions, where the others refuse the file.
             rows = yaml.load(path.read_bytes(), yaml.BaseLoader)
-            for row in rows if isinstance(rows, list) else ():
+            for row in dig_list(rows):
                 if dig(row, "id") == STORE_PLUGIN and dig(row, "config"):
                     named = dig_text(row, "config", "root")
                     if inside := re.fullmatch(r"dshHomePath\(['\"]([^'\"]+)['\"]\)", named):

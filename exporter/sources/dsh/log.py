@@ -5,11 +5,13 @@ from collections.abc import Iterator, Mapping
 
 from exporter.model import Block, Conversation, Message, Role, Text, ToolCall, ToolResult, conversation_id
 from exporter.sources.common.base import Part
+from exporter.sources.common.builder import MessageBuilder
 from exporter.sources.common.dig import dig, dig_text
 from exporter.sources.common.jsonl import records, tool_input
 from exporter.sources.common.notes import REPORT_IT, Json, Notes
-from exporter.sources.common.prose import prose, text_of
+from exporter.sources.common.prose import files_of, prose, text_of
 from exporter.sources.common.times import timestamp
+from exporter.sources.common.tokens import CAMEL_CASE, read_usage
 from exporter.sources.dsh import content
 from exporter.sources.dsh.layout import EXPORTED, SOURCE_KEY, generation
 
@@ -35,20 +37,20 @@ def parse(parts: list[Part], notes: Notes) -> Iterator[Conversation]:
     generations = [(number, part) for part in parts if (number := generation(part.name)) is not None]
     objects = {part.name: part for part in parts}
     for number in sorted({number for number, _ in generations}, reverse=True):
-        found = [_Log(part, objects, notes).read() for each, part in generations if each == number]
+        found = [_LogReader(part, objects, notes).read() for each, part in generations if each == number]
         if found := [conversation for conversation in found if conversation.messages]:
             yield from found
             return
 
 
-class _Log:
+class _LogReader:
     def __init__(self, part: Part, objects: Mapping[str, Part], notes: Notes) -> None:
         self._part, self._objects, self._notes = part, objects, notes
         self._session = Conversation(SOURCE_KEY, part.path.split("/")[-2], [])
-        self._messages = self._session.messages
+        self._builder = MessageBuilder()
+        self._messages = self._session.messages = self._builder.messages
         self._seed = 0
         self._is_copy = self._awaits_seed_end = False
-        self._time: str | None = None
         self._model: str | None = None
         self._calls: set[str] = set()
         self._chunks: list[Json] = []
@@ -66,7 +68,7 @@ class _Log:
                 first = number if isinstance(number, int) else position
                 position = first + (len(data.get("texts") or data.get("args") or "") if kind in content.RUNS else 1)
                 if first >= self._seed:
-                    self._time = timestamp(record.get("time", record.get("time0")))
+                    self._builder.at("", timestamp(record.get("time", record.get("time0"))))
                     self._record(kind, record, data)
         self._flush_chunks(live=True)
         if self._is_copy:
@@ -103,7 +105,7 @@ class _Log:
             self._prompt(kind, message, replaces=isinstance(record.get("surfaceOp"), dict))
         elif kind == "assistant/message":
             self._chunks.clear()
-            self._reply(message, data, self._time)
+            self._reply(message, data, self._builder.time)
         elif kind == "assistant/attempt":
             self._chunks = notes.mappings(data, "stream")
             self._flush_chunks()
@@ -179,9 +181,9 @@ class _Log:
         model = dig_text(message, "source", "model") or dig_text(data, "provenance", "model") or self._model
         # By its step, which a reply that was archived half streamed shares with the whole one.
         key = f"step-{data['turn']}-{data.get('step')}" if "turn" in data else self._step
-        if blocks:
-            usage = content.usage(self._notes.mapping(data, "usage"), self._notes)
-            self._messages.append(Message("assistant", blocks, time, key, model, usage))
+        counts = self._notes.mapping(data, "usage")
+        usage = read_usage(counts, self._notes, *CAMEL_CASE) if counts else None
+        self._builder.add(Message("assistant", blocks, time, key, model, usage))
 
     def _flush_chunks(self, live: bool = False) -> None:
         if chunks := self._chunks:
@@ -202,8 +204,7 @@ class _Log:
             call = dig_text(result, "toolCallId") or dig_text(result, "callId") or dig_text(message, "source", "callId")
             blocks = self._blocks(result, "content")
             told = ToolResult(call, text_of(blocks), failed or result.get("isError") is True)
-            rest = [block for block in blocks if not isinstance(block, Text)]
-            self._add("tool", [told, *rest], self._notes.text(message, "id") or f"result-{call}")
+            self._add("tool", [told, *files_of(blocks)], self._notes.text(message, "id") or f"result-{call}")
 
     def _drop_copy(self) -> None:
         """Everything so far came from another conversation."""
@@ -218,8 +219,7 @@ class _Log:
         self._add("event", prose(Text, text), "", kind)
 
     def _add(self, role: Role, blocks: list[Block], key: str, kind: str | None = None) -> None:
-        if blocks:
-            self._messages.append(Message(role, blocks, self._time, key, kind=kind))
+        self._builder.add(Message(role, blocks, key=key, kind=kind))
 
 
 def _archived_id(session: str) -> str | None:

@@ -3,11 +3,8 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from exporter.model import Conversation
-from exporter.sources.common.base import Item, ProjectFolder, Snapshot, Source
-from exporter.sources.common.home import Home, Scan
-from exporter.sources.common.memories import memory_items
-from exporter.sources.common.notes import Notes
+from exporter.sources.common.base import Source
+from exporter.sources.common.home import Home
 from exporter.sources.gemini_cli import discovery, logs, sessions
 
 
@@ -18,18 +15,12 @@ class GeminiCli(Source):
     note = (
         "Gemini CLI deletes sessions after 30 days by default (general.sessionRetention): build more often than that."
     )
+    own_memories = ("GEMINI.md",)
+    discover = staticmethod(discovery.discover)
+    parse = staticmethod(sessions.parse)
 
     def locations(self, home: Home) -> Iterable[Path]:
         return [(home.variable("GEMINI_CLI_HOME") or home.path) / ".gemini"]
-
-    def discover(self, roots: list[Path], scan: Scan) -> Iterable[Item]:
-        return discovery.discover(roots, scan)
-
-    def discover_in_project(self, folder: ProjectFolder, scan: Scan) -> Iterable[Item]:
-        return memory_items(scan, folder.path, "GEMINI.md", cwd=folder.cwd)
-
-    def parse(self, snapshot: Snapshot, notes: Notes) -> Iterable[Conversation]:
-        return sessions.parse(snapshot, notes)
 
 
 SOURCE = GeminiCli()

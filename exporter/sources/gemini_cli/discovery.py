@@ -2,19 +2,17 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
 from msgspec import Struct
 
-from exporter.sources.common.base import Item, Part
-from exporter.sources.common.dig import dig, dig_text
+from exporter.sources.common.base import Item, Part, memory_items
+from exporter.sources.common.dig import dig, dig_mapping, dig_text
 from exporter.sources.common.editors import recall_file
 from exporter.sources.common.home import File, Scan
-from exporter.sources.common.jsonl import decode_text
-from exporter.sources.common.memories import memory_items
-from exporter.sources.common.notes import Notes, SourceError
+from exporter.sources.common.jsonl import file_text
+from exporter.sources.common.notes import Notes
 from exporter.sources.gemini_cli import folders, logs
 
 
@@ -54,7 +52,7 @@ def discover(roots: list[Path], scan: Scan) -> Iterator[Item]:
 def _project(folder: Path, slugs: dict[str, str], scan: Scan) -> _Project:
     cwd = _marker(folder, scan) or slugs.get(folder.name)
     files = list(scan.files(folder / "chats", (".json", ".jsonl"), depth=1))
-    headers = [_identity(file, scan) for file in files]
+    headers = [scan.recall("header", file, _identity, quiet=True) or ["", ""] for file in files]
     # A file whose header is lost still has the start of its id in its name.
     by_start = {id[:8]: id for id, _ in headers if id}
     stems = [logs.stem_of(file.label) for file in files]
@@ -74,37 +72,27 @@ def _find_folders(projects: list[_Project], known: list[str], scan: Scan) -> Non
     lost = [p for p in projects if p.hash and p.hash not in by_hash and (p.sessions or p.saved)]
     for project in lost:
         files = [*project.saved, *(file for _, file in project.sessions)]
-        found = (scan.remember(f"cwd {f.path}", [f], partial(_proven, f, project.hash)) for f in files)
-        by_hash |= folders.around(filter(None, [next(filter(None, found), None)]))
+        found = (scan.recall("cwd", file, partial(_proven, project.hash), quiet=True) for file in files)
+        if proven := next(filter(None, found), None):
+            by_hash |= folders.around([proven])
     if any(project.hash not in by_hash for project in lost):
         by_hash = folders.in_home(scan, list(by_hash.values())) | by_hash
     for project in projects:
         project.cwd = project.cwd or by_hash.get(project.hash)
 
 
-def _proven(file: File, project_hash: str) -> str | None:
-    with suppress(OSError, SourceError):
-        return folders.proven_in(logs.read_log(Part.of_file(file), Notes()).records, project_hash)
-    return None
+def _proven(project_hash: str, file: File) -> str | None:
+    return folders.proven_in(logs.read_log(Part.of_file(file), Notes()).records, project_hash)
 
 
-def _identity(file: File, scan: Scan) -> list[str]:
+def _identity(file: File) -> list[str]:
     """The session's id and its project's hash, or empty strings."""
-
-    def read() -> list[str]:
-        header = logs.read_header(Part.of_file(file))
-        return [dig_text(header, "sessionId"), dig_text(header, "projectHash")]
-
-    with suppress(OSError, SourceError):  # taking the raw copy reports it
-        return scan.remember(f"header {file.path}", [file], read)
-    return ["", ""]
+    header = logs.read_header(Part.of_file(file))
+    return [dig_text(header, "sessionId"), dig_text(header, "projectHash")]
 
 
 def _marker(folder: Path, scan: Scan) -> str | None:
-    if file := scan.file(folder / ".project_root"):
-        with scan.notes.guard(file.path):
-            return scan.remember(f"root {file.path}", [file], lambda: decode_text(Part.of_file(file).read()).strip())
-    return None
+    return scan.recall("root", scan.file(folder / ".project_root"), lambda file: file_text(file).strip())
 
 
 def _slugs(registry: object) -> dict[str, str]:
@@ -113,4 +101,4 @@ def _slugs(registry: object) -> dict[str, str]:
 
 
 def _keys(value: object) -> list[str]:
-    return sorted(value) if isinstance(value, dict) else []
+    return sorted(dig_mapping(value))

@@ -6,12 +6,12 @@ from urllib.parse import unquote
 from msgspec import Struct
 
 from exporter.sources.common.base import Part
+from exporter.sources.common.builder import ContentKeys
 from exporter.sources.common.dig import dig, dig_objects, dig_text
 from exporter.sources.common.jsonl import decode_text, records
 from exporter.sources.common.notes import Json, Notes
 from exporter.sources.common.times import timestamp
 from exporter.sources.common.torn import read_list
-from exporter.sources.common.turns import ContentKeys
 
 SOURCE_KEY = "gemini-cli"
 SAVED = "checkpoint-"

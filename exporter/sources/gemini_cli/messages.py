@@ -6,12 +6,13 @@ from typing import Any
 from msgspec import Struct
 
 from exporter.model import Attachment, Block, Text, Thinking, ToolCall, ToolResult, Usage, conversation_id
+from exporter.sources.common.builder import MessageBuilder, digest
 from exporter.sources.common.dig import dig, dig_objects, dig_text
 from exporter.sources.common.jsonl import as_text, tool_input
 from exporter.sources.common.notes import Json, Notes
 from exporter.sources.common.prose import fence, prose
 from exporter.sources.common.times import timestamp
-from exporter.sources.common.turns import Turns, digest
+from exporter.sources.common.tokens import read_usage, without_cached
 from exporter.sources.gemini_cli.logs import SOURCE_KEY
 
 _FILES = "--- Content from referenced files ---"
@@ -52,19 +53,19 @@ def gist(record: Json) -> str:
     return digest(marks) + text.strip()
 
 
-class Reader:
+class GeminiReader:
     def __init__(self, notes: Notes) -> None:
-        self.turns = Turns()
+        self.builder = MessageBuilder()
         self._notes = notes
         self._calls: dict[str, _Call] = {}
         self._latest: list[_Call] = []
 
     @property
     def anything_said(self) -> bool:
-        return any(message.role != "event" or message.kind == "compaction" for message in self.turns.messages)
+        return any(message.role != "event" or message.kind == "compaction" for message in self.builder.messages)
 
     def read(self, key: str, record: Json, rewound: bool) -> None:
-        self.turns.at(key, timestamp(record.get("timestamp")), rewound)
+        self.builder.at(key, timestamp(record.get("timestamp")), rewound)
         parts = _parts(record.get("content"), self._notes)
         match kind := record.get("type"):
             case "user":
@@ -74,7 +75,9 @@ class Reader:
             case "info" | "warning" | "error":
                 text = "".join(self._texts(parts))
                 is_cancel = text.startswith(("Request cancelled", "User cancelled"))
-                self.turns.event("error" if kind == "error" else "interruption" if is_cancel else "notification", text)
+                self.builder.event(
+                    "error" if kind == "error" else "interruption" if is_cancel else "notification", text
+                )
             case _:
                 self._notes.unknown("message", kind)
 
@@ -82,7 +85,7 @@ class Reader:
         if any("functionResponse" in part for part in parts):
             self._responses(parts)
             hints = (_HINT.match(text.strip()) for text in self._texts(parts))
-            self.turns.prompt([block for hint in hints if hint for block in prose(Text, hint[1].strip())])
+            self.builder.prompt([block for hint in hints if hint for block in prose(Text, hint[1].strip())])
             return
         typed, events, texts = [], list[tuple[str, str]](), self._texts(parts)
         for number, text in enumerate(texts):
@@ -99,9 +102,9 @@ class Reader:
                 events.append(("context", files))
                 break
         words = "".join(self._texts(shown)).strip() or "".join(typed).strip()
-        self.turns.prompt([*prose(Text, "" if words in _NUDGES and not shown else words), *self._files(parts)])
+        self.builder.prompt([*prose(Text, "" if words in _NUDGES and not shown else words), *self._files(parts)])
         for kind, text in events:
-            self.turns.event(kind, text)
+            self.builder.event(kind, text)
 
     def _reply(self, record: Json, parts: list[Json]) -> None:
         notes = self._notes
@@ -122,14 +125,14 @@ class Reader:
             for old, new in zip(known, calls, strict=True)
         ]
         blocks += [call.call for call, old in zip(calls, known, strict=True) if call is not old]
-        self.turns.reply(blocks, notes.text(record, "model"), _usage(notes.mapping(record, "tokens"), notes))
+        self.builder.reply(blocks, notes.text(record, "model"), _usage(notes.mapping(record, "tokens"), notes))
         self._calls |= {call.call.call_id: call for call in calls}
         self._latest = calls or self._latest
         for call, fields in zip(calls, recorded, strict=False):
             self._recorded_result(call, fields)
 
     def _call(self, fields: Json, number: int) -> ToolCall:
-        id = self._notes.text(fields, "id") or f"{self.turns.key}.{number}"
+        id = self._notes.text(fields, "id") or f"{self.builder.key}.{number}"
         return ToolCall(id, self._notes.text(fields, "name"), tool_input(fields.get("args")))
 
     def _recorded_result(self, call: _Call, fields: Json) -> None:
@@ -143,7 +146,7 @@ class Reader:
             result.is_error = result.is_error or failed
             if agent := self._notes.text(fields, "agentId"):
                 result.child = conversation_id(SOURCE_KEY, agent)
-            self.turns.result(result, *files, time=timestamp(fields.get("timestamp")))
+            self.builder.result(result, *files, time=timestamp(fields.get("timestamp")))
 
     def _responses(self, parts: list[Json]) -> None:
         for answer in _answers(parts):
@@ -155,7 +158,7 @@ class Reader:
             call.echoed = True
             if not call.answered:
                 result, files = self._result(call, answer)
-                self.turns.result(result, *files)
+                self.builder.result(result, *files)
 
     def _result(self, call: _Call, parts: list[Json]) -> tuple[ToolResult, list[Block]]:
         call.answered = True
@@ -226,7 +229,5 @@ def _thought(thought: Json, notes: Notes) -> str:
 
 
 def _usage(tokens: Json, notes: Notes) -> Usage:
-    sent, cached, tool, output, thoughts = (
-        notes.count(tokens, n) for n in ("input", "cached", "tool", "output", "thoughts")
-    )
-    return Usage(max(0, sent - cached) + tool, output + thoughts, cached)
+    usage = without_cached(read_usage(tokens, notes, "input", "output", "cached"))
+    return usage + read_usage(tokens, notes, "tool", "thoughts")

@@ -7,16 +7,16 @@ from msgspec import Struct, json
 
 from exporter.model import Conversation, conversation_id
 from exporter.sources.common.base import Snapshot
+from exporter.sources.common.builder import digest
 from exporter.sources.common.dig import dig_text
 from exporter.sources.common.notes import Json, Notes
 from exporter.sources.common.times import timestamp
-from exporter.sources.common.turns import digest
 from exporter.sources.gemini_cli import folders
 from exporter.sources.gemini_cli.logs import SOURCE_KEY, Log, read_log, tag_of
-from exporter.sources.gemini_cli.messages import Reader, gist
+from exporter.sources.gemini_cli.messages import GeminiReader, gist
 
 
-class _Entry(Struct):
+class _Played(Struct):
     record: Json
     path: str
     line: int | None
@@ -56,7 +56,7 @@ def _lies_inside(log: Log, other: Log) -> bool:
 
 
 def _conversation(id: str, parent: str | None, logs: list[Log], cwd: str | None, notes: Notes) -> Conversation:
-    replay, reader = _Replay(notes), Reader(notes)
+    replay, reader = _Replay(notes), GeminiReader(notes)
     for log in logs:
         replay.play(log)
     for key, entry in replay.entries.items():
@@ -70,11 +70,11 @@ def _conversation(id: str, parent: str | None, logs: list[Log], cwd: str | None,
     return Conversation(
         SOURCE_KEY,
         id,
-        reader.turns.messages if reader.anything_said else [],
+        reader.builder.messages if reader.anything_said else [],
         title=replay.title,
         cwd=cwd,
         started=timestamp(logs[0].started),
-        usage=reader.turns.usage,
+        usage=reader.builder.usage,
         parent=conversation_id(SOURCE_KEY, parent) if parent else None,
         details={"saved_as": tag, "resume": f"/chat resume {tag}"} if tag else {},
     )
@@ -84,7 +84,7 @@ class _Replay:
     """Unlike Gemini's own loader, which rebuilds what the model should see, this throws nothing away."""
 
     def __init__(self, notes: Notes) -> None:
-        self.entries: dict[str, _Entry] = {}
+        self.entries: dict[str, _Played] = {}
         self.title = ""
         self._notes = notes
         self._copies: dict[str, str] = {}
@@ -117,7 +117,7 @@ class _Replay:
         id = self._notes.text(record, "id") or digest(record)
         known = self.entries.get(id)
         if id not in self._copies and not (known and _is_masked(record) and not _is_masked(known.record)):
-            self.entries[id] = _Entry(record, self._notes.file, self._notes.line)
+            self.entries[id] = _Played(record, self._notes.file, self._notes.line)
 
     def _rewind(self, id: str) -> None:
         if (id := self._copies.get(id, id)) in self.entries:
@@ -137,7 +137,7 @@ class _Replay:
             if id not in listed and not entry.rewound:
                 absent.setdefault(gist(entry.record), []).append(id)
         repeats: Counter[str] = Counter()
-        following, before = "", dict[str, list[tuple[str, _Entry]]]()
+        following, before = "", dict[str, list[tuple[str, _Played]]]()
         for id, record in zip(reversed(ids), reversed(history), strict=True):
             if id in self.entries:
                 following = id
@@ -146,7 +146,7 @@ class _Replay:
                 self._copies[id] = absent[said][-repeats[said]]
             else:
                 place = "" if "<state_snapshot>" in said else following  # a summary stands where it was made
-                before.setdefault(place, []).append((id, _Entry(record, self._notes.file, self._notes.line)))
+                before.setdefault(place, []).append((id, _Played(record, self._notes.file, self._notes.line)))
         pairs = (pair for id, entry in self.entries.items() for pair in (*before.get(id, [])[::-1], (id, entry)))
         self.entries = dict([*pairs, *before.get("", [])[::-1]])
 

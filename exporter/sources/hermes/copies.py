@@ -1,15 +1,15 @@
 """Finds the rows that compaction, or a fault, wrote once more."""
 
-from exporter.sources.hermes.entries import Entry
+from exporter.sources.hermes.entries import StoredMessage
 
 _SAME_MOMENT = 1.0
 
 
-def originals(entries: list[Entry]) -> list[Entry]:
+def originals(entries: list[StoredMessage]) -> list[StoredMessage]:
     """Each message once, in its first form. The last copy says whether it was rewound."""
     copies = _around_summaries(entries)
-    kept: list[Entry] = []
-    earlier: dict[tuple[str, str], Entry] = {}
+    kept: list[StoredMessage] = []
+    earlier: dict[tuple[str, str], StoredMessage] = {}
     for place, entry in enumerate(entries):
         # Only the same moment shows a copy that is not next to a summary: a person may well say "yes" twice.
         marks = [(entry.gist, f"{entry.exact} {int(entry.moment) + step}") for step in (0, -1, 1)]
@@ -26,9 +26,9 @@ def originals(entries: list[Entry]) -> list[Entry]:
     return kept
 
 
-def _around_summaries(entries: list[Entry]) -> dict[int, Entry]:
+def _around_summaries(entries: list[StoredMessage]) -> dict[int, StoredMessage]:
     """Compaction writes the first turns, the summary and the last turns. Gives the original of each such copy."""
-    copies: dict[int, Entry] = {}
+    copies: dict[int, StoredMessage] = {}
     said: list[int] = []
     for place, entry in enumerate(entries):
         if not entry.is_summary:

@@ -5,14 +5,13 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from exporter.sources.common.base import Item
+from exporter.sources.common.base import Item, memory_items
+from exporter.sources.common.builder import digest
 from exporter.sources.common.dig import dig_text, embedded
 from exporter.sources.common.home import File, Scan
-from exporter.sources.common.memories import memory_items
 from exporter.sources.common.notes import Json
 from exporter.sources.common.stores import Holdings, columns, listed, session_index, session_rows
 from exporter.sources.common.times import epoch, timestamp
-from exporter.sources.common.turns import digest
 from exporter.sources.hermes.sessions import TOKENS, id_in_name
 
 _SESSION_COLUMNS = (

@@ -5,13 +5,14 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from exporter.model import Block, Role, Text, Thinking, ToolCall, ToolResult
+from exporter.model import Block, Role, Text, Thinking, ToolResult
+from exporter.sources.common import openai
+from exporter.sources.common.builder import digest
 from exporter.sources.common.dig import dig_objects, dig_text, embedded
-from exporter.sources.common.jsonl import as_text, tool_input
+from exporter.sources.common.jsonl import as_text
 from exporter.sources.common.notes import Json, Notes
 from exporter.sources.common.prose import prose
 from exporter.sources.common.times import timestamp
-from exporter.sources.common.turns import digest
 from exporter.sources.hermes import injected
 
 _LIST_MARK = "\0json:"
@@ -19,7 +20,7 @@ _THINKING = re.compile(r"\s*<(think|REASONING_SCRATCHPAD)>(.*?)</\1>\s*", re.DOT
 _PLACEHOLDER = re.compile(r"\[screenshot\]|\[Attached image[^\]\n]*\]")
 
 
-class Entry(Struct):
+class StoredMessage(Struct):
     role: Role
     blocks: list[Block]
     gist: str
@@ -37,7 +38,7 @@ class Entry(Struct):
         return self.role == "event"
 
 
-def entries_of(record: Json, is_group: bool, notes: Notes) -> Iterator[Entry]:
+def entries_of(record: Json, is_group: bool, notes: Notes) -> Iterator[StoredMessage]:
     """One row can hold a summary and a message, or a result and what the person typed while the tool ran."""
     recorded = record.get("timestamp")
     for entry in _entries(record, is_group, notes):
@@ -49,7 +50,7 @@ def entries_of(record: Json, is_group: bool, notes: Notes) -> Iterator[Entry]:
         yield entry
 
 
-def _entries(record: Json, is_group: bool, notes: Notes) -> Iterator[Entry]:
+def _entries(record: Json, is_group: bool, notes: Notes) -> Iterator[StoredMessage]:
     role = record.get("role")
     if role not in ("user", "assistant", "tool"):
         if role not in ("system", "developer"):
@@ -58,21 +59,21 @@ def _entries(record: Json, is_group: bool, notes: Notes) -> Iterator[Entry]:
     text, files = _content(record, notes)
     summary, text = injected.summary(text) if role != "tool" else ("", text)
     if summary:
-        yield Entry("event", [], digest(summary), [("compaction", summary)])
+        yield StoredMessage("event", [], digest(summary), [("compaction", summary)])
     if role == "user":
         words, events = injected.prompt(text, is_group)
         if words or files or events:
-            yield Entry("user", [*prose(Text, words), *files], _gist("user", words or str(events)), events)
+            yield StoredMessage("user", [*prose(Text, words), *files], _gist("user", words or str(events)), events)
     elif role == "assistant":
         yield from _reply(record, text, files, notes)
     else:
         text, typed = injected.steering(text)
         result = _result(notes.text(record, "tool_call_id"), text)
-        yield Entry("tool", [result, *files], _gist("tool", result.call_id or text))
-        yield from (Entry("user", [Text(words)], _gist("user", words)) for words in typed)
+        yield StoredMessage("tool", [result, *files], _gist("tool", result.call_id or text))
+        yield from (StoredMessage("user", [Text(words)], _gist("user", words)) for words in typed)
 
 
-def _reply(record: Json, text: str, files: list[Block], notes: Notes) -> Iterator[Entry]:
+def _reply(record: Json, text: str, files: list[Block], notes: Notes) -> Iterator[StoredMessage]:
     thoughts = [notes.text(record, "reasoning"), notes.text(record, "reasoning_content")]
     details = dig_objects(embedded(record.get("reasoning_details")))
     thoughts.append(
@@ -84,17 +85,11 @@ def _reply(record: Json, text: str, files: list[Block], notes: Notes) -> Iterato
     listed = embedded(record.get("tool_calls") or [])
     if listed is None:
         notes.problem("the field 'tool_calls' is not valid JSON")
-    calls = [_call(call, notes) for call in notes.mappings({"tool_calls": listed}, "tool_calls")]
+    calls = [openai.call(call, notes) for call in notes.mappings({"tool_calls": listed}, "tool_calls")]
     thinking = next(filter(str.strip, thoughts), "")
     if blocks := [*prose(Thinking, thinking), *prose(Text, text), *files, *calls]:
         starts = [(call.name, {name: as_text(value)[:100] for name, value in call.input.items()}) for call in calls]
-        yield Entry("assistant", blocks, _gist("assistant", text, starts))
-
-
-def _call(call: Json, notes: Notes) -> ToolCall:
-    function = notes.mapping(call, "function") or call
-    id = notes.text(call, "id") or notes.text(call, "call_id")
-    return ToolCall(id, notes.text(function, "name"), tool_input(function.get("arguments")))
+        yield StoredMessage("assistant", blocks, _gist("assistant", text, starts))
 
 
 def _result(call_id: str, text: str) -> ToolResult:
@@ -123,11 +118,8 @@ def _content(record: Json, notes: Notes) -> tuple[str, list[Block]]:
         return notes.text({"content": content}, "content"), []
     texts, files = [], list[Block]()
     for part in notes.mappings({"content": [{"text": p} if isinstance(p, str) else p for p in content]}, "content"):
-        if (
-            image := dig_text(part, "image_url", "url")
-            or dig_text(part, "image_url")
-            or dig_text(part, "source", "data")
-        ):
+        image = dig_text(part, "image_url", "url") or dig_text(part, "image_url") or dig_text(part, "source", "data")
+        if image:
             files.append(notes.encoded_asset(image))
         elif "text" in part:
             texts.append(notes.text(part, "text"))

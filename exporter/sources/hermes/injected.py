@@ -64,7 +64,7 @@ def prompt(text: str, is_group: bool) -> tuple[str, list[tuple[str, str]]]:
     elif text.startswith(_WHOLE):
         events.append(("notification", text))
         text = ""
-    return text.strip(), events + [("context", mark + tasks)] * bool(mark)
+    return text.strip(), [*events, ("context", mark + tasks)] if mark else events
 
 
 def _note_end(text: str) -> int:

@@ -4,15 +4,16 @@ from collections import defaultdict
 
 from exporter.model import Conversation, ToolCall, ToolResult, Usage, conversation_id
 from exporter.sources.common.base import Part, Snapshot
+from exporter.sources.common.builder import ContentKeys, MessageBuilder
 from exporter.sources.common.dig import dig_text
 from exporter.sources.common.jsonl import records
 from exporter.sources.common.notes import Json, Notes
 from exporter.sources.common.sqlite import rows
 from exporter.sources.common.times import timestamp
+from exporter.sources.common.tokens import read_usage
 from exporter.sources.common.torn import read_list
-from exporter.sources.common.turns import ContentKeys, Turns
 from exporter.sources.hermes.copies import originals
-from exporter.sources.hermes.entries import Entry, entries_of
+from exporter.sources.hermes.entries import StoredMessage, entries_of
 
 SOURCE_KEY = "hermes"
 TOKENS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens")
@@ -30,17 +31,17 @@ def parse(snapshot: Snapshot, notes: Notes) -> Conversation:
         with notes.guard(part.path):
             chat.read(part)
     sessions = sorted(chat.sessions.values(), key=lambda session: timestamp(session.get("started_at")) or "")
-    usage = sum((Usage(*(notes.count(session, name) for name in TOKENS)) for session in sessions), Usage())
+    usage = sum((read_usage(session, notes, *TOKENS) for session in sessions), Usage())
 
     def first(name: str) -> str | None:
         return next(filter(None, (dig_text(session, name) for session in sessions)), None)
 
     facts, platform = snapshot.facts, first("source") or chat.platform
-    turns = _turns(chat.entries([str(session.get("id")) for session in sessions]))
+    builder = _built(chat.entries([str(session.get("id")) for session in sessions]))
     return Conversation(
         SOURCE_KEY,
         facts.get("id") or first("id") or id_in_name(snapshot.parts[0].name),
-        turns.messages,
+        builder.messages,
         title=first("title") or "",
         cwd=first("cwd") or first("git_repo_root"),
         git_branch=first("git_branch"),
@@ -67,7 +68,7 @@ class _Chat:
         self.started: str | None = None
         self._notes = notes
         self._is_group = False
-        self._accounts: dict[str, dict[str, list[Entry]]] = defaultdict(dict)
+        self._accounts: dict[str, dict[str, list[StoredMessage]]] = defaultdict(dict)
         """For each session, what each of its parts holds. The database comes first."""
 
     def read(self, part: Part) -> None:
@@ -84,10 +85,10 @@ class _Chat:
             for record in messages:
                 self._message(id_in_name(part.name), record, part)
 
-    def entries(self, order: list[str]) -> list[Entry]:
-        joined: list[Entry] = []
+    def entries(self, order: list[str]) -> list[StoredMessage]:
+        joined: list[StoredMessage] = []
         for session in dict.fromkeys([*order, *sorted(self._accounts)]):
-            own: list[Entry] = []
+            own: list[StoredMessage] = []
             for account in self._accounts[session].values():
                 own = _completed(own, originals(account))
             for entry in joined:
@@ -117,16 +118,16 @@ class _Chat:
             self._accounts[session].setdefault(part.path, []).extend(entries_of(record, self._is_group, self._notes))
 
 
-def _keys(entries: list[Entry]) -> list[str]:
+def _keys(entries: list[StoredMessage]) -> list[str]:
     """From the content: a retry gives every row a new id, and the files have none."""
     keys = ContentKeys()
     return [keys.of(entry.gist) for entry in entries]
 
 
-def _completed(entries: list[Entry], other: list[Entry]) -> list[Entry]:
+def _completed(entries: list[StoredMessage], other: list[StoredMessage]) -> list[StoredMessage]:
     """With what only the `other` account has, each after the last message that both have."""
     places = {key: place for place, key in enumerate(_keys(entries))}
-    keys, after = _keys(other), defaultdict[int, list[Entry]](list)
+    keys, after = _keys(other), defaultdict[int, list[StoredMessage]](list)
     place = next((places[key] for key in keys if key in places), len(entries)) - 1
     for key, entry in zip(keys, other, strict=True):
         if key in places:
@@ -136,25 +137,25 @@ def _completed(entries: list[Entry], other: list[Entry]) -> list[Entry]:
     return [*after[-1], *(each for place, entry in enumerate(entries) for each in (entry, *after.get(place, ())))]
 
 
-def _turns(entries: list[Entry]) -> Turns:
-    turns, waiting, named = Turns(), list[str](), set[str]()
+def _built(entries: list[StoredMessage]) -> MessageBuilder:
+    builder, waiting, named = MessageBuilder(), list[str](), set[str]()
     for key, entry in zip(_keys(entries), entries, strict=True):
-        turns.at(key, entry.time, entry.rewound)
+        builder.at(key, entry.time, entry.rewound)
         for kind, text in entry.events:
-            turns.event(kind, text)
+            builder.event(kind, text)
         if entry.role == "user":
-            turns.prompt(entry.blocks)
+            builder.prompt(entry.blocks)
         elif entry.role == "assistant":
             calls = [block for block in entry.blocks if isinstance(block, ToolCall)]
             named.update(call.call_id for call in calls if call.call_id)
             for number, call in enumerate(calls):
                 call.call_id = call.call_id or f"{key}.{number}"
             waiting = [call.call_id for call in calls]
-            turns.reply(entry.blocks)
+            builder.reply(entry.blocks)
         elif entry.blocks and isinstance(result := entry.blocks[0], ToolResult):
             if result.call_id in waiting:
                 waiting.remove(result.call_id)
             elif waiting and result.call_id not in named and (not result.call_id or waiting[0] not in named):
                 result.call_id = waiting.pop(0)  # without ids, calls are answered in order
-            turns.result(result, *entry.blocks[1:])
-    return turns
+            builder.result(result, *entry.blocks[1:])
+    return builder

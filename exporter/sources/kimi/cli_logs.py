@@ -2,25 +2,25 @@
 
 import re
 
-from exporter.model import Message, Text, ToolCall, Usage
+from exporter.model import Message, Text, ToolCall
+from exporter.sources.common import openai
 from exporter.sources.common.base import Part
 from exporter.sources.common.jsonl import records, tool_input
 from exporter.sources.common.notes import Json
 from exporter.sources.common.prose import prose, text_of
 from exporter.sources.common.times import timestamp
-from exporter.sources.kimi.content import Content, extend, prompt, result
+from exporter.sources.common.tokens import add_usage
+from exporter.sources.kimi.content import ContentReader, StreamedLog, prompt, result
 
 _BOOKKEEPING = re.compile(r"TurnEnd|CompactionBegin|StepRetry|ToolCallRequest|(?:Approval|Question|Hook|MCP|Btw).*")
 _COMMAND = re.compile(r"/(?:init|compact|clear|reset|yolo|afk|plan|add-dir|export|import)(?:\s.*)?", re.DOTALL)
 
 
-class Wire:
-    def __init__(self, content: Content) -> None:
-        self.messages: list[Message] = []
+class Wire(StreamedLog):
+    def __init__(self, content: ContentReader) -> None:
+        super().__init__(content)
         self.children: dict[str, Wire] = {}
-        self.parent_call = self.agent_type = ""
-        self._content, self._notes = content, content.notes
-        self._reply: Message | None = None
+        self.parent_call = ""
         self._calls: list[tuple[ToolCall, list[str]]] = []
 
     def read(self, part: Part) -> "Wire":
@@ -39,7 +39,7 @@ class Wire:
 
     def _take(self, message: Json, time: str | None) -> None:
         notes, content = self._notes, self._content
-        payload = notes.mapping(message, "payload")
+        payload, self._time = notes.mapping(message, "payload"), time
         match kind := notes.text(message, "type"):
             case "TurnBegin" | "SteerInput":
                 blocks, self._reply = content.blocks(payload, "user_input"), None
@@ -50,9 +50,9 @@ class Wire:
             case "StepBegin":
                 self._reply = None
             case "ContentPart" | "TextPart" | "ThinkPart" | "ImageURLPart":
-                extend(self._open_reply(time).blocks, content.part(payload))
+                self._add_to_reply(content.part(payload))
             case "ToolCall":
-                self._open_reply(time).blocks.append(call := content.call(payload))
+                self._add_to_reply(call := openai.call(payload, notes))
                 self._calls.append((call, [notes.text(notes.mapping(payload, "function"), "arguments")]))
             case "ToolCallPart":
                 if self._calls:
@@ -66,34 +66,25 @@ class Wire:
                 self.messages.append(result(notes.text(payload, "tool_call_id"), blocks, failed, time))
             case "StatusUpdate":
                 if self._reply and (usage := content.usage(notes.mapping(payload, "token_usage"))):
-                    self._reply.usage = (self._reply.usage or Usage()) + usage
+                    add_usage(self._reply, usage)
             case "SubagentEvent":
                 call_id = notes.text(payload, "parent_tool_call_id") or notes.text(payload, "task_tool_call_id")
                 child = self.children.setdefault(notes.text(payload, "agent_id") or call_id, Wire(content))
                 child.parent_call, child.agent_type = child.parent_call or call_id, notes.text(payload, "subagent_type")
                 child._take(notes.mapping(payload, "event"), time)
             case "CompactionEnd":
-                self._event("compaction", "The context was compacted.", time)
+                self._event("compaction", "The context was compacted.")
             case "StepInterrupted":
-                self._event("interruption", "The step was interrupted.", time)
+                self._event("interruption", "The step was interrupted.")
             case "Notification":
-                self._event("notification", f"{notes.text(payload, 'title')}\n{notes.text(payload, 'body')}", time)
+                self._event("notification", f"{notes.text(payload, 'title')}\n{notes.text(payload, 'body')}".strip())
             case "PlanDisplay":
-                self._event("context", notes.text(payload, "content"), time)
+                self._event("context", notes.text(payload, "content").strip())
             case _ if not _BOOKKEEPING.fullmatch(kind):
                 notes.unknown("record", kind)
 
-    def _open_reply(self, time: str | None) -> Message:
-        if self._reply is None:
-            self._reply = Message("assistant", [], time)
-            self.messages.append(self._reply)
-        return self._reply
 
-    def _event(self, kind: str, text: str, time: str | None) -> None:
-        self.messages.append(Message("event", prose(Text, text.strip()), time, kind=kind))
-
-
-def read_contexts(parts: list[Part], content: Content) -> list[Message]:
+def read_contexts(parts: list[Part], content: ContentReader) -> list[Message]:
     """From the oldest file to the present one. Each starts with some of the one before, which is taken once."""
     messages: list[Message] = []
     before: list[Message] = []

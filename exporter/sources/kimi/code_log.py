@@ -2,14 +2,15 @@
 
 import re
 
-from exporter.model import Block, Message, Text, ToolCall, Usage
+from exporter.model import Message, Text, ToolCall
 from exporter.sources.common.base import Part
 from exporter.sources.common.dig import dig_text
 from exporter.sources.common.jsonl import records, tool_input
 from exporter.sources.common.notes import Json
 from exporter.sources.common.prose import prose, text_of
 from exporter.sources.common.times import timestamp
-from exporter.sources.kimi.content import Content, extend, prompt, result, unwrapped
+from exporter.sources.common.tokens import add_usage
+from exporter.sources.kimi.content import ContentReader, StreamedLog, prompt, result, unwrapped
 
 _BOOKKEEPING = re.compile(
     r"(?:cron|full_compaction|micro_compaction|goal|interaction|interruptionReminder|llm|mcp|permission|plan|plugin"
@@ -18,19 +19,16 @@ _BOOKKEEPING = re.compile(
 _NOTIFICATIONS = ("background_task", "task", "cron_job", "cron_missed")
 
 
-class Journal:
+class Journal(StreamedLog):
     """`original` is the session as Kimi CLI recorded it. It takes the place of the timeless copy at the start."""
 
-    def __init__(self, content: Content, original: list[Message]) -> None:
-        self.messages = list(original)
-        self.cwd = self.agent_type = ""
-        self._content, self._notes = content, content.notes
+    def __init__(self, content: ContentReader, original: list[Message]) -> None:
+        super().__init__(content)
+        self.messages += original
+        self.cwd = ""
         self._in_copy = bool(original)
         self._turns = [index for index, message in enumerate(original) if message.role == "user"]
-        self._reply: Message | None = None
         self._accepted: list[Message] = []
-        self._model: str | None = None
-        self._time: str | None = None
 
     def read(self, part: Part) -> "Journal":
         for record in records(part, self._notes):
@@ -62,13 +60,13 @@ class Journal:
             case "context.apply_compaction":
                 summary = record.get("summary") or record.get("contextSummary")
                 holder = summary if isinstance(summary, dict) else {"content": summary}
-                self._event("compaction", self._content.blocks(holder, "content"))
+                self._event("compaction", "", *self._content.blocks(holder, "content"))
             case "context.clear":
-                self._event("compaction", [Text("The context was cleared.")])
+                self._event("compaction", "The context was cleared.")
             case "turn.cancel":
-                self._event("interruption", [Text("The turn was cancelled.")])
+                self._event("interruption", "The turn was cancelled.")
             case "turn.ended":
-                self._event("error", prose(Text, dig_text(record, "error", "message")))
+                self._event("error", dig_text(record, "error", "message"))
             case "context.undo":
                 if count := min(notes.count(record, "count"), len(self._turns)):
                     for message in self.messages[self._turns[-count] :]:
@@ -95,16 +93,16 @@ class Journal:
         if origin.get("trigger") == "user-slash":
             self._turns.append(len(self.messages))
             name = dig_text(origin, "skillName") or dig_text(origin, "commandName")
-            self._event("command", [Text(f"/{name}")])
+            self._event("command", f"/{name}")
             if words := prose(Text, dig_text(origin, "skillArgs") or dig_text(origin, "commandArgs")):
                 self.messages.append(Message("user", words, self._time))
         if kind == "shell_command":
             text = re.sub(r"</?bash-(?:input|stdout|stderr)>", "\n", text_of(blocks)).strip()
-            self._event("command" if origin.get("phase") == "input" else "output", prose(Text, text))
+            self._event("command" if origin.get("phase") == "input" else "output", text)
         elif kind == "compaction_summary":
-            self._event("compaction", blocks)
+            self._event("compaction", "", *blocks)
         elif kind != "injection":  # reminders of the mode and the date, before every turn
-            self._event("notification" if kind in _NOTIFICATIONS else "context", blocks)
+            self._event("notification" if kind in _NOTIFICATIONS else "context", "", *blocks)
 
     def _step(self, event: Json) -> None:
         notes, content = self._notes, self._content
@@ -112,12 +110,10 @@ class Journal:
             case "step.begin":
                 self._reply = None
             case "content.part":
-                extend(self._open_reply().blocks, content.part(notes.mapping(event, "part")))
+                self._add_to_reply(content.part(notes.mapping(event, "part")))
             case "tool.call":
-                call = ToolCall(
-                    notes.text(event, "toolCallId"), notes.text(event, "name"), tool_input(event.get("args"))
-                )
-                self._open_reply().blocks.append(call)
+                given = tool_input(event.get("args"))
+                self._add_to_reply(ToolCall(notes.text(event, "toolCallId"), notes.text(event, "name"), given))
             case "tool.result":
                 told = notes.mapping(event, "result")
                 blocks = content.blocks(told, "output") or prose(Text, notes.text(told, "message"))
@@ -136,16 +132,6 @@ class Journal:
         usage = self._content.usage(self._notes.mapping(record, "usage"))
         if self._reply and record.get("usageScope") == "session":
             if usage and usage != self._reply.usage:
-                self._reply.usage = (self._reply.usage or Usage()) + usage
+                add_usage(self._reply, usage)
         elif self._reply:
             self._reply.model, self._reply.usage = self._model, self._reply.usage or usage
-
-    def _open_reply(self) -> Message:
-        if self._reply is None:
-            self._reply = Message("assistant", [], self._time, model=self._model)
-            self.messages.append(self._reply)
-        return self._reply
-
-    def _event(self, kind: str, blocks: list[Block]) -> None:
-        if blocks:
-            self.messages.append(Message("event", blocks, self._time, kind=kind))

@@ -3,19 +3,20 @@
 import re
 from collections.abc import Mapping
 
-from exporter.model import Attachment, Block, Message, Text, Thinking, ToolCall, ToolResult, Usage
+from exporter.model import Attachment, Block, Message, Text, Thinking, ToolResult, Usage
+from exporter.sources.common import openai
 from exporter.sources.common.base import Part
 from exporter.sources.common.dig import dig_text
-from exporter.sources.common.jsonl import tool_input
 from exporter.sources.common.notes import Json, Notes
-from exporter.sources.common.prose import text_of
+from exporter.sources.common.prose import files_of, prose, text_of
+from exporter.sources.common.tokens import read_usage
 
 COMPACTED = "<system>Previous context has been compacted"
 _INJECTED = re.compile(r"\s*<(system|system-reminder|notification)\b[^<>]*>(.*)</\1>\s*", re.DOTALL)
 _IMAGE_TAG = re.compile(r"\s*</?(?:image|video)\b[^<>]*>\s*")
 
 
-class Content:
+class ContentReader:
     def __init__(self, blobs: Mapping[str, Part], notes: Notes) -> None:
         self._blobs, self.notes = blobs, notes
 
@@ -23,7 +24,7 @@ class Content:
         """Of a field that is text, one part, or a list of parts."""
         value = holder.get(field)
         if isinstance(value, str):
-            return [Text(value)] if value.strip() else []
+            return prose(Text, value)
         parts = [value] if isinstance(value, dict) else self.notes.mappings(holder, field)
         return said([block for part in parts if (block := self.part(part))])
 
@@ -43,16 +44,10 @@ class Content:
         self.notes.unknown("part", kind)
         return None
 
-    def call(self, call: Json) -> ToolCall:
-        function = self.notes.mapping(call, "function") or call
-        return ToolCall(
-            self.notes.text(call, "id"), self.notes.text(function, "name"), tool_input(function.get("arguments"))
-        )
-
     def usage(self, counts: Json) -> Usage | None:
         plain = {name.replace("_", "").lower(): value for name, value in counts.items()}
         names = ("inputother", "output", "inputcacheread", "inputcachecreation")
-        return Usage(*(self.notes.count(plain, name) for name in names)) if counts else None
+        return read_usage(plain, self.notes, *names) if counts else None
 
     def messages(self, row: Json, time: str | None = None) -> list[Message]:
         """A message of the model's context, which says nowhere but in its text whether a person wrote it."""
@@ -62,7 +57,7 @@ class Content:
                 return prompt(blocks, time)
             case "assistant":
                 calls = notes.mappings(row, "tool_calls") or notes.mappings(row, "toolCalls")
-                return [Message("assistant", [*blocks, *map(self.call, calls)], time)]
+                return [Message("assistant", [*blocks, *(openai.call(call, notes) for call in calls)], time)]
             case "tool":
                 failed = row.get("isError") is True or text_of(blocks).startswith("<system>ERROR")
                 call = notes.text(row, "tool_call_id") or notes.text(row, "toolCallId")
@@ -70,6 +65,32 @@ class Content:
         if role not in ("system", "_system_prompt", "_checkpoint", "_usage"):
             notes.unknown("role", role)
         return []
+
+
+class StreamedLog:
+    """The messages of a log in which a reply grows piece by piece."""
+
+    def __init__(self, content: ContentReader) -> None:
+        self.messages: list[Message] = []
+        self.agent_type = ""
+        self._content, self._notes = content, content.notes
+        self._reply: Message | None = None
+        self._model: str | None = None
+        self._time: str | None = None
+
+    def _add_to_reply(self, block: Block | None) -> None:
+        if self._reply is None:
+            self._reply = Message("assistant", [], self._time, model=self._model)
+            self.messages.append(self._reply)
+        last = self._reply.blocks[-1] if self._reply.blocks else None
+        if isinstance(block, Text | Thinking) and isinstance(last, Text | Thinking) and type(last) is type(block):
+            last.text += block.text
+        elif block:
+            self._reply.blocks.append(block)
+
+    def _event(self, kind: str, text: str, *files: Block) -> None:
+        if blocks := [*prose(Text, text), *files]:
+            self.messages.append(Message("event", blocks, self._time, kind=kind))
 
 
 def prompt(blocks: list[Block], time: str | None) -> list[Message]:
@@ -83,9 +104,7 @@ def prompt(blocks: list[Block], time: str | None) -> list[Message]:
 
 
 def result(call: str, blocks: list[Block], failed: bool, time: str | None) -> Message:
-    return Message(
-        "tool", [ToolResult(call, text_of(blocks), failed), *(b for b in blocks if not isinstance(b, Text))], time
-    )
+    return Message("tool", [ToolResult(call, text_of(blocks), failed), *files_of(blocks)], time)
 
 
 def unwrapped(blocks: list[Block]) -> list[Block]:
@@ -96,12 +115,3 @@ def unwrapped(blocks: list[Block]) -> list[Block]:
 
 def said(blocks: list[Block]) -> list[Block]:
     return [block for block in blocks if not isinstance(block, Text | Thinking) or block.text.strip()]
-
-
-def extend(blocks: list[Block], block: Block | None) -> None:
-    """A reply may be recorded in the pieces in which it was streamed."""
-    last = blocks[-1] if blocks else None
-    if isinstance(block, Text | Thinking) and isinstance(last, Text | Thinking) and type(last) is type(block):
-        last.text += block.text
-    elif block:
-        blocks.append(block)

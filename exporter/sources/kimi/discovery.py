@@ -4,14 +4,12 @@ import hashlib
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from functools import partial
 from pathlib import Path
 
-from exporter.sources.common.base import Item, Part
+from exporter.sources.common.base import Item, Part, memory_items
 from exporter.sources.common.dig import dig_objects, dig_text
 from exporter.sources.common.home import File, Scan
 from exporter.sources.common.jsonl import document, records
-from exporter.sources.common.memories import memory_items
 from exporter.sources.common.notes import Notes
 
 MIGRATED = "ses_"
@@ -49,10 +47,7 @@ def _files(session: Path, scan: Scan) -> Iterator[File]:
 
 
 def _index(path: Path, read: Callable[[Part, Notes], dict[str, str]], scan: Scan) -> dict[str, str]:
-    if file := scan.file(path):
-        with scan.notes.guard(path):
-            return scan.remember(f"folders:{path}", [file], partial(read, Part.of_file(file), scan.notes))
-    return {}
+    return scan.recall("folders", scan.file(path), lambda file: read(Part.of_file(file), scan.notes)) or {}
 
 
 def _work_folders(part: Part, notes: Notes) -> dict[str, str]:

@@ -6,15 +6,15 @@ from collections.abc import Iterator
 
 from exporter.model import Conversation, Message, Text, ToolCall, ToolResult, conversation_id, first_prompt
 from exporter.sources.common.base import Part, Snapshot
+from exporter.sources.common.builder import MessageBuilder
 from exporter.sources.common.dig import dig, dig_text
-from exporter.sources.common.jsonl import document
+from exporter.sources.common.jsonl import json_object
 from exporter.sources.common.notes import Json, Notes
 from exporter.sources.common.prose import prose
-from exporter.sources.common.thread import Thread
 from exporter.sources.common.times import timestamp
 from exporter.sources.kimi.cli_logs import Wire, joined, read_contexts
 from exporter.sources.kimi.code_log import Journal
-from exporter.sources.kimi.content import Content, said
+from exporter.sources.kimi.content import ContentReader, said
 from exporter.sources.kimi.discovery import MIGRATED
 
 SOURCE_KEY = "kimi"
@@ -25,10 +25,10 @@ _NO_TITLES = ("New Session", "Untitled", "Imported session")
 
 def parse(snapshot: Snapshot, notes: Notes) -> list[Conversation]:
     id, parts = snapshot.facts["id"], snapshot.parts
-    content = Content({part.name: part for part in parts if "/blobs/" in part.path}, notes)
+    content = ContentReader({part.name: part for part in parts if "/blobs/" in part.path}, notes)
     journals = {found[1]: p for p in parts if (found := re.search(r"/agents/([^/]+)/wire\.jsonl$", p.path))}
-    threads = dict(_cli_threads(id, [part for part in parts if part not in journals.values()], content))
-    main, state = threads[_MAIN], dict[str, object]()
+    conversations = dict(_cli_conversations(id, [part for part in parts if part not in journals.values()], content))
+    main, state = conversations[_MAIN], dict[str, object]()
     for part in sorted(parts, key=lambda part: f"/{MIGRATED}" in part.path):  # the copy has the later word
         if part.name in ("state.json", "metadata.json"):
             state |= _object(part, notes)
@@ -39,26 +39,26 @@ def parse(snapshot: Snapshot, notes: Notes) -> list[Conversation]:
     for agent, part in journals.items():
         with notes.guard(part.path):
             journal = Journal(content, main.messages if agent == _MAIN else []).read(part)
-            thread = threads.setdefault(agent, Conversation(SOURCE_KEY, "", []))
-            thread.messages, main.cwd = journal.messages, main.cwd or journal.cwd or None
+            conversation = conversations.setdefault(agent, Conversation(SOURCE_KEY, "", []))
+            conversation.messages, main.cwd = journal.messages, main.cwd or journal.cwd or None
             if journal.agent_type and agent != _MAIN:
-                thread.details["agent_type"] = journal.agent_type
+                conversation.details["agent_type"] = journal.agent_type
     main.title, main.started = _title(state, main), timestamp(state.get("createdAt"))
     if origin := dig_text(state, "forkedFrom"):
         main.forked_from = conversation_id(SOURCE_KEY, origin.removeprefix(MIGRATED))
-    for agent, thread in threads.items():
+    for agent, conversation in conversations.items():
         if agent != _MAIN:
-            thread.native_id, thread.cwd = f"{main.native_id}/{agent}", main.cwd
-    for agent, thread in threads.items():
+            conversation.native_id, conversation.cwd = f"{main.native_id}/{agent}", main.cwd
+    for agent, conversation in conversations.items():
         if agent != _MAIN:
-            parent = threads.get(dig_text(state, "agents", agent, "parentAgentId"), main)
-            _link(thread, main if parent is thread else parent)
-    for thread in threads.values():
-        thread.messages = _keyed(thread.messages)
-    return list(threads.values())
+            parent = conversations.get(dig_text(state, "agents", agent, "parentAgentId"), main)
+            _link(conversation, main if parent is conversation else parent)
+    for conversation in conversations.values():
+        conversation.messages = _keyed(conversation.messages)
+    return list(conversations.values())
 
 
-def _cli_threads(id: str, parts: list[Part], content: Content) -> Iterator[tuple[str, Conversation]]:
+def _cli_conversations(id: str, parts: list[Part], content: ContentReader) -> Iterator[tuple[str, Conversation]]:
     wires: dict[str, Wire] = {}
     contexts: dict[str, list[tuple[float, Part]]] = defaultdict(list)
     facts: dict[str, Json] = defaultdict(dict)
@@ -77,12 +77,12 @@ def _cli_threads(id: str, parts: list[Part], content: Content) -> Iterator[tuple
         accounts = [wire.messages for wire in (wires.get(agent), wrapped.get(agent)) if wire]
         files = [part for _, part in sorted(contexts[agent], key=lambda each: each[0])]
         messages = joined(max(accounts, key=len, default=[]), read_contexts(files, content))
-        thread = Conversation(SOURCE_KEY, id, messages, title=dig_text(facts[agent], "description"))
+        conversation = Conversation(SOURCE_KEY, id, messages, title=dig_text(facts[agent], "description"))
         if wire := wrapped.get(agent):
-            thread.parent_call = wire.parent_call or None
+            conversation.parent_call = wire.parent_call or None
         if agent_type := dig_text(facts[agent], "subagent_type") or (wire and wire.agent_type):
-            thread.details["agent_type"] = agent_type
-        yield agent, thread
+            conversation.details["agent_type"] = agent_type
+        yield agent, conversation
 
 
 def _link(child: Conversation, parent: Conversation) -> None:
@@ -116,14 +116,13 @@ def _title(state: Json, main: Conversation) -> str:
 
 def _object(part: Part, notes: Notes) -> Json:
     with notes.guard():
-        return notes.mapping({part.name: document(part, notes)}, part.name)
+        return json_object(part, notes)
     return {}
 
 
 def _keyed(messages: list[Message]) -> list[Message]:
-    thread = Thread()
+    builder = MessageBuilder()
     for message in messages:
-        if blocks := said(message.blocks):
-            message.blocks = blocks
-            thread.add(message)
-    return thread.messages
+        message.blocks = said(message.blocks)
+        builder.add(message)
+    return builder.messages

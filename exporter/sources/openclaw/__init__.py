@@ -15,15 +15,13 @@ class OpenClaw(Source):
     key = messages.SOURCE_KEY
     name = "OpenClaw"
     note = "With the Claude CLI as its back end, a session's transcript is Claude Code's, and is archived there."
+    discover = staticmethod(discovery.discover)
 
     def locations(self, home: Home) -> Iterable[Path]:
         base = home.variable("OPENCLAW_HOME") or home.path
         profiles = [folder for folder in Scan(home, Notes()).folders(base) if folder.name.startswith(".openclaw-")]
         state = home.variable("OPENCLAW_STATE_DIR") or base / ".openclaw"
         return filter(None, [state, *profiles, base / ".clawdbot", home.variable("OPENCLAW_WORKSPACE_DIR")])
-
-    def discover(self, roots: list[Path], scan: Scan) -> Iterable[Item]:
-        return discovery.discover(roots, scan)
 
     def snapshot(self, item: Item) -> Snapshot:
         return snapshot_of(item, discovery.rows_of)

@@ -4,20 +4,18 @@ import re
 import sqlite3
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
-from exporter.sources.common.base import Item, Part
-from exporter.sources.common.dig import dig, dig_text
+from exporter.sources.common.base import Item, Part, memory_items
+from exporter.sources.common.builder import digest
+from exporter.sources.common.dig import dig, dig_mapping, dig_text, first_text
 from exporter.sources.common.editors import recall_file
 from exporter.sources.common.home import File, Scan
-from exporter.sources.common.memories import memory_items
-from exporter.sources.common.notes import Json, Notes, SourceError
+from exporter.sources.common.notes import Json, Notes
 from exporter.sources.common.sqlite import tables
 from exporter.sources.common.stores import Holdings, listed, session_index, session_rows
 from exporter.sources.common.times import epoch, timestamp
-from exporter.sources.common.turns import digest
 from exporter.sources.openclaw.transcripts import ARCHIVES, DATABASE, in_file
 
 _MEMORIES = ("MEMORY.md", "memory/**/*.md", "USER.md", "AGENTS.md", "SOUL.md", "IDENTITY.md")
@@ -61,7 +59,7 @@ def _agent(agent: Path, holdings: dict[str, Holdings], windows: dict[str, Json],
     for folder in ("sessions", "sessions/cold", "session-sqlite-import-archive"):
         for file in scan.files(agent / folder):
             if (name := _TRANSCRIPT.fullmatch(file.name)) and not _NO_TRANSCRIPT.search(file.name):
-                id, started = _header(file, scan)
+                id, started = scan.recall("header", file, _header, quiet=True) or ("", "")
                 id = id or [name[1].removeprefix("archive-tier."), *_UUID.findall(name[1])][-1]
                 holdings[id].files.append(file)
                 windows[id] |= {"started": started} | (named.get(id) or named.get(name[1]) or {})
@@ -84,24 +82,18 @@ def _relate(windows: dict[str, Json]) -> None:
                 windows[parent].setdefault("children", {}).setdefault(window.get("key", ""), id)
 
 
-def _header(file: File, scan: Scan) -> list[str]:
+def _header(file: File) -> list[str]:
     """The id and the start of the session. The file's name can say otherwise."""
-
-    def read() -> list[str]:
-        entries = islice(in_file(Part.of_file(file), Notes()), 5)
-        header = next((entry for entry in entries if entry.get("type") == "session"), {})
-        return [dig_text(header, "id"), timestamp(header.get("timestamp")) or ""]
-
-    with suppress(OSError, SourceError):  # taking the raw copy reports it
-        return scan.remember(f"header {file.path}", [file], read)
-    return ["", ""]
+    entries = islice(in_file(Part.of_file(file), Notes()), 5)
+    header = next((entry for entry in entries if entry.get("type") == "session"), {})
+    return [dig_text(header, "id"), timestamp(header.get("timestamp")) or ""]
 
 
 def _file_index(index: object) -> dict[str, Json]:
     """By id, and by the name of the file."""
     windows: dict[str, Json] = {}
-    for key, entry in index.items() if isinstance(index, dict) else ():
-        title = dig_text(entry, "label") or dig_text(entry, "displayName")
+    for key, entry in dig_mapping(index).items():
+        title = first_text(entry, "label", "displayName")
         name = re.split(r"[/\\]", dig_text(entry, "sessionFile"))[-1].removesuffix(".jsonl")
         window = {"key": key, "title": title, "spawner": dig_text(entry, "spawnedBy")}
         windows |= dict.fromkeys(filter(None, (dig_text(entry, "sessionId"), name)), window)
@@ -137,12 +129,15 @@ def _described(window: Json, node: Json) -> Json:
         return dig_text(window, name) or dig_text(node, name)
 
     key, previous = dig_text(window, "session_key"), dig_text(window, "previous_session_id")
-    is_copy = dig(window, "reason") in ("rewind", "switch", "fork")
+    if not previous:
+        previous = dig_text(node, "fork_source_session_id")
+    elif dig(window, "reason") not in ("rewind", "switch", "fork"):
+        previous = ""
     return {
         "key": key,
         "title": dig_text(node, "label") or either("display_name"),
         "spawner": either("spawned_by") or (either("parent_session_key") if ":subagent:" in key else ""),
-        "forked_from": previous * is_copy if previous else dig_text(node, "fork_source_session_id"),
+        "forked_from": previous,
         "channel": dig_text(window, "channel"),
         "started": timestamp(window.get("created_at")),
         "modified": epoch(timestamp(window.get("transcript_updated_at"))),

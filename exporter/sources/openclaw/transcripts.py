@@ -7,12 +7,12 @@ from msgspec import Struct
 from zstandard import ZstdError
 
 from exporter.sources.common.base import Part
+from exporter.sources.common.builder import ContentKeys, digest
 from exporter.sources.common.dig import dig, dig_text
 from exporter.sources.common.jsonl import loads, records, unpacked
 from exporter.sources.common.notes import Json, Notes, SourceError
 from exporter.sources.common.sqlite import rows
 from exporter.sources.common.times import timestamp
-from exporter.sources.common.turns import ContentKeys, digest
 
 DATABASE = "openclaw-agent.sqlite"
 ARCHIVES = ("session_transcript_archives", "session_transcript_cold_archives")
@@ -24,7 +24,7 @@ _ON_A_BRANCH = (
 )  # fmt: skip
 
 
-class Entry(Struct):
+class TreeEntry(Struct):
     id: str
     data: Json
     path: str
@@ -32,18 +32,18 @@ class Entry(Struct):
     rewound: bool = False
 
 
-def joined(parts: list[Part], notes: Notes) -> list[Entry]:
+def joined(parts: list[Part], notes: Notes) -> list[TreeEntry]:
     """Each entry once. Where transcripts differ, the one that goes furthest decides."""
-    transcripts: list[list[Entry]] = []
+    transcripts: list[list[TreeEntry]] = []
     for part in parts:
         with notes.guard(part.path):
             for data in _in_rows(part, notes) if part.name.startswith(DATABASE) else [in_file(part, notes)]:
                 transcripts.append(_marked(data, notes))
-    entries: dict[str, Entry] = {}
+    entries: dict[str, TreeEntry] = {}
     for transcript in sorted(transcripts, key=_reach):
         entries |= {entry.id: entry for entry in transcript}
     # A fault has written whole histories again as a branch, under new ids but with the old times.
-    first: dict[str, Entry] = {}
+    first: dict[str, TreeEntry] = {}
     for id, entry in entries.items():
         message = entry.data.get("message")
         said = [dig(message, name) for name in ("timestamp", "role", "toolCallId", "content")]
@@ -86,13 +86,13 @@ def _blob(path: str, blob: str | bytes) -> Part:
     return Part.of_bytes(f"{path}.zst" if data.startswith(_ZSTD) else path, data)
 
 
-def _reach(transcript: list[Entry]) -> tuple[str, int]:
+def _reach(transcript: list[TreeEntry]) -> tuple[str, int]:
     return max((timestamp(entry.data.get("timestamp")) or "" for entry in transcript), default=""), len(transcript)
 
 
-def _marked(transcript: Iterable[Json], notes: Notes) -> list[Entry]:
+def _marked(transcript: Iterable[Json], notes: Notes) -> list[TreeEntry]:
     keys = ContentKeys()
-    entries = [Entry(dig_text(data, "id") or keys.of(data), data, notes.file, notes.line) for data in transcript]
+    entries = [TreeEntry(dig_text(data, "id") or keys.of(data), data, notes.file, notes.line) for data in transcript]
     parents: dict[str, str | None] = {}
     stands_for: dict[str, str | None] = {}  # the entry on a branch that a child of each entry continues from
 

@@ -5,9 +5,8 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from exporter.model import Conversation
-from exporter.sources.common.base import Item, ProjectFolder, Snapshot, Source
-from exporter.sources.common.home import Home, Scan
-from exporter.sources.common.memories import memory_items
+from exporter.sources.common.base import Snapshot, Source
+from exporter.sources.common.home import Home
 from exporter.sources.common.notes import Notes
 from exporter.sources.opencode import discovery, messages, sessions
 
@@ -16,6 +15,9 @@ class OpenCode(Source):
     key = messages.SOURCE_KEY
     name = "OpenCode"
     resume = "opencode --session {id}"
+    shared_memories = ("AGENTS.md", "CONTEXT.md")
+    discover = staticmethod(discovery.discover)
+    snapshot = staticmethod(discovery.snapshot)
 
     def locations(self, home: Home) -> Iterable[Path]:
         # The XDG folders on every system, macOS and Windows too.
@@ -24,16 +26,6 @@ class OpenCode(Source):
         named = home.variables.get("OPENCODE_DB", "").strip()
         database = Path(os.path.abspath(data / home.expand(named))) if named not in ("", ":memory:") else None
         return filter(None, [data, database, config, home.variable("OPENCODE_CONFIG_DIR")])
-
-    def discover(self, roots: list[Path], scan: Scan) -> Iterable[Item]:
-        return discovery.discover(roots, scan)
-
-    def discover_in_project(self, folder: ProjectFolder, scan: Scan) -> Iterable[Item]:
-        names = ("AGENTS.md", "CONTEXT.md") if self.key in folder.sources else ()
-        return memory_items(scan, folder.path, *names, cwd=folder.cwd)
-
-    def snapshot(self, item: Item) -> Snapshot:
-        return discovery.snapshot(item)
 
     def parse(self, snapshot: Snapshot, notes: Notes) -> Iterable[Conversation]:
         return [sessions.parse(snapshot, notes)]

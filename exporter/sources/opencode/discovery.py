@@ -10,15 +10,14 @@ from pathlib import Path
 
 from msgspec import json
 
-from exporter.sources.common.base import Item, Part, Snapshot
+from exporter.sources.common.base import Item, Part, Snapshot, memory_items
+from exporter.sources.common.builder import digest
 from exporter.sources.common.dig import dig, embedded
 from exporter.sources.common.home import File, Scan
-from exporter.sources.common.memories import memory_items
 from exporter.sources.common.notes import Json
 from exporter.sources.common.sqlite import tables
 from exporter.sources.common.stores import Holdings, listed, session_index, session_rows, snapshot_of
 from exporter.sources.common.times import epoch, timestamp
-from exporter.sources.common.turns import digest
 from exporter.sources.opencode.sessions import SESSION_TABLES, place_in_tree
 
 _MESSAGE_TABLES = ("message", "part", "session_message")

@@ -6,12 +6,13 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from exporter.model import Attachment, Block, Text, Thinking, ToolCall, ToolResult, Usage, conversation_id
+from exporter.sources.common.builder import MessageBuilder
 from exporter.sources.common.dig import dig, dig_text
 from exporter.sources.common.jsonl import as_text, tool_input
 from exporter.sources.common.notes import Json, Notes
 from exporter.sources.common.prose import prose
 from exporter.sources.common.times import timestamp
-from exporter.sources.common.turns import Turns
+from exporter.sources.common.tokens import read_usage
 
 SOURCE_KEY = "opencode"
 
@@ -22,7 +23,7 @@ _QUOTED = re.compile(r'"((?:[^"\\]|\\.)*+)"\s*', re.DOTALL)
 _UNAVAILABLE = re.compile(r"\s*\[Attachment unavailable after migration: (.*)\]")
 
 
-class Record(Struct):
+class StoredPiece(Struct):
     """A message or a part."""
 
     id: str
@@ -33,7 +34,7 @@ class Record(Struct):
     line: int | None
     seq: float | None = None
     """Only rows of 2.x have one."""
-    parts: list["Record"] = []
+    parts: list["StoredPiece"] = []
 
     @property
     def is_summary(self) -> bool:
@@ -41,37 +42,38 @@ class Record(Struct):
         return True in (self.data.get("summary"), dig(self.data, "metadata", "assistant", "summary"))
 
 
-class Reader:
+class OpenCodeReader:
     def __init__(self, notes: Notes) -> None:
-        self.turns = Turns()
+        self.builder = MessageBuilder()
         self._notes = notes
 
-    def read(self, record: Record, *, rewound: bool, inherited: bool) -> None:
-        notes, turns, data = self._notes, self.turns, record.data
-        turns.at(record.id, timestamp(record.created), rewound)
+    def read(self, record: StoredPiece, *, rewound: bool, inherited: bool) -> None:
+        notes, builder, data = self._notes, self.builder, record.data
+        builder.at(record.id, timestamp(record.created), rewound)
         match record.type:
             case "user":
                 self._prompt(record)
             case "assistant":
                 self._reply(record, inherited)
             case "compaction":
-                turns.event("compaction", notes.text(data, "summary"))
+                builder.event("compaction", notes.text(data, "summary"))
                 self._error(data.get("error"))
             case "shell":
                 output = data.get("output")
-                turns.event("command", "!" + notes.text(data, "command"))
-                turns.event("output", dig_text(output, "output") if isinstance(output, dict) else as_text(output))
+                builder.event("command", "!" + notes.text(data, "command"))
+                builder.event("output", dig_text(output, "output") if isinstance(output, dict) else as_text(output))
             case "skill" | "synthetic" | "system":
-                turns.event("context", notes.text(data, "text"))
+                builder.event("context", notes.text(data, "text"))
             case kind if kind not in _QUIET_MESSAGES:
                 if data:
                     notes.unknown("message", kind)
-                turns.event("context", "\n\n".join(dig_text(part.data, "text") for part in record.parts))
+                builder.event("context", "\n\n".join(dig_text(part.data, "text") for part in record.parts))
 
-    def _parts(self, record: Record) -> Iterator[Json]:
+    def _parts(self, record: StoredPiece) -> Iterator[Json]:
         notes, data = self._notes, record.data
         if record.seq is None:
-            yield from () if record.parts else notes.mappings(data, "parts")
+            if not record.parts:
+                yield from notes.mappings(data, "parts")
             for part in record.parts:
                 notes.at(part.path, part.line)
                 yield part.data
@@ -84,7 +86,7 @@ class Reader:
         else:
             yield from notes.mappings(data, "content")
 
-    def _prompt(self, record: Record) -> None:
+    def _prompt(self, record: StoredPiece) -> None:
         notes = self._notes
         blocks: list[Block] = []
         events: list[tuple[str, str]] = []
@@ -106,13 +108,13 @@ class Reader:
                     notes.unknown("part", kind)
         # Files with nothing but injected text are a tool's, handed to a model that takes none in results.
         is_typed = not injected or any(isinstance(block, Text) for block in blocks) or "Called the Read" in injected[0]
-        self.turns.prompt(blocks if is_typed else [])
+        self.builder.prompt(blocks if is_typed else [])
         for kind, text in events:
-            self.turns.event(kind, text)
-        self.turns.event("context", "\n\n".join(injected), *([] if is_typed else blocks))
+            self.builder.event(kind, text)
+        self.builder.event("context", "\n\n".join(injected), *([] if is_typed else blocks))
 
-    def _reply(self, record: Record, inherited: bool) -> None:
-        notes, turns = self._notes, self.turns
+    def _reply(self, record: StoredPiece, inherited: bool) -> None:
+        notes, builder = self._notes, self.builder
         about = record.data | notes.mapping(metadata := notes.mapping(record.data, "metadata"), "assistant")
         model = notes.text(about, "modelID") or dig_text(about, "model", "id")
         steps: list[tuple[list[Block], list[tuple[ToolResult, list[Block], str | None]]]] = [([], [])]
@@ -140,12 +142,13 @@ class Reader:
         own = _usage(notes.mapping(about, "tokens"), record, notes)
         usage = None if inherited else max(own, spent, key=lambda usage: usage.total)
         if record.is_summary:
-            turns.charge(usage)
-            turns.event("compaction", "\n\n".join(b.text for step in steps for b in step[0] if isinstance(b, Text)))
-        for number, (blocks, results) in enumerate([] if record.is_summary else steps):
-            turns.reply(blocks, model, None if number else usage)
-            for result, files, time in results:
-                turns.result(result, *files, time=time)
+            builder.charge(usage)
+            builder.event("compaction", "\n\n".join(b.text for step in steps for b in step[0] if isinstance(b, Text)))
+        else:
+            for number, (blocks, results) in enumerate(steps):
+                builder.reply(blocks, model, None if number else usage)
+                for result, files, time in results:
+                    builder.result(result, *files, time=time)
         self._error(about.get("error") or metadata.get("error"))
 
     def _call(self, part: Json) -> ToolCall:
@@ -167,11 +170,8 @@ class Reader:
         result = ToolResult(call.call_id, "\n".join(filter(None, texts)), status == "error" or bool(code))
         result.child = conversation_id(SOURCE_KEY, child) if child and call.name in ("task", "subagent") else None
         files = [*notes.mappings(state, "attachments"), *(item for item in content if item.get("type") == "file")]
-        yield (
-            result,
-            list(map(self._file, files)),
-            timestamp(dig(state, "time", "end") or dig(part, "time", "completed")),
-        )
+        ended = timestamp(dig(state, "time", "end") or dig(part, "time", "completed"))
+        yield result, list(map(self._file, files)), ended
 
     def _file(self, part: Json) -> Block:
         """A file that was only mentioned keeps its name, and is never opened."""
@@ -183,9 +183,9 @@ class Reader:
 
     def _error(self, error: object) -> None:
         if dig(error, "name") == "MessageAbortedError" or dig(error, "type") == "aborted":
-            self.turns.event("interruption", _message(error))
+            self.builder.event("interruption", _message(error))
         elif error:
-            self.turns.event("error", _message(error))
+            self.builder.event("error", _message(error))
 
 
 def _message(error: object) -> str:
@@ -201,11 +201,9 @@ def _modern(invocation: Json) -> Json:
     return {"callID": invocation.get("toolCallId"), "tool": invocation.get("toolName"), "state": state}
 
 
-def _usage(tokens: Json, record: Record, notes: Notes) -> Usage:
+def _usage(tokens: Json, record: StoredPiece, notes: Notes) -> Usage:
     cache, reasoning = notes.mapping(tokens, "cache"), notes.count(tokens, "reasoning")
-    usage = Usage(
-        *(notes.count(tokens, n) for n in ("input", "output")), *(notes.count(cache, n) for n in ("read", "write"))
-    )
+    usage = read_usage(tokens | cache, notes, "input", "output", "read", "write")
     # Whether `output` includes the reasoning depends on the version and the provider.
     is_apart = record.seq is not None or reasoning > usage.output or tokens.get("total") == usage.total + reasoning
     return usage + Usage(output=reasoning) if is_apart else usage

@@ -11,7 +11,7 @@ from exporter.sources.common.jsonl import document
 from exporter.sources.common.notes import Json, Notes
 from exporter.sources.common.sqlite import rows
 from exporter.sources.common.times import timestamp
-from exporter.sources.opencode.messages import SOURCE_KEY, Reader, Record
+from exporter.sources.opencode.messages import SOURCE_KEY, OpenCodeReader, StoredPiece
 
 SESSION_TABLES = ("session", "session_v2")
 
@@ -35,7 +35,7 @@ def parse(snapshot: Snapshot, notes: Notes) -> Conversation:
     for part in snapshot.parts:
         with notes.guard(part.path):
             stores.read(part)
-    session, reader, rewound = stores.session(), Reader(notes), False
+    session, reader, rewound = stores.session(), OpenCodeReader(notes), False
     created, undone = _number(session.get("time_created")), dig_text(embedded(session.get("revert")), "messageID")
     records = stores.records()
     for record in records:
@@ -51,11 +51,13 @@ def parse(snapshot: Snapshot, notes: Notes) -> Conversation:
     return Conversation(
         SOURCE_KEY,
         snapshot.facts.get("id") or dig_text(session, "id"),
-        reader.turns.messages if any(m.role != "event" or m.kind == "command" for m in reader.turns.messages) else [],
+        reader.builder.messages
+        if any(m.role != "event" or m.kind == "command" for m in reader.builder.messages)
+        else [],
         title="" if _PLACEHOLDER.fullmatch(title) else title,
         cwd=dig_text(session, "directory") or next(filter(None, folders), None),
         started=timestamp(created),
-        usage=reader.turns.usage,
+        usage=reader.builder.usage,
         parent=conversation_id(SOURCE_KEY, parent) if parent else None,
         forked_from=conversation_id(SOURCE_KEY, origin) if origin else None,
         details={"agent_version": version} if (version := dig_text(session, "version")) else {},
@@ -66,8 +68,8 @@ class _Stores:
     def __init__(self, notes: Notes) -> None:
         self._notes = notes
         self._sessions: list[tuple[bool, float, Json]] = []
-        self._messages: list[tuple[int, float, Record]] = []
-        self._parts: dict[str, list[tuple[int, float, Record]]] = defaultdict(list)
+        self._messages: list[tuple[int, float, StoredPiece]] = []
+        self._parts: dict[str, list[tuple[int, float, StoredPiece]]] = defaultdict(list)
         self._upgraded = False
 
     def read(self, part: Part) -> None:
@@ -83,13 +85,13 @@ class _Stores:
         known = {name: value for form in forms for name, value in form.items() if value}
         return known | {"revert": forms[-1].get("revert")} if forms else {}
 
-    def records(self) -> list[Record]:
+    def records(self) -> list[StoredPiece]:
         chosen = _best(self._without_twins())
         for id, parts in self._parts.items():
             found = [part for _, part in sorted(_best(parts).items())]
             if id not in chosen:  # the message's own file is empty or damaged
                 roles = {"assistant" for part in found if part.type in ("step-start", "tool", "reasoning")}
-                chosen[id] = Record(id, min(roles, default="unknown"), found[0].created, {}, found[0].path, None)
+                chosen[id] = StoredPiece(id, min(roles, default="unknown"), found[0].created, {}, found[0].path, None)
             chosen[id].parts = found
         latest = 0.0
         order = {id: (record.created, -1.0, id) for id, record in chosen.items()}
@@ -105,13 +107,13 @@ class _Stores:
         kept = (r for r in chosen.values() if not (r.is_summary and dig_text(r.data, "parentID") in summarised))
         return sorted(kept, key=lambda record: order[record.id])
 
-    def _without_twins(self) -> list[tuple[int, float, Record]]:
+    def _without_twins(self) -> list[tuple[int, float, StoredPiece]]:
         """Without the 2.x rows that repeat a 1.x message under another id."""
         older = [(updated, record) for rank, updated, record in self._messages if rank == _V1]
         times = {record.created for _, record in older}
         end = max((max(updated, record.created) for updated, record in older), default=-1)
 
-        def is_twin(record: Record) -> bool:
+        def is_twin(record: StoredPiece) -> bool:
             # The migration gives the injected parts of a prompt a row of their own. Late 1.x can write both tables.
             return record.type == "synthetic" and record.created in times if self._upgraded else record.created <= end
 
@@ -129,9 +131,9 @@ class _Stores:
             form = data | {"parent_id": data.get("parentID"), "time_created": created}
             self._sessions.append((False, _number(dig(times, "updated")) + rank, form))
         elif kind == "message":
-            self._messages.append((rank, 0, Record(id, dig_text(data, "role"), created, data, part.path, None)))
+            self._messages.append((rank, 0, StoredPiece(id, dig_text(data, "role"), created, data, part.path, None)))
         else:
-            record = Record(id, dig_text(data, "type"), created, data, part.path, None)
+            record = StoredPiece(id, dig_text(data, "type"), created, data, part.path, None)
             self._parts[part.path.split("/")[-2]].append((rank, 0, record))
 
     def _row(self, table: str, row: Json) -> None:
@@ -145,7 +147,7 @@ class _Stores:
             return
         created = _number(dig(data, "time", "created")) or _number(row.get("time_created"))
         kind = dig_text(row, "type") or dig_text(data, "role" if table == "message" else "type")
-        record = Record(str(row.get("id")), kind, created, data, notes.file, notes.line)
+        record = StoredPiece(str(row.get("id")), kind, created, data, notes.file, notes.line)
         if table == "part":
             self._parts[str(row.get("message_id"))].append((_V1, updated, record))
         elif table == "message":
@@ -155,7 +157,7 @@ class _Stores:
             self._messages.append((_V2, updated, record))
 
 
-def _best(forms: list[tuple[int, float, Record]]) -> dict[str, Record]:
+def _best(forms: list[tuple[int, float, StoredPiece]]) -> dict[str, StoredPiece]:
     return {record.id: record for *_, record in sorted(forms, key=lambda entry: entry[:2])}
 
 

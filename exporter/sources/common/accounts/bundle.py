@@ -22,7 +22,7 @@ _SHARD = re.compile(r"conversations(?:[^a-z].*)?\.json", re.IGNORECASE)
 _SIDE_FOLDER = re.compile(r"dalle-generations|projects|audio|image|video|user-.*|[0-9a-f-]{36}")
 _CLIMBS_OUT = re.compile(r"^/|^[a-z]:|(?:^|/)\.\.(?:/|$)", re.IGNORECASE)
 _UNPACK = "Unpack it, and give the folder."
-_NOT_SENT = "No service sends such a zip, so nothing of it was read."
+_NOT_SENT = "A real export is never like that, so nothing of it was read. Download the export again."
 
 
 class Bundle(Struct):
@@ -95,7 +95,7 @@ def _unzip(archive: Member) -> list[Member]:
         if entry.flag_bits & 1:
             raise refusal("the zip is encrypted", _UNPACK, "encrypted")
         if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-            raise refusal("the zip is packed with another method than deflate", _UNPACK)
+            raise refusal("the zip uses a compression method that convexport does not read", _UNPACK)
         if not (name.endswith("/") or "/._" in f"/{name}" or stat.S_ISLNK(entry.external_attr >> 16)):
             deflated = entry.compress_type == zipfile.ZIP_DEFLATED
             packing = Packing(archive, entry.header_offset, entry.compress_size, deflated, entry.CRC, stride)

@@ -87,7 +87,7 @@ def _reader(member: Member) -> ReadAt:
     head = packing.zip.read(packing.header, _LOCAL_HEADER.size) if packing.header >= 0 else b""
     mark, name, extra = _LOCAL_HEADER.unpack(head.ljust(_LOCAL_HEADER.size))
     if mark != b"PK\x03\x04":
-        raise _damaged(member, "a member is not where its directory says")
+        raise _damaged(member, "a file in it is not where its index says")
     start = packing.header + _LOCAL_HEADER.size + name + extra
 
     def packed(offset: int, size: int) -> bytes:
@@ -129,7 +129,7 @@ class _Inflater:
             except zlib.error as error:
                 raise _damaged(self._member, str(error)) from None
             if not piece and (not data or at.state.eof):
-                raise _damaged(self._member, "a member ends too early")
+                raise _damaged(self._member, "a file in it ends too early")
             at.packed += len(data) - len(at.state.unconsumed_tail)
             at.unpacked += len(piece)
             if wanted:

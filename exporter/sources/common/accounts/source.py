@@ -40,7 +40,7 @@ class _Index(Struct, array_like=True):
     problems: list[Problem]
 
 
-class Found(Struct):
+class ExportedChat(Struct):
     shard: Member
     outline: Outline
     files: list[Member] = []
@@ -54,7 +54,7 @@ class AccountSource(Source):
     def outline(self, conversation: Json) -> Outline: ...
 
     @abstractmethod
-    def items(self, bundle: Bundle, found: list[Found], notes: Notes) -> Iterable[Item]: ...
+    def items(self, bundle: Bundle, found: list[ExportedChat], notes: Notes) -> Iterable[Item]: ...
 
     @abstractmethod
     def read(self, conversation: Json, snapshot: Snapshot, notes: Notes) -> Conversation: ...
@@ -68,22 +68,22 @@ class AccountSource(Source):
     def discover_import(self, path: Path, scan: Scan) -> Iterator[Item]:
         with scan.notes.guard(path):
             bundle = open_bundle(path, scan.notes)
-            found: dict[str, Found] = {}
+            found: dict[str, ExportedChat] = {}
             for shard in bundle.shards:
                 with scan.notes.guard(shard.path):
                     file = File(shard.file.path, "", shard.file.size, shard.file.mtime_ns)
                     index = convert(scan.remember(f"index:{shard.path}", [file], partial(self._index, shard)), _Index)
-                    found |= {outline.digest: Found(shard, outline) for outline in index.outlines}
+                    found |= {outline.digest: ExportedChat(shard, outline) for outline in index.outlines}
                     for problem in index.problems:
                         scan.notes.add(problem)
             yield from self.items(bundle, list(found.values()), scan.notes)
 
-    def item(self, found: Found, facts: Json) -> Item:
+    def item(self, found: ExportedChat, facts: Json) -> Item:
         revision = ascii((found.outline.digest, [(file.name, file.size) for file in found.files]))
         return Item(found.outline.id, (), facts, revision, found, epoch(found.outline.updated))
 
     def snapshot(self, item: Item) -> Snapshot:
-        found: Found = item.locator
+        found: ExportedChat = item.locator
         outline = found.outline
         data = found.shard.read(outline.offset, outline.size)
         if _digest(data) != outline.digest:

@@ -1,13 +1,13 @@
 """The files of a task, and its entry in the history."""
 
-from collections.abc import Iterable
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from exporter.sources.common.base import Part
+from exporter.sources.common.base import Item, Part, Snapshot
 from exporter.sources.common.dig import dig_objects, dig_text
 from exporter.sources.common.home import File, Scan
-from exporter.sources.common.jsonl import decode_text
+from exporter.sources.common.jsonl import file_text
 from exporter.sources.common.notes import Json
 
 API = "api_conversation_history.json"
@@ -27,6 +27,12 @@ def task_files(folder: Path, scan: Scan) -> list[File]:
     return files + list(scan.files(folder / OUTPUT, ".txt"))
 
 
+def items(found: dict[str, list[File]], known: dict[str, Json]) -> Iterator[Item]:
+    for name, listed in found.items():
+        if listed:
+            yield Item(name, list(dict.fromkeys(listed)), {"id": name, "entry": known.get(name, {})})
+
+
 def entries(listed: Any) -> dict[str, Json]:
     """What a list of history items tells of each task and its own files may not."""
     return {
@@ -35,7 +41,7 @@ def entries(listed: Any) -> dict[str, Json]:
     }
 
 
-def parts(files: Iterable[File]) -> list[Part]:
+def snapshot(item: Item) -> Snapshot:
     """Either file can turn into `[]`. Left out, it can't take the place of its earlier raw copy."""
-    found = ((file, Part.of_file(file)) for file in files)
-    return [part for file, part in found if file.size > 16 or decode_text(part.read()).strip("[] \r\n")]
+    kept = [file for file in item.files if file.size > 16 or file_text(file).strip("[] \r\n")]
+    return Snapshot([Part.of_file(file) for file in kept], item.facts)

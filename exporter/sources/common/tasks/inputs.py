@@ -6,12 +6,13 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from exporter.model import Message, Text, ToolResult, conversation_id
+from exporter.sources.common import anthropic
 from exporter.sources.common.base import Part
 from exporter.sources.common.dig import dig_objects, dig_text, embedded
 from exporter.sources.common.jsonl import as_text, decode_text
 from exporter.sources.common.notes import Json, Notes
 from exporter.sources.common.prose import prose
-from exporter.sources.common.tasks.replies import SPEECH, content_blocks, picture
+from exporter.sources.common.tasks.replies import SPEECH
 
 _HEADER = re.compile(r"\[([\w-]+)((?: .*?)?)\] Result:[ \t]*\r?\n?", re.DOTALL)
 _WORDS = re.compile(r"<(task|feedback|answer|user_message)>")
@@ -70,7 +71,7 @@ class Inputs:
     def read(self, message: Json, typed: list[str]) -> list[Message]:
         """`typed` is what the UI file says that the person wrote at this point."""
         self._messages, self._typed = [], typed
-        for block in content_blocks(message, self._notes):
+        for block in anthropic.parts(message, self._notes):
             with self._notes.guard():
                 self._block(block)
         self._open(None)
@@ -84,9 +85,9 @@ class Inputs:
             words = next((m for m in reversed(self._messages) if m.role == "user"), None)
             shown = self._messages[-1] if self._messages and self._messages[-1].role == "tool" else None
             if holder := words or shown:
-                holder.blocks.append(picture(block, notes))
+                holder.blocks.append(anthropic.file(block, notes))
             else:
-                self._messages.append(Message("tool" if self._result else "user", [picture(block, notes)]))
+                self._messages.append(Message("tool" if self._result else "user", [anthropic.file(block, notes)]))
         elif kind == "tool_result":
             call_id = notes.text(block, "tool_use_id")
             name = next((name for waiting, name in self.waiting if waiting == call_id), dig_text(block, "name"))
@@ -233,7 +234,7 @@ def _result_blocks(result: Json, notes: Notes) -> list[Json]:
     listed = dig_objects(embedded(content)) if isinstance(content, str) and content.startswith('[{"type"') else []
     if listed and all(block.get("type") in ("text", "image") for block in listed):
         return listed
-    return [{"type": "text", "text": as_text(content)}] if isinstance(content, dict) else content_blocks(result, notes)
+    return [{"type": "text", "text": as_text(content)}] if isinstance(content, dict) else anthropic.parts(result, notes)
 
 
 def _as_typed(mention: re.Match[str]) -> str:

@@ -6,8 +6,9 @@ from typing import Any
 from msgspec import Struct
 
 from exporter.model import Block, Text, Thinking, ToolCall
-from exporter.sources.common.dig import dig_objects, dig_text, embedded
-from exporter.sources.common.jsonl import as_text, tool_input
+from exporter.sources.common import anthropic
+from exporter.sources.common.dig import dig_list, dig_objects, dig_text, embedded, first_text
+from exporter.sources.common.jsonl import as_text
 from exporter.sources.common.notes import Json, Notes
 from exporter.sources.common.prose import fence, prose
 
@@ -43,21 +44,10 @@ class Reply(Struct):
     """Kind and text of what the program wrote in the assistant's name."""
 
 
-def content_blocks(message: Json, notes: Notes) -> list[Json]:
-    content = message.get("content")
-    return [{"type": "text", "text": content}] if isinstance(content, str) else notes.mappings(message, "content")
-
-
-def picture(block: Json, notes: Notes) -> Block:
-    source = notes.mapping(block, "source") or block
-    data = notes.text(source, "data") or notes.text(source, "url") or notes.text(source, "image")
-    return notes.encoded_asset(data, notes.text(source, "media_type") or notes.text(source, "mediaType") or "image")
-
-
 def read_reply(message: Json, key: str, notes: Notes, *, xml: bool = True) -> Reply:
     """`key` makes the ids of calls that have none."""
     reply, thoughts = Reply(), [notes.text(message, "reasoning_content"), _details(message.get("reasoning_details"))]
-    for block in content_blocks(message, notes):
+    for block in anthropic.parts(message, notes):
         kind = block.get("type")
         if kind == "text":
             thoughts.append(_details(block.get("reasoning_details")))
@@ -66,12 +56,9 @@ def read_reply(message: Json, key: str, notes: Notes, *, xml: bool = True) -> Re
             text = notes.text(block, "thinking") or notes.text(block, "text") or _details(block.get("summary"))
             reply.blocks += prose(Thinking, text)
         elif kind == "tool_use":
-            call_id = notes.text(block, "id") or f"{key}-{len(reply.calls) + 1}"
-            _add_call(reply, call_id, notes.text(block, "name"), tool_input(block.get("input")))
-        elif kind == "image":
-            reply.blocks.append(picture(block, notes))
-        elif kind not in ("redacted_thinking", "thoughtSignature"):
-            notes.unknown("block", kind)
+            _add_call(reply, anthropic.call(block, notes, f"{key}-{len(reply.calls) + 1}"))
+        else:
+            reply.blocks += anthropic.blocks([block], notes)
     for thought in thoughts:
         add_thought(reply.blocks, thought)
     return reply
@@ -89,21 +76,19 @@ def speech(words: str, options: Any = None) -> str:
     listed = embedded(options)
     if isinstance(options, str) and not isinstance(listed, list):
         listed = re.findall(r"<suggest\b[^>]*>(.*?)</suggest>", options, re.DOTALL)
-    offered = [
-        (dig_text(option) or dig_text(option, "text") or dig_text(option, "answer")).strip()
-        for option in (listed if isinstance(listed, list) else ())
-    ]
+    offered = [(dig_text(option) or first_text(option, "text", "answer")).strip() for option in dig_list(listed)]
     return "\n\n".join(filter(None, (words.strip(), "\n".join(f"- {option}" for option in offered if option))))
 
 
 def _details(details: Any) -> str:
-    return "".join(dig_text(detail, "text") or dig_text(detail, "summary") for detail in dig_objects(details))
+    return "".join(first_text(detail, "text", "summary") for detail in dig_objects(details))
 
 
-def _add_call(reply: Reply, call_id: str, name: str, arguments: Json) -> None:
-    reply.calls.append((call_id, name))
+def _add_call(reply: Reply, call: ToolCall) -> None:
+    name, arguments = call.name, call.input
+    reply.calls.append((call.call_id, name))
     if name not in SPEECH:
-        reply.blocks.append(ToolCall(call_id, name, arguments))
+        reply.blocks.append(call)
         return
     words = speech(as_text(arguments.get(SPEECH[name])), arguments.get("options") or arguments.get("follow_up"))
     if command := dig_text(arguments, "command"):
@@ -128,10 +113,10 @@ def _add_text(reply: Reply, text: str, key: str, xml: bool) -> None:
             if end < 0:  # never closed: it runs up to the first call
                 end = next((m.start() for m in _OPENING.finditer(text, opening.end()) if m[2]), len(text))
             reply.blocks += prose(Thinking, text[opening.end() : end].strip())
-            at = end + len(f"</{tag}>") * text.startswith("</", end)
+            at = _after_closing(text, end, tag)
         else:
             arguments, at = _parameters(text, opening.end(), opening[2])
-            _add_call(reply, f"{key}-{len(reply.calls) + 1}", opening[2], _flattened(arguments))
+            _add_call(reply, ToolCall(f"{key}-{len(reply.calls) + 1}", opening[2], _flattened(arguments)))
     reply.blocks += prose(Text, text[at:].strip())
 
 
@@ -146,8 +131,12 @@ def _parameters(text: str, at: int, tool: str) -> tuple[Json, int]:
         end = _value_end(text, tag.end(), name, tool)
         value = text[tag.end() : end]
         arguments[name] = re.sub(r"\A\r?\n|\r?\n\Z", "", value) if name in _BODIES else value.strip()
-        at = min(len(text), end + len(f"</{name}>") * text.startswith(f"</{name}>", end))
+        at = _after_closing(text, end, name)
     return arguments, tag.end() if tag else len(text)
+
+
+def _after_closing(text: str, at: int, tag: str) -> int:
+    return at + len(f"</{tag}>") if text.startswith(f"</{tag}>", at) else at
 
 
 def _value_end(text: str, start: int, name: str, tool: str) -> int:

@@ -5,17 +5,19 @@ from collections import defaultdict
 from functools import partial
 from itertools import takewhile
 
-from exporter.model import Conversation, Message, Text, ToolCall, ToolResult, Usage, conversation_id
+from exporter.model import Conversation, Message, Text, ToolCall, ToolResult, conversation_id
+from exporter.sources.common import anthropic
 from exporter.sources.common.base import Part
+from exporter.sources.common.builder import MessageBuilder
 from exporter.sources.common.dig import dig, dig_objects, dig_text, embedded
 from exporter.sources.common.notes import Json, Notes
-from exporter.sources.common.prose import prose, text_of
+from exporter.sources.common.prose import files_of, prose, text_of
 from exporter.sources.common.tasks import files, ui
 from exporter.sources.common.tasks.alignment import align, is_reply, is_summary
 from exporter.sources.common.tasks.inputs import Inputs
-from exporter.sources.common.tasks.replies import add_thought, content_blocks, read_reply
-from exporter.sources.common.thread import Thread
+from exporter.sources.common.tasks.replies import add_thought, read_reply
 from exporter.sources.common.times import epoch, timestamp
+from exporter.sources.common.tokens import read_usage
 from exporter.sources.common.torn import read_list
 
 _CWD = re.compile(r"^# Current (?:Working|Workspace) Directory \((.+)\) Files", re.MULTILINE)
@@ -62,7 +64,7 @@ class _Teller:
     def __init__(self, source: str, api: list[Json], rounds: list[ui.Round], inputs: Inputs, notes: Notes) -> None:
         self.cwd: str | None = None
         self._source, self._api, self._rounds, self._inputs, self._notes = source, api, rounds, inputs, notes
-        self._thread = Thread()
+        self._builder = MessageBuilder()
         self._model: str | None = None
         self._told = 0
         """The last round whose reply is in the thread. What the person typed in it is still to come."""
@@ -82,7 +84,7 @@ class _Teller:
             else:
                 between.append(message)
         self._gap(between, len(self._rounds), aligned=True, last=True)
-        return self._thread.messages
+        return self._builder.messages
 
     def _gap(self, between: list[Json], upto: int, aligned: bool, last: bool = False) -> None:
         """All that lies between the reply before and the one of the round `upto`."""
@@ -123,8 +125,7 @@ class _Teller:
             messages.insert(next(later, len(messages)), extra)
         results = [] if any(message.role == "tool" for message in messages) else self._results
         for message in results + messages:
-            if message.blocks:
-                self._thread.add(message)
+            self._builder.add(message)
         self._results = []
         if advance:
             self._told = upto
@@ -142,14 +143,13 @@ class _Teller:
             alike = (row for row in left if by_order or text_of(row.blocks) == text_of(prompt.blocks))
             if typed := next(alike, None):
                 left.remove(typed)
-                pictures = [block for block in prompt.blocks if not isinstance(block, Text)]
-                shown = any(not isinstance(block, Text) for block in typed.blocks)
-                prompt.blocks, prompt.time = [*typed.blocks, *([] if shown else pictures)], typed.time or prompt.time
+                pictures = [] if files_of(typed.blocks) else files_of(prompt.blocks)
+                prompt.blocks, prompt.time = typed.blocks + pictures, typed.time or prompt.time
         return left
 
     def _input(self, record: Json, typed: list[str]) -> list[Message]:
         if is_summary(record):
-            texts = [dig_text(b, "text") for b in content_blocks(record, self._notes) if b.get("type") == "text"]
+            texts = [dig_text(b, "text") for b in anthropic.parts(record, self._notes) if b.get("type") == "text"]
             summary = "\n\n".join(t for t in texts if not t.lstrip().startswith(("<environment_", "<system-reminder")))
             return [Message("event", prose(Text, summary), kind="compaction")]
         if record.get("role") != "user":
@@ -165,7 +165,7 @@ class _Teller:
 
     def _reply(self, record: Json, one: ui.Round) -> None:
         notes = self._notes
-        reply = read_reply(record, self._thread.next_reply, notes)
+        reply = read_reply(record, self._builder.next_reply, notes)
         for thought in reversed(one.reasoning):
             add_thought(reply.blocks, thought)
         self._inputs.waiting = reply.calls
@@ -174,20 +174,19 @@ class _Teller:
         tokens = notes.mapping(notes.mapping(record, "metrics"), "tokens")
         usage = ui.usage(one.details, self._source, notes)
         if not usage.total:
-            usage = Usage(*(notes.count(tokens, field) for field in ("prompt", "completion", "cached")))
-        self._thread.add(Message("assistant", reply.blocks, time, model=model, usage=usage if usage.total else None))
+            usage = read_usage(tokens, notes, "prompt", "completion", "cached")
+        self._builder.reply(reply.blocks, model, usage, time)
         for kind, text in reply.events:
-            self._thread.event(kind, text, time)
+            self._builder.event(kind, text, time=time)
 
     def _shown_reply(self, one: ui.Round) -> None:
-        key = self._thread.next_reply
+        key = self._builder.next_reply
         blocks, self._results = ui.reply(one, key)
         self._inputs.waiting = [(block.call_id, block.name) for block in blocks if isinstance(block, ToolCall)]
         usage = ui.usage(one.details, self._source, self._notes)
         self.cwd = self.cwd or _cwd(dig_text(one.details, "request"))
         model = dig_text(one.request, "modelInfo", "modelId") or self._model
-        time = timestamp(one.output[0].get("ts"))
-        self._thread.add(Message("assistant", blocks, time, model=model, usage=usage if usage.total else None))
+        self._builder.reply(blocks, model, usage, timestamp(one.output[0].get("ts")))
 
 
 def _cwd(environment: str) -> str | None:
@@ -203,7 +202,7 @@ def _cwd(environment: str) -> str | None:
 
 def _name_models(messages: list[Message], changes: list[Json]) -> None:
     """`task_metadata.json` lists each change of model with its time."""
-    for message in messages if changes else ():
+    for message in messages:
         if message.role == "assistant" and not message.model:
             earlier = [c for c in changes if message.time and epoch(timestamp(c.get("ts"))) <= epoch(message.time)]
             known = earlier or (changes if len({dig_text(change, "model_id") for change in changes}) == 1 else [])

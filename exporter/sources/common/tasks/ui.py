@@ -5,12 +5,13 @@ import re
 from msgspec import Struct
 
 from exporter.model import Block, Message, Text, Thinking, ToolCall, ToolResult, Usage
-from exporter.sources.common.dig import dig_text, embedded
+from exporter.sources.common.dig import dig_mapping, dig_objects, dig_text, embedded
 from exporter.sources.common.jsonl import tool_input
 from exporter.sources.common.notes import Json, Notes
 from exporter.sources.common.prose import prose
 from exporter.sources.common.tasks.replies import speech
 from exporter.sources.common.times import timestamp
+from exporter.sources.common.tokens import read_usage, without_cached
 
 _SPEECH = ("text", "completion_result", "followup", "plan_mode_respond", "plan_mode_response", "act_mode_respond")
 _CALLS = {
@@ -79,8 +80,7 @@ def rounds(rows: list[Json], notes: Notes) -> list[Round]:
         if number == 0 and kind(row) == "text":
             row["say"] = "task"
         if kind(row) == "api_req_started":
-            details = embedded(row["text"])
-            found.append(Round(row, [], details if isinstance(details, dict) else {}))
+            found.append(Round(row, [], dig_mapping(embedded(row["text"]))))
         elif kind(row) in _ERRORS and len(found) > 1 and not found[-1].output:
             found[-2].rows.append(row)  # the request failed, so this comes ahead of its reply
         elif kind(row) in known or _RAW_ONLY.fullmatch(kind(row)):
@@ -91,17 +91,16 @@ def rounds(rows: list[Json], notes: Notes) -> list[Round]:
 
 
 def usage(details: Json, source: str, notes: Notes) -> Usage:
-    counts = [notes.count(details, field) for field in ("tokensIn", "tokensOut", "cacheReads", "cacheWrites")]
+    counts = read_usage(details, notes, "tokensIn", "tokensOut", "cacheReads", "cacheWrites")
     # From 3.29.5 Roo Code counts cached tokens as input too, and it always did with OpenAI's protocol.
-    if source == "roo-code" and counts[0] >= counts[2] + counts[3]:
-        counts[0] -= counts[2] + counts[3]
-    return Usage(*counts)
+    includes_cached = source == "roo-code" and counts.input >= counts.cache_read + counts.cache_write
+    return without_cached(counts) if includes_cached else counts
 
 
 def total_usage(every: list[Round], source: str, notes: Notes) -> Usage | None:
     """With the requests that failed, were deleted, or were a sub-agent's."""
     extra = [embedded(row["text"]) for one in every for row in one.rows if kind(row) in _USAGE_ONLY]
-    counted = [one.details for one in every] + [details for details in extra if isinstance(details, dict)]
+    counted = [one.details for one in every] + dig_objects(extra)
     total = sum((usage(details, source, notes) for details in counted), Usage())
     return total if total.total else None
 
@@ -156,11 +155,8 @@ def _call(call_id: str, name: str, text: str) -> ToolCall:
     if name != "tool":
         return ToolCall(call_id, _CALLS[name], arguments)
     tool = str(arguments.pop("tool", name))
-    unshown = (
-        "operationIsLocatedInWorkspace",
-        "isOutsideWorkspace",
-        "isProtected",
-        *["content"] * (tool == "readFile"),
-    )
+    unshown = ["operationIsLocatedInWorkspace", "isOutsideWorkspace", "isProtected"]
+    if tool == "readFile":
+        unshown.append("content")
     name = _TOOL_NAMES.get(tool) or re.sub("[A-Z]", lambda capital: "_" + capital[0].lower(), tool)
     return ToolCall(call_id, name, {field: value for field, value in arguments.items() if field not in unshown})

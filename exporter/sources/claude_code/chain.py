@@ -4,21 +4,24 @@ import hashlib
 from collections import Counter
 from collections.abc import Mapping
 
-from exporter.model import Block, Conversation, Message, Text, Thinking, ToolCall, ToolResult, Usage
+from exporter.model import Block, Conversation, Message, Text, Thinking, ToolCall, ToolResult
 from exporter.sources.claude_code import events, names, wrappers
 from exporter.sources.claude_code.branches import Branches
-from exporter.sources.claude_code.content import block_of, is_result, message_of, parts_of, result_blocks, usage_of
+from exporter.sources.claude_code.content import is_result, message_of, result_blocks, usage_of
 from exporter.sources.claude_code.prompt_queue import PromptQueue, Queued
+from exporter.sources.common import anthropic
 from exporter.sources.common.base import Part
+from exporter.sources.common.dig import dig_mapping
 from exporter.sources.common.notes import Json, Notes
-from exporter.sources.common.times import timestamp
+from exporter.sources.common.times import record_time
+from exporter.sources.common.tokens import add_usage
 
 _AGENT_TOOLS = ("Task", "Agent")
 _NO_RESPONSE = Text("No response requested.")
 _NO_CONTENT = Text("(no content)")
 
 
-class Thread:
+class Chain:
     def __init__(self, native_id: str, outputs: Mapping[str, Part], notes: Notes, *, is_agent: bool = False) -> None:
         self.conversation = Conversation(names.SOURCE_KEY, native_id, [])
         self.branches = Branches()
@@ -58,21 +61,21 @@ class Thread:
             if attachment.get("type") == "queued_command":
                 self._queued_command(uuid, record, attachment)
             elif told := events.of_attachment(attachment, notes):
-                self._append(Message("event", told[1], self._time(record), uuid, kind=told[0]))
+                self._append(Message("event", told[1], record_time(record, self._notes), uuid, kind=told[0]))
         elif kind == "system" and (told := events.of_system(record, notes)):
-            self._append(Message("event", told[1], self._time(record), uuid, kind=told[0]))
-            if uuid and told[0] == "compaction":
+            self._append(Message("event", told[1], record_time(record, self._notes), uuid, kind=told[0]))
+            if told[0] == "compaction":
                 self.branches.spoke(uuid)
 
     def queue_operation(self, record: Json) -> None:
-        parts = parts_of(record, "content", self._notes)
+        parts = anthropic.parts(record, self._notes)
         text = _text_of(parts)
         match operation := record.get("operation"):
             case "enqueue":
                 moment = str(record.get("timestamp"))
                 self._enqueued[moment] += 1
                 key = hashlib.sha256(f"{moment}\0{self._enqueued[moment]}".encode()).hexdigest()[:12]
-                self._queue.enqueue(Queued(f"queued-{key}", self._time(record), text, parts))
+                self._queue.enqueue(Queued(f"queued-{key}", record_time(record, self._notes), text, parts))
             case "dequeue":
                 self._queue.dequeue()
             case "popAll":
@@ -96,7 +99,7 @@ class Thread:
             if message.role == "assistant" and message.blocks:
                 payer = message
             elif payer and message.usage:
-                payer.usage = (payer.usage or Usage()) + message.usage
+                add_usage(payer, message.usage)
         self.conversation.messages = [message for message in messages if message.blocks]
         return self.conversation
 
@@ -104,13 +107,6 @@ class Thread:
         self.conversation.messages.append(message)
         self._records.append(self.branches.last)
         return message
-
-    def _time(self, record: Json) -> str | None:
-        recorded = record.get("timestamp")
-        time = timestamp(recorded)
-        if time is None and recorded not in (None, ""):
-            self._notes.problem("the field 'timestamp' is not a time", "The message is archived without a time.")
-        return time
 
     def _note_facts(self, record: Json) -> None:
         notes, conversation = self._notes, self.conversation
@@ -137,24 +133,23 @@ class Thread:
     def _assistant(self, uuid: str, record: Json) -> None:
         notes = self._notes
         message = message_of(record, notes)
-        parts, model = parts_of(message, "content", notes), notes.text(message, "model")
-        blocks = [block for part in parts if not is_result(part) and (block := block_of(part, notes))]
+        parts, model = anthropic.parts(message, notes), notes.text(message, "model")
+        blocks = anthropic.blocks([part for part in parts if not is_result(part)], notes)
         blocks = [block for block in blocks if block != _NO_CONTENT]
         failed = record.get("isApiErrorMessage") is True
         if failed or model == "<synthetic>":
             if blocks != [_NO_RESPONSE]:
                 # Without an error, it is what had streamed in of a reply when the person interrupted it.
                 kind = "error" if failed or _text_of(parts).startswith("API Error") else "partial"
-                self._append(Message("event", blocks, self._time(record), uuid, kind=kind))
+                self._append(Message("event", blocks, record_time(record, self._notes), uuid, kind=kind))
             return
-        if uuid:
-            self.branches.spoke(uuid)
+        self.branches.spoke(uuid)
         reply_id = notes.text(message, "id")
         reply = self._replies.get(reply_id)
         if reply is None:
             # Some other providers give every reply the same id.
             key = uuid if not reply_id or reply_id in self._reply_ids else reply_id
-            reply = self._append(Message("assistant", [], self._time(record), key, model or None))
+            reply = self._append(Message("assistant", [], record_time(record, self._notes), key, model or None))
             if reply_id:
                 self._replies[reply_id] = reply
                 self._reply_ids.add(reply_id)
@@ -168,8 +163,7 @@ class Thread:
         results = [part for part in parts if is_result(part)]
         if not results:
             return False
-        details = record.get("toolUseResult")
-        details = details if isinstance(details, dict) and len(results) == 1 else {}
+        details = dig_mapping(record, "toolUseResult") if len(results) == 1 else {}
         blocks = [block for part in results for block in result_blocks(part, details, self._outputs, self._notes)]
         for block in blocks:
             if isinstance(block, ToolResult):
@@ -177,32 +171,30 @@ class Thread:
                     block.child = names.archive_id(names.agent_native_id(self.session, agent))
                 if self.agent_calls:
                     self.agent_results[block.call_id] = block
-        self._append(Message("tool", blocks, self._time(record), key))
+        self._append(Message("tool", blocks, record_time(record, self._notes), key))
         return True
 
     def _user(self, uuid: str, record: Json) -> None:
         notes = self._notes
-        parts = parts_of(message_of(record, notes), "content", notes)
+        parts = anthropic.parts(message_of(record, notes), notes)
         if self._results(uuid, record, parts):
-            if uuid:
-                self.branches.spoke(uuid)
+            self.branches.spoke(uuid)
             if rest := [part for part in parts if not is_result(part)]:
-                self._say(uuid and f"{uuid}:said", self._time(record), rest, self._voice(record))
+                self._say(uuid and f"{uuid}:said", record_time(record, self._notes), rest, self._voice(record))
         elif record.get("isCompactSummary") is True:
-            blocks = [block for part in parts if (block := block_of(part, notes))]
-            self._append(Message("event", blocks, self._time(record), uuid, kind="compaction"))
+            blocks = anthropic.blocks(parts, notes)
+            self._append(Message("event", blocks, record_time(record, self._notes), uuid, kind="compaction"))
         else:
             voice = self._voice(record)
             if self._awaits_task and voice != "context":
                 voice, self._awaits_task = "typed", False
-            if self._say(uuid, self._time(record), parts, voice):
+            if self._say(uuid, record_time(record, self._notes), parts, voice):
                 self._replies.clear()
                 self._queue.prompted(_text_of(parts))
-                if uuid:
-                    self.branches.spoke(uuid, prompt=True)
+                self.branches.spoke(uuid, prompt=True)
 
     def _queued_command(self, uuid: str, record: Json, attachment: Json) -> None:
-        parts = parts_of(attachment, "prompt", self._notes)
+        parts = anthropic.parts(attachment, self._notes, "prompt")
         voice = self._voice(attachment) if attachment.get("commandMode", "prompt") == "prompt" else "notification"
         queued = self._queue.attach(_text_of(parts))
         if queued and (known := self._queued.get(queued.key)):
@@ -210,7 +202,7 @@ class Thread:
             if voice in ("context", "notification"):
                 known.role, known.kind = "event", voice
             return
-        key, time = (queued.key, queued.time) if queued else (uuid, self._time(record))
+        key, time = (queued.key, queued.time) if queued else (uuid, record_time(record, self._notes))
         if (said := self._say(key, time, parts, voice)) and queued:
             self._queued[key] = said
 
@@ -243,7 +235,7 @@ class Thread:
     def _split(self, parts: list[Json], *, typed: bool) -> tuple[list[Block], list[wrappers.Event]]:
         blocks: list[Block] = []
         told: list[wrappers.Event] = []
-        for block in filter(None, (block_of(part, self._notes) for part in parts)):
+        for block in anthropic.blocks(parts, self._notes):
             if isinstance(block, Text):
                 reading = wrappers.read(block.text, typed=typed and len(parts) == 1)
                 told += reading.events

@@ -1,0 +1,95 @@
+"""Collects a conversation's messages, and gives each a key that is the same on every later read."""
+
+import hashlib
+from collections import Counter
+
+from msgspec import json
+
+from exporter.model import Block, Message, Text, ToolResult, Usage
+from exporter.sources.common.prose import prose, text_of
+
+
+class MessageBuilder:
+    """A message takes its time, its branch and the stem of its key from the record named in `at`.
+
+    Where records have no id, `at` is never called, and a key counts from the prompt before it. So every file that
+    tells a turn gives the same keys, whichever of them is lost.
+    """
+
+    def __init__(self) -> None:
+        self.messages: list[Message] = []
+        self.usage: Usage | None = None
+        """Also counts the responses that said nothing."""
+        self.key: str | None = None
+        self.time: str | None = None
+        self._rewound = False
+        self._turn = self._step = "start"
+        self._counts: Counter[str] = Counter()
+
+    @property
+    def next_reply(self) -> str:
+        """The key that the next reply will get, where keys count from the prompt."""
+        return f"{self._turn}.{self._counts[f'{self._turn}.'] + 1}"
+
+    def at(self, key: str, time: str | None, rewound: bool = False) -> None:
+        self.key, self.time, self._rewound = key, time, rewound
+
+    def prompt(self, blocks: list[Block], time: str | None = None) -> None:
+        self.add(Message("user", blocks, time, self.key or ""))
+
+    def reply(
+        self, blocks: list[Block], model: str | None = None, usage: Usage | None = None, time: str | None = None
+    ) -> Message:
+        return self.add(Message("assistant", blocks, time, self.key or "", model or None, self.charge(usage)))
+
+    def result(self, result: ToolResult, *files: Block, time: str | None = None) -> None:
+        self.add(Message("tool", [result, *files], time, f"{self.key}:{result.call_id}"))
+
+    def event(self, kind: str, text: str, *files: Block, time: str | None = None) -> None:
+        self.add(Message("event", [*prose(Text, text.strip()), *files], time, f"{self.key}:{kind}", kind=kind))
+
+    def charge(self, usage: Usage | None) -> Usage | None:
+        if not usage or not usage.total:
+            return None
+        self.usage = (self.usage or Usage()) + usage
+        return usage
+
+    def add(self, message: Message) -> Message:
+        """A message with no blocks is left out."""
+        if message.blocks:
+            message.time = message.time or self.time
+            message.rewound = message.rewound or self._rewound
+            if self.key is None:
+                message.key = self._key_in_turn(message)
+            self.messages.append(message)
+        return message
+
+    def _key_in_turn(self, message: Message) -> str:
+        if message.role == "user":
+            words = " ".join(text_of(message.blocks).split()).encode(errors="replace")
+            self._turn = self._step = self._counted(f"{hashlib.sha256(words).hexdigest()[:8]}-")
+        elif message.role == "assistant":
+            self._step = self._counted(f"{self._turn}.")
+        else:
+            return self._counted(f"{self._step}.{message.kind or message.role}")
+        return self._step
+
+    def _counted(self, stem: str) -> str:
+        self._counts[stem] += 1
+        return f"{stem}{self._counts[stem]}"
+
+
+class ContentKeys:
+    """Keys for records that have no id: what they hold, and how often that has occurred."""
+
+    def __init__(self) -> None:
+        self._counts: Counter[str] = Counter()
+
+    def of(self, content: object) -> str:
+        stem = digest(content)
+        self._counts[stem] += 1
+        return f"{stem}-{self._counts[stem]}"
+
+
+def digest(value: object, length: int = 12) -> str:
+    return hashlib.sha256(json.encode(value, order="sorted")).hexdigest()[:length]
