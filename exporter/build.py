@@ -1,11 +1,10 @@
 """The build, from the agents' folders to the site."""
 
-from collections import Counter
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from msgspec import Struct
-from msgspec.structs import astuple
+from msgspec.structs import replace
 
 from exporter import parallel, search
 from exporter.archive import excluded
@@ -13,12 +12,17 @@ from exporter.archive.catalog import Catalog
 from exporter.archive.folder import ArchiveFolder
 from exporter.errors import ConvexportError, unknown
 from exporter.files import absolute
+from exporter.ingest.archiving import Archived, archive_items, known_items
+from exporter.ingest.build_cache import BuildCache
 from exporter.ingest.discovery import Discovery
-from exporter.ingest.intake import Intake
+from exporter.ingest.job import Job
+from exporter.ingest.manifests import clean_manifests
+from exporter.ingest.planning import tasks_for, tasks_for_raw_copies
 from exporter.ingest.policy import Policy
+from exporter.ingest.rechecking import recheck
+from exporter.ingest.removing import remove_unused_assets, remove_unwanted
 from exporter.ingest.report import Report
-from exporter.ingest.state import State
-from exporter.ingest.upkeep import Upkeep
+from exporter.ingest.reporting import marks_in, report_of
 from exporter.sources import registry
 from exporter.sources.common.base import Source
 from exporter.sources.common.home import Home
@@ -40,59 +44,92 @@ class Options(Struct, kw_only=True):
     """False only brings what is archived in line with the settings and with what is forgotten."""
 
 
+class Built(Struct):
+    report: Report
+    discovery: Discovery
+    """Where the build looked, and so where a change is worth another."""
+
+
 def build(
     root: Path,
     options: Options,
     progress: parallel.Progress = parallel.no_progress,
     waiting: Callable[[], None] = lambda: None,
-    discovered: Callable[[Discovery], None] = lambda discovery: None,
-) -> Report:
-    homes = homes_named(options.homes)
+) -> Built:
+    homes, imports = homes_named(options.homes), [_existing(path, "export") for path in options.imports]
     registry.named(options.sources)  # a wrong name must not leave a new folder behind
-    imports = [_existing(path, "export") for path in options.imports]
-    jobs = options.jobs or parallel.cores()
     archive = ArchiveFolder.create(root)
     sources = sources_named(options, archive) if options.read_sources else []
     with archive.locked(waiting):
-        archive.set_up(options.machine)
-        policy, state = Policy(archive), State.read(archive)
-        excluded.bring_back(archive, policy.reading)
-        catalog = Catalog(archive, jobs)
-        marks_before = _marks(catalog).total()
-        upkeep = Upkeep(catalog, policy, state, jobs, progress)
-        upkeep.before_reading()
+        job = _start(archive, options, homes, progress)
+        marks_before = marks_in(job.catalog).total()
 
-        discovery = Discovery(sources, homes, archive.settings.folders, state.remembered)
-        intake = Intake(catalog, policy, state, homes, jobs, progress)
-        intake.reset = {catalog.find(name).id for name in options.reset}
-        try:
-            intake.take(discovery.in_homes() + discovery.in_imports(imports), options.limit)
-            intake.take(discovery.in_projects(catalog.by_id.values(), policy.redact), options.limit)
-            discovered(discovery)
-            intake.take_from_raw(sources)
-            upkeep.after_reading(intake.left_out)
-        finally:
-            intake.finish()
-            discovery.unlearn(policy.is_sensitive, intake.left_out_files)
-            state.write(archive)
-            catalog.save()
+        # What is already archived follows today's settings.
+        removed = remove_unwanted(job.catalog)
+        job = replace(job, policy=Policy(archive))  # sub-agents may just have been forgotten with their parents
+        rechecked = recheck(job)
 
-        report = intake.report()
-        report.moved, report.cleaned, report.removed = astuple(upkeep.tidied)
-        report.redacted = dict(sorted(_marks(catalog).items()))
-        report.newly_redacted = max(0, sum(report.redacted.values()) - marks_before)
-        report.problems[:0] = map(policy.censor, [*registry.load_problems(), *discovery.problems(), *upkeep.problems()])
-        report.looked_in = {key: list(map(str, paths)) for key, paths in discovery.looked_in.items()}
-        # A site or an index that is left as it was would go on holding what has just been hidden or removed.
-        purge = bool(options.purge or report.cleaned or report.removed)
-        search.drop_outdated(root, purge)
-        if options.site or (purge and (root / "site").exists()):
-            from exporter.site import build_site  # slow to import
+        # Then come the agents' folders, the projects that their conversations name, and what only raw/ still has.
+        discovery = Discovery(sources, homes, archive.settings.folders, job.cache.remembered)
+        found = discovery.in_homes() + discovery.in_imports(imports)
+        results = archive_items(job, tasks_for(job, found, options.limit))
+        found = discovery.in_projects(job.catalog.by_id.values(), job.policy.redact)
+        results += archive_items(job, tasks_for(job, found, options.limit))
+        results += archive_items(job, tasks_for_raw_copies(job, sources, {result.task.name for result in results}))
 
-            build_site(archive, catalog.entries, jobs, progress)
-            search.prepare(root)
-            report.page = str(root / "site" / "index.html")
-    return report
+        removed |= remove_unwanted(job.catalog, (id for result in results for id in result.left_out))
+        shrunk = bool(removed or rechecked.cleaned)
+        _finish(job, results, discovery, removed, shrunk).write(archive)
+        job.catalog.save()
+
+        report = replace(
+            report_of(job, results, [*registry.load_problems(), *discovery.problems()], marks_before),
+            moved=rechecked.moved,
+            cleaned=rechecked.cleaned,
+            removed=len(removed),
+            looked_in={key: list(map(str, paths)) for key, paths in discovery.looked_in.items()},
+            page=_update_site(job, options.site, purge=shrunk or options.purge),
+        )
+    return Built(report, discovery)
+
+
+def _start(archive: ArchiveFolder, options: Options, homes: list[Home], progress: parallel.Progress) -> Job:
+    archive.set_up(options.machine)
+    archive.raw.mkdir(mode=0o700, parents=True, exist_ok=True)
+    policy, workers = Policy(archive), options.jobs or parallel.cores()
+    excluded.bring_back(archive, policy.reading)
+    catalog, cache = Catalog(archive, workers), BuildCache.read(archive).valid_under(policy)
+    reset = {catalog.find(name).id for name in options.reset}
+    return Job(archive, catalog, policy, cache, homes, reset, workers, progress)
+
+
+def _finish(job: Job, results: list[Archived], discovery: Discovery, removed: set[str], shrunk: bool) -> BuildCache:
+    """Takes what was hidden or removed out of the manifest and the assets. Returns what the next build may rely on."""
+    policy, gone = Policy(job.archive), set[str]()
+    if shrunk or job.cache.cleaning != policy.cleaning:
+        gone = clean_manifests(job.archive, policy, removed)
+        remove_unused_assets(job.catalog)
+    private = {file.path for r in results if r.left_out and r.task.item for file in r.task.item.files}
+    return BuildCache(
+        items=known_items(job, results, gone),
+        remembered=discovery.worth_remembering(policy.is_sensitive, private),
+        redaction=policy.redact.fingerprint,
+        clean={id: entry.content_hash for id, entry in job.catalog.by_id.items()},
+        cleaning=policy.cleaning,
+    )
+
+
+def _update_site(job: Job, wanted: bool, purge: bool) -> str | None:
+    """Returns its first page. With `purge`, a site or an index that was left as it is would hold what has just gone."""
+    root = job.archive.root
+    search.drop_outdated(root, purge)
+    if not wanted and not (purge and (root / "site").exists()):
+        return None
+    from exporter.site import build_site  # slow to import
+
+    build_site(job.archive, job.catalog.entries, job.workers, job.progress)
+    search.prepare(root)
+    return str(root / "site" / "index.html")
 
 
 def sources_named(options: Options, archive: ArchiveFolder) -> list[Source]:
@@ -100,13 +137,6 @@ def sources_named(options: Options, archive: ArchiveFolder) -> list[Source]:
     for key in {*settings.folders, *settings.exclude.sources} - known.keys():
         raise ConvexportError(f"the settings name an {unknown('source', key, known)}")
     return [source for source in registry.named(options.sources) if source.key not in settings.exclude.sources]
-
-
-def _marks(catalog: Catalog) -> Counter[str]:
-    marks: Counter[str] = Counter()
-    for entry in catalog.by_id.values():
-        marks.update(entry.redactions)
-    return marks
 
 
 def homes_named(paths: Sequence[str | Path]) -> list[Home]:

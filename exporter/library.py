@@ -97,7 +97,7 @@ def build(
         jobs=jobs,
         site=site,
     )
-    return pipeline.build(locate(os.fspath(out) if out else None), options)
+    return pipeline.build(locate(os.fspath(out) if out else None), options).report
 
 
 def _each(values: PathLike | Iterable[PathLike]) -> list[str]:

@@ -154,6 +154,10 @@ class Memory(Struct):
         return self.origin.rpartition("/")[2]
 
 
+def messages_of(document: Conversation | Memory) -> list[Message]:
+    return document.messages if isinstance(document, Conversation) else []
+
+
 def conversation_id(source: str, native_id: str) -> str:
     """The same on every machine."""
     return hashlib.sha256(f"{source}\0{native_id}".encode(errors="replace")).hexdigest()[:16]

@@ -8,7 +8,6 @@ from cmarkgfm.cmark import Options
 
 from exporter.archive import names, saving
 from exporter.archive.loading import load
-from exporter.archive.markdown import prose, yaml_text
 from exporter.archive.markdown.writer import MessageWriter
 from exporter.archive.staging import FOLDER, Staged
 from exporter.model import Conversation, Memory, Message, Text, Thinking, ToolCall, ToolResult
@@ -106,16 +105,6 @@ def test_a_call_reads_as_a_shell_fence_a_diff_or_real_lines(fields, shown):
     assert shown in markdown(ToolCall("c", name, fields))
 
 
-def test_prose_that_is_passed_without_parsing_is_safe_by_the_parser_too():
-    rng = random.Random(1)
-    lines = ["```", "```", "```py", "````", " ```", "    ```", "``` ", "~~~", "<b>", "[a]: b", "[^a]: b", "![a](b)"]
-    lines += ["", "", "words", "- item", "> quote", "| a | `<i>` |", "|-|-|", "`", "[a", "]: b", "\t```", "&"]
-    texts = ["\n".join(rng.choices(lines, k=rng.randrange(1, 7))) for _ in range(20_000)]
-    passed = list(filter(prose.is_safe, texts))
-    assert sum("```" in text and "<" in text for text in passed) > 100
-    assert [text for text in passed if not prose._parses_safely(text)] == []
-
-
 def test_thinking_and_output_are_folded():
     text = markdown(Thinking("hm"), ToolCall("c", "Bash", {}), ToolResult("c", "a\r\nb\r\n", is_error=True))
     assert "<details><summary>💭 Thinking</summary>\n\nhm\n\n</details>" in text
@@ -131,22 +120,6 @@ def test_front_matter_is_plain_yaml_with_real_characters(tmp_path):
     file = tmp_path / paths(save(tmp_path, chat(1)))[0]
     assert "title: 中文 😀\n" in file.read_text("utf-8")
     assert frontmatter.load(file)["id"] == chat(1).id
-
-
-def test_front_matter_is_the_same_with_and_without_libyaml(monkeypatch):
-    rng = random.Random(1)
-    pieces = [*"a1 :#-?,[]{}'\"&*!|>%@`~=<.\\é中…😀\n\t\x85\xa0\u2028\ufeff"]
-    pieces += ["null", "No", "0x1F", "1e3", "2026-01-02", "---"]
-
-    def text():
-        return "".join(rng.choices(pieces, k=rng.randrange(4))) * rng.choice([1, 1, 1, 90])
-
-    headers = [{"title": text(), "models": [text(), 1], "details": {"a": text(), "b": True}} for _ in range(3000)]
-    headers += [{"details": {text(): "a"}} for _ in range(300)]
-    assert sum(map(yaml_text._is_ordinary, headers)) > 500
-    quick = list(map(yaml_text.dump, headers))
-    monkeypatch.setattr(yaml_text, "_QuickDumper", yaml_text._Dumper)
-    assert quick == list(map(yaml_text.dump, headers))
 
 
 def test_a_continued_conversation_is_an_append(tmp_path):

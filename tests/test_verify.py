@@ -88,7 +88,7 @@ def test_a_clone_is_not_damaged_for_lacking_raw_copies(built):
         shutil.rmtree(built.out / name)
     built.session_file("s1").unlink()
     built.build()
-    assert "1 raw copy never lay here" in built.run("verify").out
+    assert "Not checked: 1 raw copy made in another clone" in built.run("verify").out
 
 
 def test_a_forget_that_was_killed_halfway_is_no_damage(built):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from exporter import files
 from exporter.archive.staging import Staged
-from exporter.model import Attachment, Conversation, Image, Memory, asset_path
+from exporter.model import Attachment, Conversation, Image, Memory, asset_path, messages_of
 
 ASSET = re.compile(r"assets/[0-9a-f]{2}/[0-9a-f]{32}\.[a-z0-9]+")
 
@@ -33,7 +33,7 @@ class Assets:
         return path
 
     def stage(self, document: Conversation | Memory) -> None:
-        for message in document.messages if self.waiting and isinstance(document, Conversation) else ():
+        for message in messages_of(document):
             for block in message.blocks:
                 if isinstance(block, Image | Attachment) and block.path in self.waiting:
                     data = self.waiting.pop(block.path)
@@ -42,6 +42,8 @@ class Assets:
 
 
 def stored_assets(root: Path) -> Iterator[str]:
-    for folder, _, names in os.walk(root / "assets") if not (root / "assets").is_symlink() else ():
+    if (root / "assets").is_symlink():
+        return
+    for folder, _, names in os.walk(root / "assets"):
         paths = (f"assets/{os.path.basename(folder)}/{name}" for name in names)
         yield from filter(ASSET.fullmatch, paths)

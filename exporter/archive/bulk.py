@@ -12,7 +12,7 @@ _LEFT_OUT = "Image left out; the raw copy has it"
 def slim(conversation: Conversation, settings: BulkSettings) -> None:
     """In place."""
     limit = settings.tool_output_limit
-    for message in conversation.messages if limit or not settings.images else ():
+    for message in conversation.messages:
         for index, block in enumerate(message.blocks):
             if isinstance(block, Image) and not settings.images:
                 message.blocks[index] = _placeholder(block)

@@ -1,26 +1,31 @@
-"""Small files in `.cache/`. One that is missing, damaged or from another release counts as empty."""
+"""Small files in `.cache/`. One that is missing, damaged or of another schema counts as empty."""
 
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
-from msgspec import msgpack
+from msgspec import inspect, msgpack
 
 from exporter import __version__, files
+from exporter.archive.hashing import short_hash
 
 T = TypeVar("T")
-_PREFIX = f"convexport {__version__}\n".encode()
+
+
+def schema_version(kind: object) -> str:
+    """Changes with the release, and with the name, type, place or default of any field at any depth of `kind`."""
+    return short_hash(f"{__version__} {inspect.type_info(kind)!r}".encode())
 
 
 def read_cache(path: Path, kind: type[T]) -> T:
     with suppress(OSError, ValueError):
-        data = path.read_bytes()
-        if data.startswith(_PREFIX):
-            return msgpack.decode(memoryview(data)[len(_PREFIX) :], type=kind)
+        version, _, data = path.read_bytes().partition(b"\n")
+        if version.decode() == schema_version(kind):
+            return msgpack.decode(data, type=kind)
     return kind()
 
 
-def write_cache(path: Path, value: Any) -> None:
+def write_cache(path: Path, kind: type[T], value: T) -> None:
     with suppress(OSError, UnicodeEncodeError):  # an archive on a read-only disk still opens
         path.parent.mkdir(mode=0o700, exist_ok=True)
-        files.write_if_changed(path, _PREFIX + msgpack.encode(value))
+        files.write_if_changed(path, f"{schema_version(kind)}\n".encode() + msgpack.encode(value))

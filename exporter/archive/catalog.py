@@ -84,7 +84,7 @@ class Catalog:
         if not matches:
             raise ConvexportError(unknown("id", name, self.by_id) + ". `convexport list` shows them all.")
         if len(matches) > 1:
-            ids = ", ".join(sorted(entry.id for entry in matches)[:5]) + ", …" * (len(matches) > 5)
+            ids = ", ".join(sorted(entry.id for entry in matches)[:5]) + (", …" if len(matches) > 5 else "")
             raise ConvexportError(f"{name!r} fits {len(matches)} ids ({ids}). Give more of it.")
         return matches[0]
 
@@ -116,7 +116,7 @@ class Catalog:
         if entry := self.by_id.pop(id, None):
             self._records.pop(entry.paths[0], None)
 
-    def forget_missing(self) -> None:
+    def drop_missing(self) -> None:
         """Drop the duplicates and damaged files that have been removed or written over."""
         root = self.archive.root
         self.duplicates = [
@@ -132,7 +132,7 @@ class Catalog:
 
     def save(self) -> None:
         if self._unsaved:
-            write_cache(self._file, self._records)
+            write_cache(self._file, dict[str, _Record], self._records)
             self._unsaved = False
 
 

@@ -16,7 +16,8 @@ from exporter.model import Conversation, Memory
 if TYPE_CHECKING:
     from exporter.archive.loading import Stored
 
-FOLDERS = ("conversations", "memories", "assets", "forgotten", "manifest", "raw", "site")
+FORGOTTEN = "forgotten"
+FOLDERS = ("conversations", "memories", "assets", FORGOTTEN, "manifest", "raw", "site")
 _GIT_FILES = {
     ".gitignore": ["/raw/", "/site/", "/.cache/", "/site.local.toml", f"*{files.TEMPORARY}"],
     ".gitattributes": ["* -text"],
@@ -59,6 +60,10 @@ class ArchiveFolder:
         self.settings = settings.load_settings(root)
         saved = self.settings.machine or _save_machine(root / settings.LOCAL, machine)
         self.settings.machine = machine or saved
+
+    def forgotten(self) -> set[str]:
+        folder = self.root / FORGOTTEN
+        return set(os.listdir(folder)) if folder.is_dir() else set()
 
     def load(self, entry: Entry) -> Conversation | Memory:
         return self.stored(entry.paths).document
@@ -113,7 +118,7 @@ def _add_lines(path: Path, lines: list[str]) -> None:
     with suppress(FileNotFoundError):
         text = path.read_bytes()
     if missing := [line.encode() for line in lines if line.encode() not in text.splitlines()]:
-        files.write(path, text + b"\n" * (text[-1:] not in b"\n") + b"\n".join(missing) + b"\n")
+        files.write(path, b"\n".join([*([text.removesuffix(b"\n")] if text else []), *missing, b""]))
 
 
 def _save_machine(path: Path, machine: str | None) -> str:

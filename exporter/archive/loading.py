@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import Any
 
 import msgspec
 from msgspec import Struct
@@ -11,13 +12,16 @@ from msgspec import Struct
 from exporter.archive import names
 from exporter.archive.assets import ASSET
 from exporter.archive.entry import Entry, summarize
-from exporter.archive.markdown.header import Header, encode, read_header, short_hash, split
+from exporter.archive.hashing import short_hash
 from exporter.archive.markdown.reader import read_messages
+from exporter.archive.markdown.syntax import encode
 from exporter.archive.markdown.writer import write_title
 from exporter.archive.version import FORMAT, too_new
 from exporter.errors import ConvexportError
 from exporter.model import Conversation, Memory, Message, Text
 from exporter.redact.marks import MARK
+
+Header = dict[str, Any]
 
 # A file that goes on in a later part has only the settled keys, so that growth leaves it alone.
 SETTLED_KEYS = (
@@ -134,7 +138,7 @@ def describe(
 def body_of(part: StoredPart, root: Path, staged: dict[str, str]) -> str:
     if part.edited_body is not None:
         return part.edited_body
-    return split(_as_written((root / staged.get(part.path, part.path)).read_bytes()))[1].decode()
+    return _split(_as_written((root / staged.get(part.path, part.path)).read_bytes()))[1].decode()
 
 
 def is_wreck(data: bytes) -> bool:
@@ -142,6 +146,12 @@ def is_wreck(data: bytes) -> bool:
     marker = data.find(b"\n<!-- cx:")
     head = data if marker < 0 else data[:marker]
     return b"\0" in head or (marker < 0 and b"\n---\n" not in _as_written(head))
+
+
+def _split(data: bytes) -> tuple[Header, bytes]:
+    from exporter.archive.markdown import front_matter  # slow to import
+
+    return front_matter.read(data)
 
 
 def _as_written(data: bytes) -> bytes:
@@ -156,8 +166,7 @@ def _read_part(path: str, data: bytes) -> tuple[Header, list[Message], StoredPar
         part = describe(path, data, b"", [], ("", 0), {})
         part.broken = "its text is gone or garbled"
         return {}, [], part
-    front, body = split(data)
-    header = read_header(front.decode(errors="replace"))
+    header, body = _split(data)
     if isinstance(header.get("format"), int) and header["format"] > FORMAT:
         raise ValueError(too_new(header["format"]))
     messages = read_messages(body)

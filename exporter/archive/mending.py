@@ -3,8 +3,8 @@
 from exporter import files
 from exporter.archive import names
 from exporter.archive.folder import ArchiveFolder
+from exporter.archive.hashing import short_hash
 from exporter.archive.loading import Stored, is_wreck
-from exporter.archive.markdown.header import short_hash
 from exporter.archive.markdown.syntax import MARKER
 from exporter.archive.markdown.writer import MessageWriter, write_prose
 from exporter.model import Conversation, Memory
@@ -51,6 +51,13 @@ def is_free(archive: ArchiveFolder, path: str) -> bool:
     if is_wreck(data):
         _keep(archive, path.removesuffix(".md").rpartition("-")[2], path)
     return is_wreck(data)
+
+
+def discard(archive: ArchiveFolder, ids: set[str]) -> None:
+    starts = {id[:8] for id in ids}
+    for file in (archive.raw / FOLDER).glob("*"):
+        if file.name[:8] in starts:
+            file.unlink()
 
 
 def _keep(archive: ArchiveFolder, id: str, path: str) -> None:

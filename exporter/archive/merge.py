@@ -9,7 +9,7 @@ from msgspec import Struct, json
 from msgspec.structs import replace
 
 from exporter.archive.bulk import is_same_but_for_bulk
-from exporter.archive.markdown.header import short_hash
+from exporter.archive.hashing import short_hash
 from exporter.model import (
     Block,
     Conversation,
@@ -63,7 +63,7 @@ def merge(old: Conversation, new: Conversation, *, rewritten: bool = False, rese
     messages, lost = _messages(old.messages, new.messages, rewritten, better, behind and not rewritten)
 
     first, second = (old, new) if behind and not better else (new, old)
-    titles = [recorded_title and new.title, old.title * (old.title != title_from(old.messages))]
+    titles = [recorded_title and new.title, "" if old.title == title_from(old.messages) else old.title]
     own = next((side for side in (old, new) if side.own_title and not reset), None)
     usages = [new.usage, total_usage(messages), None if better else old.usage]
     merged = replace(

@@ -7,8 +7,9 @@ from pathlib import Path
 from msgspec import to_builtins
 
 from exporter.archive import names
-from exporter.archive.loading import MEMORY_KEYS, RUNNING_KEYS, SETTLED_KEYS, Stored, describe
-from exporter.archive.markdown.header import Header, encode, short_hash, write_header
+from exporter.archive.hashing import short_hash
+from exporter.archive.loading import MEMORY_KEYS, RUNNING_KEYS, SETTLED_KEYS, Header, Stored, describe
+from exporter.archive.markdown.syntax import encode
 from exporter.archive.markdown.writer import MessageWriter, write_next, write_prose, write_title
 from exporter.archive.staging import Staged
 from exporter.archive.version import FORMAT
@@ -86,6 +87,8 @@ def _stage(
     root: Path, stored: Stored, first: str, bodies: Iterable[Body], staged: Staged, keep_edits: bool = False
 ) -> Stored:
     """`stored` has the new document and the old parts."""
+    from exporter.archive.markdown import front_matter  # slow to import
+
     old, parts = {names.part_number(part.path): part for part in stored.parts}, []
     for number, (body, keys, last) in enumerate(bodies, 1):
         before = old.get(number)
@@ -98,12 +101,8 @@ def _stage(
             "body_hash": written[0],
             "body_size": written[1],
         }
-        data = (
-            encode(
-                write_header({k: v for k, v in header.items() if v not in (None, [], {}) and v is not False} | added)
-            )
-            + body
-        )
+        filled = {key: value for key, value in header.items() if value not in (None, [], {}) and value is not False}
+        data = encode(front_matter.write(filled | added)) + body
         part = describe(names.part_path(first, number), data, body, keys, written, added)
         if not before or (before.path, before.content_hash) != (part.path, part.content_hash):
             staged.write(root, part.path, data)
@@ -119,4 +118,5 @@ def _header(document: Conversation | Memory, last: bool) -> Header:
     header: Header = {"format": FORMAT, "id": document.id}
     if isinstance(document, Memory):
         return header | {"kind": "memory"} | {key: getattr(document, key) for key in MEMORY_KEYS}
-    return header | {key: to_builtins(getattr(document, key)) for key in SETTLED_KEYS + RUNNING_KEYS * last}
+    keys = SETTLED_KEYS + RUNNING_KEYS if last else SETTLED_KEYS
+    return header | {key: to_builtins(getattr(document, key)) for key in keys}

@@ -32,7 +32,7 @@ def options_from(args: argparse.Namespace) -> Options:
 
 def run(args: argparse.Namespace) -> int:
     with showing_progress() as progress:
-        report = build(locate(args.out), options_from(args), progress, waiting)
+        report = build(locate(args.out), options_from(args), progress, waiting).report
     print_warnings(report, args.strict)
     if args.json:
         print_json(report)
@@ -42,7 +42,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def print_warnings(report: Report, strict: bool = False) -> None:
-    for problem in dict.fromkeys(report.problems + report.earlier_problems * strict):
+    for problem in dict.fromkeys(report.problems + report.earlier_problems if strict else report.problems):
         warn(f"warning: {problem}")
     for kind, place in report.unknown_places.items():
         source, _, what = kind.partition(": ")
@@ -71,7 +71,9 @@ def print_summary(report: Report) -> None:
         if source.skipped_why:
             notes.append(f"{key} skipped: {_counts(source.skipped_why)}")
         if source.unknown_kinds:
-            notes.append(f"{key} has kinds that this release does not know: {_counts(source.unknown_kinds)}")
+            notes.append(
+                f"{key} has kinds of records that this release can't read yet: {_counts(source.unknown_kinds)}"
+            )
     if report.moved:
         notes.append(f"Moved to another project: {report.moved:,}.")
     if report.removed:
@@ -83,8 +85,8 @@ def print_summary(report: Report) -> None:
         notes.append(f"{count(len(set(report.problems)), 'problem')} with the input; see the warnings above.")
     if report.earlier_problems:
         notes.append(f"{count(len(report.earlier_problems), 'problem')} reported before; --strict lists all.")
-    for note in ["", *notes] if notes else ():
-        say(note)
+    if notes:
+        say("\n" + "\n".join(notes))
     say(f"\n{count(report.conversations, 'conversation')} in {report.archive}")
     if report.page:
         say(f"Open {Path(report.page).as_uri()}")

@@ -1,6 +1,7 @@
 """What the commands that read an archive share."""
 
 import argparse
+from typing import TYPE_CHECKING, TypeVar
 
 from exporter import parallel
 from exporter.archive.catalog import Catalog
@@ -8,13 +9,27 @@ from exporter.archive.folder import ArchiveFolder
 from exporter.archive.locating import locate
 from exporter.cli.output import warn
 
+if TYPE_CHECKING:
+    from exporter.targets.gate import Gate
+
+C = TypeVar("C", bound=Catalog)
+
 
 def open_archive(args: argparse.Namespace) -> ArchiveFolder:
     return ArchiveFolder(locate(args.out))
 
 
 def open_catalog(args: argparse.Namespace) -> Catalog:
-    catalog = Catalog(open_archive(args), parallel.cores())
+    return _warned(Catalog(open_archive(args), parallel.cores()))
+
+
+def open_gate(args: argparse.Namespace) -> "Gate":
+    from exporter.targets.gate import Gate  # listings don't need the redaction rules
+
+    return _warned(Gate(open_archive(args), parallel.cores()))
+
+
+def _warned(catalog: C) -> C:
     for damage in catalog.damaged:
         warn(f"warning: {damage}")
     return catalog

@@ -7,14 +7,14 @@ from pathlib import Path
 from msgspec import json
 from msgspec.structs import asdict
 
-from exporter.cli.common import open_catalog
+from exporter.cli.common import open_gate
 from exporter.cli.output import count, print_json, say, shorten, warn
 from exporter.files import absolute
 from exporter.sources.common.home import Home
 from exporter.sources.dsh import layout
 from exporter.targets import instructions
 from exporter.targets.dsh.export import Summary, export
-from exporter.targets.dsh.root import Root
+from exporter.targets.dsh.root import chosen_root, is_own_root
 
 _INSTRUCTIONS_READ = 65536
 _NOT_HELD = {
@@ -32,19 +32,13 @@ _LEFT_ALONE = {
 
 
 def run(args: argparse.Namespace) -> int:
-    catalog, home = open_catalog(args), Home.real()
-    entries, dsh = catalog.select(args.source, args.project), layout.dsh_home(home)
-    own, compressed = layout.configured_store(dsh)
-    path = own if args.install else absolute(args.to) if args.to else dsh / layout.IMPORTED_ROOT
-    is_own = os.path.realpath(path) == os.path.realpath(own)
-    # DSH compresses its usual root again as soon as no patch applies.
-    is_usual = os.path.realpath(path) == os.path.realpath(dsh / layout.OWN_ROOT)
-    root, merge = Root(path, compressed if is_own else is_usual), None
+    gate, home, merge = open_gate(args), Home.real(), None
+    entries, root = gate.select(args.source, args.project), chosen_root(home, args.to, args.install)
     if args.write_instructions:  # first, so that a refusal leaves nothing half done
-        merge, text = instructions.prepare(catalog, absolute(args.write_instructions), args.source, args.project, home)
+        merge, text = instructions.prepare(gate, absolute(args.write_instructions), args.source, args.project, home)
         if not args.dry_run:
             instructions.write(merge, text)
-    summary = export(catalog, entries, root, home.path, args.limit, args.dry_run)
+    summary = export(gate, entries, root, home.path, args.limit, args.dry_run)
 
     for item in summary.items:
         if item.status == "failed":
@@ -58,15 +52,15 @@ def run(args: argparse.Namespace) -> int:
     if merge:
         _tell_merge(merge, args.dry_run)
     if any(item.path for item in summary.items):
-        _tell_how(summary, dsh, is_own)
+        _tell_how(summary, layout.dsh_home(home), is_own_root(home, root.path))
     return 0
 
 
 def _tell(summary: Summary, home: Path) -> None:
     written = count(summary.counts.get("written", 0), "session")
     say(f"{'Would write' if summary.dry_run else 'Wrote'} {written} to {summary.root}")
-    for item in summary.items if summary.dry_run else ():
-        if item.status == "written":
+    for item in summary.items:
+        if summary.dry_run and item.status == "written":
             say(f"  {item.session}  {shorten(item.title, 70)}")
     for status, why in _LEFT_ALONE.items():
         if number := summary.counts.get(status):

@@ -19,7 +19,7 @@ def run(args: argparse.Namespace) -> int:
                 e.source,
                 shorten(e.project, 28),
                 e.message_count,
-                "↳ " * bool(e.parent) + e.title,
+                f"↳ {e.title}" if e.parent else e.title,
             )
             for e in entries
         )

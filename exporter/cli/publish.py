@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from exporter.cli.common import open_catalog
+from exporter.cli.common import open_gate
 from exporter.cli.output import count, print_json, say
 from exporter.cli.progress import showing_progress
 from exporter.files import absolute
@@ -11,9 +11,9 @@ from exporter.targets.publish import choose, publish
 
 
 def run(args: argparse.Namespace) -> int:
-    catalog, target = open_catalog(args), absolute(args.to)
+    gate, target = open_gate(args), absolute(args.to)
     with showing_progress() as progress:
-        result = publish(catalog, choose(catalog, args.project or [], args.ids), target, args.images, progress)
+        result = publish(gate, choose(gate, args.project or [], args.ids), target, args.images, progress)
     if args.json:
         print_json(result)
         return 0

@@ -2,18 +2,15 @@
 
 import argparse
 
-from exporter.archive.restore import restore
 from exporter.cli.common import open_catalog, waiting
 from exporter.cli.output import count, print_json, say, warn
+from exporter.commands.restore import restore
 from exporter.files import absolute
 
 
 def run(args: argparse.Namespace) -> int:
-    catalog = open_catalog(args)
-    ids = {catalog.find(name).id for name in args.ids}
     target = absolute(args.to)
-    with catalog.archive.locked(waiting):
-        result = restore(catalog.archive, target, catalog.with_sub_agents(ids) if ids else None)
+    result = restore(open_catalog(args), args.ids, target, waiting)
     for failure in result.failures:
         warn(f"error: {failure}")
     if result.absent:
@@ -24,7 +21,7 @@ def run(args: argparse.Namespace) -> int:
     else:
         for name in result.beside:
             say(f"Another version has the path, so this one stands beside it: {name}")
-        same = f"; {len(result.already_there):,} already there" * bool(result.already_there)
+        same = f"; {len(result.already_there):,} already there" if result.already_there else ""
         say(f"Restored {count(len(result.written) + len(result.beside), 'file')} to {target}{same}.")
     nothing = not (result.written or result.beside or result.already_there)
-    return int(bool(result.failures) or (nothing and bool(result.absent or ids)))
+    return int(bool(result.failures) or (nothing and bool(result.absent or args.ids)))

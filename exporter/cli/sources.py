@@ -2,8 +2,7 @@
 
 import argparse
 
-from exporter.archive.folder import ArchiveFolder
-from exporter.archive.locating import MARK, locate
+from exporter.archive.locating import locate
 from exporter.build import homes_named
 from exporter.cli.output import count, print_json, say, warn
 from exporter.cli.progress import showing_progress
@@ -12,11 +11,8 @@ from exporter.sources import registry
 
 
 def run(args: argparse.Namespace) -> int:
-    root = locate(args.out)
     with showing_progress() as progress:
-        found = diagnose(
-            homes_named(args.home or ()), ArchiveFolder(root) if (root / MARK).exists() else None, progress
-        )
+        found = diagnose(homes_named(args.home or ()), locate(args.out), progress)
     for problem in registry.load_problems():
         warn(f"warning: {problem}")
     if args.json:
@@ -29,7 +25,7 @@ def run(args: argparse.Namespace) -> int:
 
 def _print(diagnosis: Diagnosis) -> None:
     state = count(diagnosis.conversations, "conversation") if diagnosis.conversations else diagnosis.status
-    memories = f", {count(diagnosis.memories, 'memory', 'memories')}" * bool(diagnosis.memories)
+    memories = f", {count(diagnosis.memories, 'memory', 'memories')}" if diagnosis.memories else ""
     say(f"{diagnosis.source} ({diagnosis.name}): {state}{memories}")
     for place in sorted(diagnosis.looked_in, key=lambda place: not place.exists):
         say(f"  {'found  ' if place.exists else 'absent '} {place.path}")

@@ -2,21 +2,15 @@
 
 import argparse
 
-from exporter import parallel
-from exporter.archive.verify import verify
 from exporter.cli.common import open_archive, waiting
 from exporter.cli.output import count, print_json, say
 from exporter.cli.progress import showing_progress
-from exporter.ingest.policy import Policy
-from exporter.ingest.state import State
+from exporter.commands.verify import verify
 
 
 def run(args: argparse.Namespace) -> int:
-    archive = open_archive(args)
-    with archive.locked(waiting), showing_progress() as progress:
-        items = State.read(archive).items.values()
-        held = {name for item in items for name in item.held}
-        result = verify(archive, parallel.cores(), progress, held, Policy(archive).forgotten)
+    with showing_progress() as progress:
+        result = verify(open_archive(args), progress, waiting)
     if args.json:
         print_json(result)
         return int(not result.ok)
@@ -30,5 +24,6 @@ def run(args: argparse.Namespace) -> int:
         f"{count(checked['raw_copies'], 'raw copy', 'raw copies')}: {len(result.damaged) or 'nothing'} damaged."
     )
     if result.raw_elsewhere:
-        say(f"{count(result.raw_elsewhere, 'raw copy', 'raw copies')} never lay here: git does not carry raw/.")
+        copies = count(result.raw_elsewhere, "raw copy", "raw copies")
+        say(f"Not checked: {copies} made in another clone. Git does not carry raw/, so run `verify` there too.")
     return int(not result.ok)

@@ -6,32 +6,21 @@ import sys
 import time
 from contextlib import suppress
 
-from exporter.archive.folder import ArchiveFolder
 from exporter.archive.locating import locate
-from exporter.build import build, homes_named, sources_named
 from exporter.cli import explain
 from exporter.cli.build import options_from, print_summary, print_warnings
 from exporter.cli.common import waiting
 from exporter.cli.output import say, warn
-from exporter.commands.watch import Watch
-from exporter.errors import ConvexportError
+from exporter.commands.watch import watch
 
 
 def run(args: argparse.Namespace) -> int:
-    root, options = locate(args.out), options_from(args)
-    homes_named(options.homes)
-    sources_named(options, ArchiveFolder.create(root))
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    watch = Watch(root)
-    told: set[object] = set()
     with suppress(KeyboardInterrupt):
-        for number, _ in enumerate(watch.changes()):
-            try:
-                report = build(root, options, waiting=waiting, discovered=watch.learn)
-            except (ConvexportError, OSError) as error:
-                warn(f"convexport: {explain(error)}")
+        for number, report in enumerate(watch(locate(args.out), options_from(args), waiting)):
+            if isinstance(report, Exception):
+                warn(f"convexport: {explain(report)}")
                 continue
-            report.problems, told = [p for p in report.problems if p not in told], set(report.problems)
             print_warnings(report)
             new, updated = (sum(getattr(s, name) for s in report.sources.values()) for name in ("new", "updated"))
             if not number:

@@ -8,13 +8,11 @@ from exporter import files, parallel
 from exporter.archive import excluded
 from exporter.archive.catalog import Catalog
 from exporter.archive.entry import Entry
-from exporter.archive.folder import ArchiveFolder
+from exporter.archive.folder import FORGOTTEN, ArchiveFolder
+from exporter.archive.hashing import short_hash
 from exporter.archive.manifest import item_names, read_manifest
-from exporter.archive.markdown.header import short_hash
 from exporter.build import Options, build
-from exporter.ingest.policy import FORGOTTEN
-from exporter.ingest.state import State
-from exporter.model import Conversation, Text
+from exporter.model import Text, messages_of
 
 
 class Plan(Struct):
@@ -58,9 +56,6 @@ def forget(
     with archive.locked(waiting):
         for entry in entries:
             files.write(archive.root / FORGOTTEN / entry.id, b"")
-        state = State.read(archive)
-        state.remembered = {}
-        state.write(archive)
     build(archive.root, Options(site=False, read_sources=False), progress, waiting)
 
 
@@ -84,7 +79,7 @@ def _forks(archive: ArchiveFolder, entries: list[Entry], others: list[Entry]) ->
 def _prints(archive: ArchiveFolder, entry: Entry) -> set[str]:
     """One for each text: a short one with its time, a long one without, since some forks stamp their copies anew."""
     document, prints = archive.load(entry), set()
-    for message in document.messages if isinstance(document, Conversation) else ():
+    for message in messages_of(document):
         for block in message.blocks:
             if isinstance(block, Text) and message.role in ("user", "assistant"):
                 prints.add(short_hash(f"{message.time if len(block.text) < 40 else ''} {block.text}".encode()))

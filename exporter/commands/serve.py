@@ -9,6 +9,9 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
+from exporter.archive.folder import ArchiveFolder
+from exporter.errors import ConvexportError
+
 ADDRESS = "127.0.0.1"
 DEFAULT_PORT = 8000
 
@@ -45,11 +48,14 @@ class _Handler(SimpleHTTPRequestHandler):
         """Searches are in the URLs, and stay out of the terminal."""
 
 
-def make_server(site: Path, port: int | None) -> Server:
+def make_server(archive: ArchiveFolder, port: int | None) -> Server:
+    site = archive.root / "site"
+    if not (site / "index.html").is_file():
+        raise ConvexportError(f"{site} has not been built. Run `convexport build` first.")
     handler = partial(_Handler, directory=os.path.realpath(site))
     try:
         return Server((ADDRESS, DEFAULT_PORT if port is None else port), handler)
-    except OSError:
+    except (OSError, OverflowError) as error:
         if port is not None:
-            raise
+            raise ConvexportError(f"port {port} can't be used ({error}). Choose another with --port.") from None
         return Server((ADDRESS, 0), handler)

@@ -1,21 +1,43 @@
-"""Tells when an agent has written something, and sleeps in between."""
+"""Builds whenever an agent has written something, and sleeps in between."""
 
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import watchfiles
+from msgspec.structs import replace
 
 from exporter import settings
+from exporter.archive.folder import ArchiveFolder
+from exporter.build import Options, build, homes_named, sources_named
+from exporter.errors import ConvexportError
 from exporter.ingest.discovery import Discovery
+from exporter.ingest.report import Report
+from exporter.sources.common.notes import Problem
 
 POLL_SECONDS = 2
 LOOK_AROUND_SECONDS = 900
 """Aider's first history in a folder that no source knows can only be found by searching."""
 
 
-class Watch:
+def watch(root: Path, options: Options, waiting: Callable[[], None]) -> Iterator[Report | Exception]:
+    """Builds at once, and again after each change. A build that fails gives its error, and the watch goes on."""
+    homes_named(options.homes)  # a wrong call ends it at once
+    sources_named(options, ArchiveFolder.create(root))
+    watcher, told = _Watcher(root), set[Problem]()
+    for _ in watcher.changes():
+        try:
+            built = build(root, options, waiting=waiting)
+        except (ConvexportError, OSError) as error:
+            yield error
+            continue
+        watcher.learn(built.discovery)
+        yield replace(built.report, problems=[problem for problem in built.report.problems if problem not in told])
+        told = set(built.report.problems)
+
+
+class _Watcher:
     """The system watches the agents' folders. Places that do not exist yet, projects and the settings are polled
     with one `stat` each, since watching them would mean watching the whole home."""
 

@@ -1,1 +1,1 @@
-"""Brings what the sources hold into the archive: finds the items, skips the unchanged, and has workers do the rest."""
+"""The stages of a build, which bring what the sources hold into the archive. `exporter/build.py` has their order."""

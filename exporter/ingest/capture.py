@@ -78,8 +78,8 @@ def snapshots(taken: Capture, raw: RawCopies, *, history: bool = False) -> Itera
 
     facts = json.decode(part(manifest.facts).read()) if manifest.facts and usable(manifest.facts) else {}
     latest = {copy.path: copy for copy in sorted(manifest.copies, key=lambda copy: copy.path) if usable(copy)}
-    for copy in manifest.copies if history else ():
-        if copy != latest.get(copy.path) and copy not in taken.contained and usable(copy):
+    for copy in manifest.copies:
+        if history and copy != latest.get(copy.path) and copy not in taken.contained and usable(copy):
             yield Snapshot([part(c) for _, c in sorted((latest | {copy.path: copy}).items())], facts)
     if latest:
         yield Snapshot([part(copy) for copy in latest.values()], facts)

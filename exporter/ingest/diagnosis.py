@@ -2,14 +2,16 @@
 
 import os
 from collections import Counter, defaultdict
+from pathlib import Path
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from exporter import parallel
 from exporter.archive.folder import ArchiveFolder
+from exporter.archive.locating import MARK
+from exporter.ingest.build_cache import BuildCache
 from exporter.ingest.discovery import Discovery, Found
-from exporter.ingest.state import State
 from exporter.model import Conversation
 from exporter.sources import registry
 from exporter.sources.common import reading
@@ -49,8 +51,9 @@ class _Reading(Struct):
     unknown_kinds: dict[str, int] = {}
 
 
-def diagnose(homes: list[Home], archive: ArchiveFolder | None, progress: parallel.Progress) -> list[Diagnosis]:
-    remembered = State.read(archive).remembered if archive else {}
+def diagnose(homes: list[Home], root: Path, progress: parallel.Progress) -> list[Diagnosis]:
+    archive = ArchiveFolder(root) if (root / MARK).exists() else None
+    remembered = BuildCache.read(archive).remembered if archive else {}
     discovery = Discovery(registry.named(()), homes, archive.settings.folders if archive else {}, remembered)
     readings: dict[str, list[_Reading]] = defaultdict(list)
     found = discovery.in_homes()

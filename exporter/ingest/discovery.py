@@ -13,7 +13,7 @@ from msgspec import Struct, json
 
 from exporter import projects
 from exporter.archive.entry import Entry
-from exporter.archive.markdown.header import short_hash
+from exporter.archive.hashing import short_hash
 from exporter.redact.marks import OPENING
 from exporter.sources import registry
 from exporter.sources.common import reading
@@ -43,7 +43,7 @@ class Discovery:
     ) -> None:
         self.sources = sources
         self.homes = homes
-        self.remembered = remembered
+        self._remembered = dict(remembered)
         self.notes = {source.key: Notes() for source in sources}
         self.looked_in: dict[str, list[Path]] = defaultdict(list)
         self.existing: dict[str, list[Path]] = defaultdict(list)
@@ -65,14 +65,16 @@ class Discovery:
 
     def in_imports(self, paths: Iterable[Path]) -> list[Found]:
         found: list[Found] = []
-        for path in paths if self.sources else ():
+        if not self.sources:
+            return found
+        for path in paths:
             problems = self.problems()
             items = [f for s in self.sources for f in self._ask(s, 0, partial(s.discover_import, path))]
             if not items and problems == self.problems():
                 advice = "Give the zip that ChatGPT or Claude sent, the unpacked folder, or its conversations.json."
-                cause = "not an account export" + " of the chosen sources" * (
-                    len(self.sources) < len(registry.all_sources())
-                )
+                cause = "not an account export"
+                if len(self.sources) < len(registry.all_sources()):
+                    cause += " of the chosen sources"
                 self.notes[self.sources[0].key].add(Problem(str(path), None, cause, advice))
             found += items
         return found
@@ -97,16 +99,18 @@ class Discovery:
     def problems(self) -> list[Problem]:
         return [problem for notes in self.notes.values() for problem in notes.problems]
 
-    def unlearn(self, sensitive: Callable[[str, Any], bool], private_files: set[str]) -> None:
-        """Keep in the cache only the answers that were needed and give nothing away. The others are worked out anew."""
+    def worth_remembering(self, sensitive: Callable[[str, Any], bool], private_files: set[str]) -> Remembered:
+        """Only the answers that were needed and give nothing away. The others are worked out anew."""
+        kept = dict(self._remembered)
         for name, asked in self._asked.items():
-            source, answers = name.partition(" ")[0], self.remembered[name]
-            self.remembered[name] = {
+            source, answers = name.partition(" ")[0], kept[name]
+            kept[name] = {
                 key: answers[key]
                 for key, files in asked.items()
                 if not (files and all(file.path in private_files for file in files))
                 and not ((name, key) in self._learnt and sensitive(source, json.decode(answers[key][1])))
             }
+        return kept
 
     def _in_home(self, source: Source, seen: set[str], scan: Scan) -> Iterable[Item]:
         locations = self._locations(source, scan.home)
@@ -121,7 +125,7 @@ class Discovery:
             f"{source.key} {source.version} {short_hash(os.fsencode(self.homes[home].path))}",
             self.notes[source.key],
         )
-        known = self.remembered.get(name, {})
+        known = self._remembered.get(name, {})
         scan = Scan(self.homes[home], notes, known)
         found = []
         with notes.guard(source.name):
@@ -132,7 +136,7 @@ class Discovery:
                     self.files.update(file.path for file in item.files)
         self._learnt.update((name, key) for key in scan.asked if scan.remembered[key] is not known.get(key))
         self._asked[name] |= scan.asked
-        self.remembered[name] = scan.remembered
+        self._remembered[name] = scan.remembered
         return found
 
     def _is_new(self, source: Source, item: Item) -> bool:

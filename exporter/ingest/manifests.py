@@ -9,7 +9,6 @@ from exporter.archive.manifest import Manifest, encode_manifest, item_names, man
 from exporter.archive.names import folder_name
 from exporter.archive.raw import RawCopies
 from exporter.ingest.policy import Policy
-from exporter.ingest.state import State
 from exporter.redact.marks import OPENING, mark
 
 EXCLUDED = mark("excluded")
@@ -28,9 +27,9 @@ def concealed(manifest: Manifest, policy: Policy, shown: dict[str, str]) -> Mani
     return replace(manifest, copies=list(dict.fromkeys(copies)))
 
 
-def clean_manifests(archive: ArchiveFolder, policy: Policy, excluded: set[str], state: State) -> None:
-    """Another machine removes its own manifest of what is forgotten: it needs it to find its raw copies."""
-    root = archive.root
+def clean_manifests(archive: ArchiveFolder, policy: Policy, excluded: set[str]) -> set[str]:
+    """Returns the items that it removed. Another machine removes its own: it needs them to find its raw copies."""
+    root, removed = archive.root, set()
     for name in item_names(root):
         try:
             manifest = read_manifest(root, name)
@@ -44,7 +43,7 @@ def clean_manifests(archive: ArchiveFolder, policy: Policy, excluded: set[str], 
             if is_ours:
                 RawCopies(archive.raw, name).remove_all()
                 files.remove(root / manifest_path(name), root)
-                state.items.pop(name, None)
+                removed.add(name)
             continue
         cleaned = concealed(manifest, policy, {})
         cleaned.conversations = [id for id in manifest.conversations if id not in excluded]
@@ -55,3 +54,4 @@ def clean_manifests(archive: ArchiveFolder, policy: Policy, excluded: set[str], 
             files.write(root / manifest_path(name), encode_manifest(cleaned))
     names = set(item_names(root))
     update_held(archive.raw, set(), lambda item, path: item in names)
+    return removed

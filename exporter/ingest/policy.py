@@ -8,21 +8,18 @@ from msgspec.structs import replace
 from exporter import projects
 from exporter.archive.entry import Entry
 from exporter.archive.folder import ArchiveFolder
-from exporter.archive.markdown.header import short_hash
+from exporter.archive.hashing import short_hash
 from exporter.model import Conversation, Memory, conversation_id
 from exporter.redact.redactor import Redactor
 from exporter.redact.walk import rewrite_value
 from exporter.sources.common.notes import Problem
-
-FORGOTTEN = "forgotten"
 
 
 class Policy:
     def __init__(self, archive: ArchiveFolder) -> None:
         settings = self._settings = archive.settings
         self.redact = Redactor(settings.redact)
-        folder = archive.root / FORGOTTEN
-        self.forgotten = set(os.listdir(folder)) if folder.is_dir() else set()
+        self.forgotten = archive.forgotten()
         reading = (
             settings.exclude,
             settings.bulk,

@@ -3,15 +3,15 @@
 from msgspec import Struct
 from msgspec.structs import replace
 
-from exporter.archive.folder import ArchiveFolder
+from exporter.archive.folder import FORGOTTEN, ArchiveFolder
 from exporter.archive.loading import DamagedFileError
 from exporter.archive.manifest import Manifest, encode_manifest, manifest_path, read_manifest
 from exporter.archive.raw import RawCopies
 from exporter.archive.staging import Staged
 from exporter.ingest.capture import Capture, capture, snapshots
-from exporter.ingest.filing import Filed, Filer
 from exporter.ingest.manifests import concealed, revealed
-from exporter.ingest.policy import FORGOTTEN, Policy
+from exporter.ingest.policy import Policy
+from exporter.ingest.updating import Saved, Updater
 from exporter.model import Conversation, Memory
 from exporter.sources import registry
 from exporter.sources.common import reading
@@ -43,12 +43,13 @@ class Task(Struct):
     """Parse it even if its bytes are those that the manifest knows."""
     only: set[str] | None = None
     """With a limit, the conversations to archive."""
+    over_limit: bool = False
 
 
 class Outcome(Struct):
     staged: Staged
     manifest: Manifest
-    filed: dict[str, Filed] = {}
+    saved: dict[str, Saved] = {}
     left_out: dict[str, str] = {}
     """Why, for each id that is excluded or forgotten."""
     problems: list[Problem] = []
@@ -63,7 +64,7 @@ class Outcome(Struct):
     """Replaces the staged one after that."""
 
 
-def take(context: Context, task: Task) -> Outcome:
+def archive_item(context: Context, task: Task) -> Outcome:
     return _Work(context, task).run()
 
 
@@ -73,8 +74,8 @@ class _Work:
         self.source = registry.all_sources()[task.source]
         self.raw = RawCopies(self.archive.raw, task.name)
         staged = Staged(task.name.replace("/", "-"))
-        self.filer = Filer(self.archive, context.policy, context.paths, staged)
-        self.notes = Notes(self.filer.assets.waiting.__setitem__)
+        self.updater = Updater(self.archive, context.policy, context.paths, staged)
+        self.notes = Notes(self.updater.assets.waiting.__setitem__)
         self.damage: list[Problem] = []
         self.written = self._read_manifest()
         self.before, self.shown = revealed(self.written, self.raw)
@@ -92,10 +93,10 @@ class _Work:
                 states = list(snapshots(taken, self.raw, history=missing or not before.conversations))
             for number, snapshot in enumerate(states):
                 for document in reading.parse(self.source, snapshot, notes):
-                    self._file(document, snapshot, rewritten=taken.rewritten or number > 0)
-            outcome.filed, outcome.mended = self.filer.filed, self.filer.mended
-            outcome.left_out |= dict.fromkeys(self.filer.excluded, "excluded")
-            if "forgotten" in outcome.left_out.values() or (outcome.left_out and not outcome.filed):
+                    self._archive(document, snapshot, rewritten=taken.rewritten or number > 0)
+            outcome.saved, outcome.mended = self.updater.saved, self.updater.mended
+            outcome.left_out |= dict.fromkeys(self.updater.excluded, "excluded")
+            if "forgotten" in outcome.left_out.values() or (outcome.left_out and not outcome.saved):
                 self._take_back()
             elif states:
                 self._stage_manifest(taken)
@@ -137,7 +138,7 @@ class _Work:
             snapshot.facts = snapshot.facts | {"twin": self.task.twin}
         return capture(snapshot, self.before, self.raw, self.notes, recheck=self.task.force)
 
-    def _file(self, document: Conversation | Memory, snapshot: Snapshot, rewritten: bool) -> None:
+    def _archive(self, document: Conversation | Memory, snapshot: Snapshot, rewritten: bool) -> None:
         context, root, only = self.context, self.archive.root, self.task.only
         if isinstance(document, Memory):
             document.machine = self.task.name.partition("/")[0]
@@ -152,7 +153,7 @@ class _Work:
             self.outcome.retry = True
             return
         try:
-            self.filer.file(
+            self.updater.take(
                 document, context.homes[self.task.home], rewritten=rewritten, reset=document.id in context.reset
             )
         except DamagedFileError as error:
@@ -171,17 +172,17 @@ class _Work:
             outcome.manifest = Manifest(self.task.source)
             outcome.staged.removals.append(manifest_path(self.task.name))
         self.raw.remove_all(but=outcome.manifest.everything())
-        if not outcome.filed:
+        if not outcome.saved:
             self.notes = Notes()
 
     def _stage_manifest(self, taken: Capture) -> None:
         manifest, before, outcome, raw = taken.manifest, self.before, self.outcome, self.raw
-        manifest.conversations = sorted({*before.conversations, *outcome.filed} - outcome.left_out.keys())
-        manifest.excluded = sorted({*before.excluded, *outcome.left_out} - outcome.filed.keys())
+        manifest.conversations = sorted({*before.conversations, *outcome.saved} - outcome.left_out.keys())
+        manifest.excluded = sorted({*before.excluded, *outcome.left_out} - outcome.saved.keys())
         manifest.parser = 0 if outcome.retry else self.source.version
         manifest.problems = len(self.notes.problems) + len(self.notes.unknown_kinds)
         whole = not outcome.retry and manifest.problems <= before.problems
-        whole = whole and all(id in outcome.filed and not outcome.filed[id].lost for id in before.conversations)
+        whole = whole and all(id in outcome.saved and not outcome.saved[id].lost for id in before.conversations)
         dropped = taken.contained | (taken.superseded if whole else set())
         final = outcome.manifest = replace(manifest, copies=[copy for copy in manifest.copies if copy not in dropped])
         outcome.obsolete = sorted(set(map(raw.name, dropped)) - set(map(raw.name, final.everything())))

@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable
 from functools import partial
 
-from exporter.model import Conversation, Memory
+from exporter.model import Conversation, Memory, messages_of
 from exporter.redact.document import hiding
 from exporter.redact.marks import MARK, OPENING
 from exporter.redact.walk import RewriteAsset, rewrite_facts, rewrite_message
@@ -62,15 +62,16 @@ def carry_marks(
     def change(key: str, text: str, field: str) -> str:
         return hide(allowed.get(((key, field), text)) or resolved.get(text, text), field)
 
-    for document in (old, new) if resolved or spread else ():
-        _rewrite(document, change, asset)
+    if resolved or spread:
+        _rewrite(old, change, asset)
+        _rewrite(new, change, asset)
     return spread
 
 
 def _rewrite(document: Document, change: Callable[[str, str, str], str], asset: RewriteAsset | None) -> None:
     """`change` gets the key of the message first; the document's own texts have the empty key."""
     rewrite_facts(document, partial(change, ""))
-    for message in document.messages if isinstance(document, Conversation) else ():
+    for message in messages_of(document):
         rewrite_message(message, partial(change, message.key), asset)
 
 

@@ -12,7 +12,7 @@ _DISTINCTIVE = re.compile(r"(?=.*[A-Za-z])(?=.*\d)\S{10,200}")
 _MOST = 200
 
 
-def redact_document(document: Conversation | Memory, redact: Redactor, asset: RewriteAsset) -> dict[str, str]:
+def redact_document(document: Conversation | Memory, redact: Redactor, asset: RewriteAsset | None) -> dict[str, str]:
     """In place. Returns the secrets that are hidden wherever they stand in it, each with its mark."""
     found = redact.hidden = {}
     try:
@@ -22,7 +22,7 @@ def redact_document(document: Conversation | Memory, redact: Redactor, asset: Re
     return hide_repeats(document, found, asset)
 
 
-def hide_repeats(document: Conversation | Memory, found: dict[str, str], asset: RewriteAsset) -> dict[str, str]:
+def hide_repeats(document: Conversation | Memory, found: dict[str, str], asset: RewriteAsset | None) -> dict[str, str]:
     """In place. Returns those of the `found` secrets that it has looked for."""
     secrets = dict(
         [pair for pair in found.items() if _DISTINCTIVE.fullmatch(pair[0]) and OPENING not in pair[0]][:_MOST]

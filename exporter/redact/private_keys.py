@@ -16,7 +16,7 @@ _LONGEST = 20_000
 
 
 def _is_body(run: str, shortest: int) -> bool:
-    if len(run) < shortest or run in (run.lower(), run.upper() * ("AAAA" not in run)):
+    if len(run) < shortest or run == run.lower() or (run == run.upper() and "AAAA" not in run):
         return False
     return "AAAA" in run or wordiness(run[:80]) < 0.75
 

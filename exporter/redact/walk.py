@@ -3,7 +3,18 @@
 from collections.abc import Callable
 from typing import Any
 
-from exporter.model import Attachment, Block, Conversation, Memory, Message, Text, Thinking, ToolCall, ToolResult
+from exporter.model import (
+    Attachment,
+    Block,
+    Conversation,
+    Memory,
+    Message,
+    Text,
+    Thinking,
+    ToolCall,
+    ToolResult,
+    messages_of,
+)
 
 Rewrite = Callable[[str, str], str]
 """Takes a text, and the name of the field that holds it or an empty string."""
@@ -19,7 +30,7 @@ _MEMORY_FACTS = ("origin", "text", *_FACTS)
 def rewrite(document: Conversation | Memory, change: Rewrite, asset: RewriteAsset | None = None) -> None:
     """In place. Keys, times and call ids are left alone, and the document keeps its id."""
     rewrite_facts(document, change)
-    for message in document.messages if isinstance(document, Conversation) else ():
+    for message in messages_of(document):
         rewrite_message(message, change, asset)
 
 

@@ -9,11 +9,11 @@ from pathlib import Path
 from msgspec import Struct
 
 from exporter import files, projects
-from exporter.archive.catalog import Catalog
 from exporter.archive.entry import Entry
 from exporter.errors import ConvexportError
 from exporter.model import GLOBAL_PROJECT, Memory
 from exporter.sources.common.home import Home
+from exporter.targets.gate import Gate
 
 BEGIN, END = "<!-- convexport:begin -->", "<!-- convexport:end -->"
 _HEADING = (
@@ -31,11 +31,11 @@ class Merge(Struct):
     size: int
 
 
-def load(catalog: Catalog, entries: list[Entry]) -> list[Memory]:
+def load(gate: Gate, entries: list[Entry]) -> list[Memory]:
     """Each text once, however many agents and machines had it. Those that apply everywhere come first."""
     found: dict[str, Memory] = {}
     for entry in sorted(entries, key=lambda e: (e.project != GLOBAL_PROJECT, e.source, e.native_id, e.machine or "")):
-        if entry.kind == "memory" and isinstance(memory := catalog.archive.load(entry), Memory):
+        if entry.kind == "memory" and isinstance(memory := gate.load(entry), Memory):
             found.setdefault(memory.text.strip(), memory)
     return list(found.values())
 
@@ -44,7 +44,7 @@ def section(memory: Memory) -> str:
     return f"### {memory.source}: {' '.join(memory.origin.split())}\n\n{memory.text.strip()}"
 
 
-def prepare(catalog: Catalog, folder: Path, source: str | None, project: str | None, home: Home) -> tuple[Merge, bytes]:
+def prepare(gate: Gate, folder: Path, source: str | None, project: str | None, home: Home) -> tuple[Merge, bytes]:
     """The file as it should be: with the memories of the folder's project, and those that apply everywhere."""
     if not folder.is_dir():
         raise ConvexportError(f"{folder} is not a folder. Name the project's folder after --write-instructions.")
@@ -52,9 +52,9 @@ def prepare(catalog: Catalog, folder: Path, source: str | None, project: str | N
     before = path.read_bytes() if path.exists() else b""
     start, end = _span(before, path)
     rest = (before[:start] + before[end:]).decode("utf-8-sig", "replace").replace("\r\n", "\n")
-    project = catalog.project_named(project) if project else _project_in(folder, catalog, home)
-    entries = [entry for entry in catalog.select(source) if entry.project in (project, GLOBAL_PROJECT)]
-    memories = [m for m in load(catalog, entries) if m.text.strip() not in rest and not _is_file(m, folder)]
+    project = gate.project_named(project) if project else _project_in(folder, gate, home)
+    entries = [entry for entry in gate.select(source) if entry.project in (project, GLOBAL_PROJECT)]
+    memories = [m for m in load(gate, entries) if m.text.strip() not in rest and not _is_file(m, folder)]
     after = before
     if memories or start < end:
         # A marker inside a memory would end the block early.
@@ -103,11 +103,11 @@ def _span(data: bytes, path: Path) -> tuple[int, int]:
     return skip + marks[0].start(), skip + marks[1].end()
 
 
-def _project_in(folder: Path, catalog: Catalog, home: Home) -> str | None:
+def _project_in(folder: Path, gate: Gate, home: Home) -> str | None:
     """The project that a build would file the folder under, else the one that worked there, else that of its name."""
-    entries, probe = catalog.entries, Memory("", "", "", str(folder))
+    entries, probe = gate.entries, Memory("", "", "", str(folder))
     known = {entry.project for entry in entries}
-    detected = projects.renamed(catalog.archive.settings.projects, projects.detect(probe, home), str(folder), None)
+    detected = projects.renamed(gate.archive.settings.projects, projects.detect(probe, home), str(folder), None)
     if detected in known:
         return detected
     if worked := next((entry.project for entry in entries if entry.cwd == str(folder)), None):

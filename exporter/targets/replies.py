@@ -4,12 +4,12 @@ from collections import defaultdict
 from pathlib import Path
 from urllib.parse import quote
 
-from exporter.archive.catalog import Catalog
 from exporter.archive.entry import Entry
 from exporter.archive.folder import ArchiveFolder
 from exporter.errors import ConvexportError
 from exporter.model import GLOBAL_PROJECT, Memory
 from exporter.search import search
+from exporter.targets.gate import Gate
 from exporter.targets.plain_text import plain_text
 
 BUDGET = 16_000
@@ -25,17 +25,19 @@ class Replies:
         self._root = root
 
     def search(self, query: str, limit: int, offset: int, **filters: str | None) -> str:
-        catalog, rows = self._catalog(), []
+        gate, rows = self._gate(), []
         for hit in search(self._root, query, limit=offset + limit + 1, **filters):  # type: ignore[arg-type]
             place = hit.role if hit.message is None else f"message {hit.message}, {hit.role}"
-            if entry := catalog.by_id.get(hit.document["id"]):  # a build may have added it just now
-                rows.append(f"{_describe(catalog.archive, entry, hit.anchor)}\n  {place}: {hit.snippet}")
+            if entry := gate.by_id.get(hit.document["id"]):  # it may be excluded, or only just built
+                rows.append(
+                    f"{_describe(gate.archive, entry, hit.anchor)}\n  {place}: {gate.excerpt(entry, hit.snippet)}"
+                )
         hint = "Read one with read_conversation(id, around=<message>, query=<a word of the hit>), or read_memories(id)."
         return _page(rows, limit, offset, "Nothing was found. Try fewer or shorter words.", hint)
 
     def projects(self, limit: int, offset: int) -> str:
         grouped: dict[str, list[Entry]] = defaultdict(list)
-        for entry in self._catalog().entries:
+        for entry in self._gate().entries:
             grouped[entry.project].append(entry)
         rows = []
         for name, entries in grouped.items():
@@ -45,22 +47,22 @@ class Replies:
         return _page(rows, limit, offset, "The archive is empty.")
 
     def conversations(self, project: str | None, source: str | None, limit: int, offset: int) -> str:
-        catalog = self._catalog()
-        entries = [entry for entry in catalog.select(source, project) if entry.kind == "conversation"]
-        rows = [_describe(catalog.archive, entry) for entry in entries[: offset + limit + 1]]
+        gate = self._gate()
+        entries = [entry for entry in gate.select(source, project) if entry.kind == "conversation"]
+        rows = [_describe(gate.archive, entry) for entry in entries[: offset + limit + 1]]
         return _page(rows, limit, offset, "There are no such conversations.")
 
     def conversation(self, id: str, start: int, offset: int, around: int | None, query: str) -> str:
-        catalog = self._catalog()
-        entry = catalog.find(id)
-        document = catalog.archive.load(entry)
+        gate = self._gate()
+        entry = gate.find(id)
+        document = gate.load(entry)
         if isinstance(document, Memory):
             return self.memories(None, entry.id, offset)
         messages = document.messages
         if (start if around is None else around) >= len(messages):
             raise ConvexportError(f"this conversation has the messages 0 to {len(messages) - 1}")
-        children = [child.id for child in catalog.entries if child.parent == entry.id]
-        pieces = [_describe(catalog.archive, entry) + f"\n  sub-agents: {', '.join(children[:20])}" * bool(children)]
+        children = [child.id for child in gate.entries if child.parent == entry.id]
+        pieces = [_describe(gate.archive, entry) + f"\n  sub-agents: {', '.join(children[:20])}" * bool(children)]
         room = BUDGET
         for index in (
             range(start, len(messages)) if around is None else range(max(0, around - 3), min(around + 4, len(messages)))
@@ -84,20 +86,20 @@ class Replies:
         return "\n\n".join([*pieces, more if index + 1 < len(messages) else "This is the end of the conversation."])
 
     def memories(self, project: str | None, id: str | None, offset: int) -> str:
-        catalog = self._catalog()
-        projects = {catalog.project_named(project), GLOBAL_PROJECT} if project else None
-        entries = [catalog.find(id)] if id else [e for e in catalog.entries if not projects or e.project in projects]
+        gate = self._gate()
+        projects = {gate.project_named(project), GLOBAL_PROJECT} if project else None
+        entries = [gate.find(id)] if id else [e for e in gate.entries if not projects or e.project in projects]
         pieces, size = [], 0
         for entry in (entry for entry in entries if entry.kind == "memory"):
-            if size <= offset + BUDGET and isinstance(memory := catalog.archive.load(entry), Memory):
+            if size <= offset + BUDGET and isinstance(memory := gate.load(entry), Memory):
                 origin = f"from {_line(memory.origin)} on {memory.machine}"
-                pieces.append(f"{_describe(catalog.archive, entry)}\n  {origin}\n\n{memory.text.strip()}\n\n")
+                pieces.append(f"{_describe(gate.archive, entry)}\n  {origin}\n\n{memory.text.strip()}\n\n")
                 size += len(pieces[-1])
         text = "".join(pieces)[offset : offset + BUDGET].strip() or "There are no such memories."
         return text + f"\n\nThere is more: call again with offset={offset + BUDGET}." * (size > offset + BUDGET)
 
-    def _catalog(self) -> Catalog:
-        return Catalog(ArchiveFolder(self._root))
+    def _gate(self) -> Gate:
+        return Gate(ArchiveFolder(self._root))
 
 
 def _page(rows: list[str], limit: int, offset: int, nothing: str, hint: str = "") -> str:

@@ -7,14 +7,12 @@ import cmarkgfm
 _SENTINEL = "convexport-sentinel"
 _RISKY = ("<", "```", "~~~", "]:", "![")
 _FENCE = re.compile(r" {0,3}(`{3,}|~{3,})(.*)")
-_CLOSED_FENCE = re.compile(r"\n```\w*+\n(?:(?! {0,3}```).*+\n)*+```(?=\n|\Z)")
 _FOOTNOTE = re.compile(r"\[\^[^\]\s]+\]:")
 
 
 def is_safe(text: str) -> bool:
     """No raw HTML, no picture to fetch, no definition that other messages would see, and no block left open."""
-    outside = _CLOSED_FENCE.sub("\n", f"\n{text}") if "```" in text and "[^" not in text else text
-    return not any(map(outside.__contains__, _RISKY)) or _parses_safely(text)
+    return not any(markup in text for markup in _RISKY) or _parses_safely(text)
 
 
 def _parses_safely(text: str) -> bool:

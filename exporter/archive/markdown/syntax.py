@@ -25,6 +25,13 @@ _BACKTICKS = re.compile("`{3,}")
 _PUNCTUATION = re.compile(r"[\\`*\[\]<>&#~$|]|(?<![^\W_])_|_(?![^\W_])")
 
 
+def encode(text: str) -> bytes:
+    try:
+        return text.encode()
+    except UnicodeEncodeError:  # a lone surrogate that a source let through
+        return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace").encode()
+
+
 def hide(text: str) -> str:
     """Text with no control character, and no line that could be taken for a marker."""
     data = text.encode(errors="replace")  # bytes are searched several times as fast, and most text needs nothing
@@ -91,7 +98,7 @@ def read_fence(source: str, start: int = 0) -> tuple[list[str], str, int]:
         raise ValueError("not a fence")
     close = source.index("\n" + ticks, line_end)
     info = opening[len(ticks) :].split(" ")
-    text = reveal(source[line_end + 1 : close]) + "\n" * ("end=eol" in info)
+    text = reveal(source[line_end + 1 : close]) + ("\n" if "end=eol" in info else "")
     return info, text.replace("\n", "\r\n") if "eol=crlf" in info else text, close + 1 + len(ticks)
 
 
@@ -123,4 +130,4 @@ def label(text: str) -> str:
 
 def line_count(text: str) -> str:
     count = text.count("\n") + (not text.endswith("\n"))
-    return f"{count} line" + "s" * (count != 1)
+    return "1 line" if count == 1 else f"{count} lines"

@@ -49,7 +49,7 @@ def sync(
                     result.pulled += pull(git, archive, upstream) if upstream and upstream.commit else 0
             except ConvexportError as error:
                 result.failure = str(error)
-            report = build(root, replace(options, purge=bool(result.pulled)), progress, waiting)
+            report = build(root, replace(options, purge=bool(result.pulled)), progress, waiting).report
             result.build = result.build if attempt else report
             with archive.locked(waiting):
                 _commit(git, ArchiveFolder(root), options.machine, upstream, result, tell)

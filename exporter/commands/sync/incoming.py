@@ -48,7 +48,9 @@ def pull(git: Git, archive: ArchiveFolder, upstream: Upstream) -> int:
             )
             files.write_if_changed(root / path, joined)
         for first, parts in aside.items():
-            for path, waiting in parts.items() if not (root / first).exists() else ():
+            if (root / first).exists():
+                continue
+            for path, waiting in parts.items():
                 (root / path).parent.mkdir(parents=True, exist_ok=True)
                 os.replace(root / waiting, root / path)
     return len(incoming)
@@ -72,7 +74,7 @@ def _settle_own_files(git: Git, theirs: str, paths: set[str]) -> None:
 def _set_aside(archive: ArchiveFolder, first: str) -> dict[str, str]:
     """Copy a document's files."""
     folder, name = (archive.root / first).parent, names.beside(archive.root, first)
-    paths = [f"{first.rpartition('/')[0]}/{file}" for file in (os.listdir(folder) if folder.is_dir() else ())]
+    paths = [f"{first.rpartition('/')[0]}/{file.name}" for file in folder.glob("*.md")]
     parts = {path: names.part_path(name, names.part_number(path)) for path in paths if names.first_path(path) == first}
     for path, copy in parts.items():
         files.write(archive.root / copy, (archive.root / path).read_bytes())

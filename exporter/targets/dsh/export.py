@@ -11,7 +11,6 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import asdict
 
-from exporter.archive.catalog import Catalog
 from exporter.archive.entry import Entry
 from exporter.archive.loading import DamagedFileError
 from exporter.model import GLOBAL_PROJECT, Conversation, Message, Text
@@ -22,6 +21,7 @@ from exporter.targets.dsh.check import InvalidLogError, check
 from exporter.targets.dsh.format0 import Session, rows
 from exporter.targets.dsh.root import Root
 from exporter.targets.dsh.steps import Losses, Step, steps
+from exporter.targets.gate import Gate
 
 Status = Literal["written", "unchanged", "grown", "native", "empty", "failed"]
 
@@ -50,9 +50,9 @@ class Summary(Struct):
     counts: dict[str, int] = {}
 
 
-def export(catalog: Catalog, entries: list[Entry], root: Root, home: Path, limit: int | None, dry_run: bool) -> Summary:
+def export(gate: Gate, entries: list[Entry], root: Root, home: Path, limit: int | None, dry_run: bool) -> Summary:
     """A session with no folder on this system gets `home`, since DSH's web interface lists none without."""
-    run = _Export(catalog, root, home, dry_run)
+    run = _Export(gate, root, home, dry_run)
     for entry, parent, depth in _families(entries, limit):
         item = Exported(EXPORTED + entry.id, entry.id, entry.source, f"[{entry.source}] {entry.title}", "native")
         if entry.source == SOURCE_KEY and (log := root.log_of(entry.native_id)):
@@ -88,13 +88,13 @@ def _families(entries: list[Entry], limit: int | None) -> Iterator[tuple[Entry, 
 
 
 class _Export:
-    def __init__(self, catalog: Catalog, root: Root, home: Path, dry_run: bool) -> None:
-        self._catalog, self._root, self._home = catalog, root, str(home)
+    def __init__(self, gate: Gate, root: Root, home: Path, dry_run: bool) -> None:
+        self._gate, self._root, self._home = gate, root, str(home)
         self._present: set[str] = set()
         self.summary = Summary(str(root.path), "zstd" if root.compressed else "none", dry_run)
 
     def conversation(self, entry: Entry, parent: Entry | None, depth: int, item: Exported, losses: Losses) -> Session:
-        document = self._catalog.archive.load(entry)
+        document = self._gate.load(entry)
         assert isinstance(document, Conversation)
         created = epoch(document.started) or self._modified(entry)
         model = document.models[0] if document.models else ""
@@ -108,7 +108,7 @@ class _Export:
         return session
 
     def memories(self, entries: list[Entry], item: Exported, losses: Losses) -> Session:
-        memories = instructions.load(self._catalog, entries)
+        memories = instructions.load(self._gate, entries)
         told = [Step(Message("event", [Text(instructions.section(memory))])) for memory in memories]
         cwd = min((memory.cwd for memory in memories if memory.cwd), key=lambda cwd: (len(cwd), cwd), default="")
         return Session(item.session, item.title, cwd, item.source, max(map(self._modified, entries)), told)
@@ -151,4 +151,4 @@ class _Export:
 
     def _modified(self, entry: Entry) -> float:
         """DSH wants a time for everything. For what has none, this is when it was archived."""
-        return (self._catalog.archive.root / entry.paths[0]).stat().st_mtime
+        return (self._gate.archive.root / entry.paths[0]).stat().st_mtime

@@ -10,11 +10,13 @@ import zstandard
 from msgspec import json
 
 from exporter.errors import ConvexportError
-from exporter.files import TEMPORARY
+from exporter.files import TEMPORARY, absolute
 from exporter.sources.common.base import Part, open_regular
 from exporter.sources.common.dig import dig_text
+from exporter.sources.common.home import Home
 from exporter.sources.common.jsonl import records
 from exporter.sources.common.notes import Notes
+from exporter.sources.dsh import layout
 from exporter.sources.dsh.layout import generation
 from exporter.targets.dsh.check import InvalidLogError, check
 from exporter.targets.dsh.format0 import Row
@@ -109,3 +111,18 @@ def _link(temporary: Path, target: Path) -> None:
         if os.path.lexists(target):
             raise FileExistsError(target) from None
         os.rename(temporary, target)
+
+
+def chosen_root(home: Home, to: str | None, install: bool) -> Root:
+    """DSH's own with `install`, else the folder `to`, else one beside DSH's own."""
+    dsh = layout.dsh_home(home)
+    own, compressed = layout.configured_store(dsh)
+    path = own if install else absolute(to) if to else dsh / layout.IMPORTED_ROOT
+    # DSH compresses its usual root again as soon as no patch applies.
+    is_usual = os.path.realpath(path) == os.path.realpath(dsh / layout.OWN_ROOT)
+    return Root(path, compressed if is_own_root(home, path) else is_usual)
+
+
+def is_own_root(home: Home, path: Path) -> bool:
+    """Whether it is the one that DSH reads."""
+    return os.path.realpath(path) == os.path.realpath(layout.configured_store(layout.dsh_home(home))[0])

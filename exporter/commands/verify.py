@@ -1,6 +1,7 @@
 """Checks every raw copy, Markdown file and asset against its hash. Changes nothing."""
 
 import os
+from collections.abc import Callable
 from typing import Literal
 
 from msgspec import Struct
@@ -11,6 +12,7 @@ from exporter.archive.folder import ArchiveFolder
 from exporter.archive.held_copies import read_held
 from exporter.archive.manifest import Copy, Manifest, item_names, manifest_path, read_manifest
 from exporter.archive.raw import RawCopies
+from exporter.ingest.build_cache import BuildCache
 from exporter.model import asset_path
 
 _REBUILD = "`convexport build` mends it if a raw copy or the source is left; else restore it from git."
@@ -30,7 +32,7 @@ class Verification(Struct):
     edited: list[str] = []
     """Markdown whose text differs from what was written. That is the user's right, and no damage."""
     raw_elsewhere: int = 0
-    """Raw copies that the manifest lists and that were never here."""
+    """Raw copies that the manifest lists and that another machine keeps."""
 
 
 class _Checked(Struct):
@@ -40,10 +42,14 @@ class _Checked(Struct):
     conversations: list[str] = []
 
 
-def verify(
-    archive: ArchiveFolder, jobs: int, progress: parallel.Progress, held: set[str], forgotten: set[str]
-) -> Verification:
-    """`held` adds raw files to the ledger's. What is `forgotten` may lack any of its files."""
+def verify(archive: ArchiveFolder, progress: parallel.Progress, waiting: Callable[[], None]) -> Verification:
+    with archive.locked(waiting):
+        return _verify(archive, progress)
+
+
+def _verify(archive: ArchiveFolder, progress: parallel.Progress) -> Verification:
+    """What is forgotten may lack any of its files."""
+    jobs, forgotten = parallel.cores(), archive.forgotten()
     catalog, result = Catalog(archive, jobs, trust_cache=False), Verification()
     entries = [*catalog.by_id.values(), *catalog.duplicates]
     result.damaged += (Fault(damage.path, damage.cause, _REBUILD) for damage in catalog.damaged)
@@ -55,7 +61,8 @@ def verify(
 
     names, copies = item_names(archive.root), 0
     known = {*catalog.by_id, *(damage.id for damage in catalog.damaged), *forgotten}
-    context = (archive, held | read_held(archive.raw), forgotten)
+    held = read_held(archive.raw).union(*(item.held for item in BuildCache.read(archive).items.values()))
+    context = (archive, held, forgotten)
     for done, checked in enumerate(parallel.run(_check_item, context, names, jobs), 1):
         result.damaged += checked.faults
         result.raw_elsewhere += checked.elsewhere
@@ -88,23 +95,23 @@ def _check_item(context: tuple[ArchiveFolder, set[str], set[str]], name: str) ->
         manifest = read_manifest(archive.root, name)
     except (OSError, ValueError) as error:
         return _Checked([Fault(manifest_path(name), f"it is not a valid manifest ({error})", "Restore it from git.")])
-    if manifest and not forgotten.isdisjoint(manifest.conversations + manifest.excluded):
+    if manifest is None or not forgotten.isdisjoint(manifest.conversations + manifest.excluded):
         return checked  # its copies are on their way out
     raw = RawCopies(archive.raw, name)
-    for copy in manifest.everything() if manifest else ():
+    for copy in manifest.everything():
         exists = raw.path(copy).exists()
-        if not exists and manifest and not manifest.parser and _is_replaced(copy, manifest):
+        if not exists and not manifest.parser and _is_replaced(copy, manifest):
             continue  # a build was killed just after it had removed this one
         if not exists and raw.name(copy) not in held:
             checked.elsewhere += bool(copy.path)
             continue
         checked.copies += 1
         if not raw.is_intact(copy):
-            cause = f"the raw copy of {copy.path or 'its facts'} " + (
+            cause = f"the raw copy of {copy.path or 'its title and other details'} " + (
                 "does not have its hash" if exists else "is missing"
             )
             checked.faults.append(Fault(os.path.relpath(raw.path(copy), archive.root), cause, _RECOPY))
-    checked.conversations = manifest.conversations if manifest else []
+    checked.conversations = manifest.conversations
     return checked
 
 

@@ -3,12 +3,14 @@
 import hashlib
 import os
 from collections import defaultdict
+from collections.abc import Callable
 from pathlib import Path, PureWindowsPath
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from exporter import files
+from exporter.archive.catalog import Catalog
 from exporter.archive.folder import ArchiveFolder
 from exporter.archive.manifest import Copy, item_names, manifest_path, read_manifest
 from exporter.archive.raw import RawCopies
@@ -25,7 +27,14 @@ class Restored(Struct):
     failures: list[str] = []
 
 
-def restore(archive: ArchiveFolder, target: Path, ids: set[str] | None = None) -> Restored:
+def restore(catalog: Catalog, names: list[str], target: Path, waiting: Callable[[], None]) -> Restored:
+    """The named conversations with their sub-agents; with no name, everything."""
+    ids = catalog.with_sub_agents({catalog.find(name).id for name in names})
+    with catalog.archive.locked(waiting):
+        return _restore(catalog.archive, target, ids)
+
+
+def _restore(archive: ArchiveFolder, target: Path, ids: set[str]) -> Restored:
     result = Restored()
     by_path: dict[str, dict[Copy, RawCopies]] = defaultdict(dict)
     for name in item_names(archive.root):
@@ -34,8 +43,10 @@ def restore(archive: ArchiveFolder, target: Path, ids: set[str] | None = None) -
         except (OSError, ValueError) as error:
             result.failures.append(f"{manifest_path(name)}: damaged manifest ({error}). Restore it from git.")
             continue
+        if manifest is None or (ids and ids.isdisjoint(manifest.conversations)):
+            continue
         raw = RawCopies(archive.raw, name)
-        for copy in manifest.copies if manifest and (ids is None or ids.intersection(manifest.conversations)) else ():
+        for copy in manifest.copies:
             if raw.path(copy).is_file():
                 path = raw.true_path(copy) if OPENING in copy.path else copy.path
                 by_path[path][replace(copy, path=path)] = raw

@@ -4,21 +4,25 @@ import os
 from collections.abc import Iterable
 
 from msgspec import Struct, json
+from msgspec.structs import replace
 
 from exporter.archive.cache import read_cache, write_cache
+from exporter.archive.catalog import Catalog
 from exporter.archive.folder import ArchiveFolder
-from exporter.archive.markdown.header import short_hash
+from exporter.archive.hashing import short_hash
+from exporter.archive.manifest import manifest_path
 from exporter.ingest.discovery import Remembered
+from exporter.ingest.policy import Policy
 from exporter.sources.common.base import Item
 from exporter.sources.common.notes import Problem
 
 
-class ItemState(Struct, array_like=True):
+class KnownItem(Struct, array_like=True):
     fingerprint: str
     reading: str
     """The parser's version, and the settings that decide what it gives."""
     documents: dict[str, str | None]
-    """The digest of each one's Markdown; None if it has none."""
+    """The content hash of each one's Markdown; None if it has none."""
     left_out: dict[str, str]
     """Why, for each id that is excluded or forgotten."""
     raw_files: list[str]
@@ -33,21 +37,27 @@ class ItemState(Struct, array_like=True):
         return {name for name, stamp in zip(self.raw_files, self.stamps, strict=False) if stamp}
 
 
-class State(Struct):
-    items: dict[str, ItemState] = {}
+class BuildCache(Struct, frozen=True):
+    items: dict[str, KnownItem] = {}
     remembered: Remembered = {}
     redaction: str = ""
     clean: dict[str, str] = {}
-    """The digest that each document had when the rules of `redaction` last went over it."""
+    """The content hash that each document had when the rules of `redaction` last went over it."""
     cleaning: str = ""
     """The `Policy.cleaning` that manifests and assets were last brought in line with."""
 
     @classmethod
-    def read(cls, archive: ArchiveFolder) -> "State":
+    def read(cls, archive: ArchiveFolder) -> "BuildCache":
         return read_cache(archive.cache / "items", cls)
 
     def write(self, archive: ArchiveFolder) -> None:
-        write_cache(archive.cache / "items", self)
+        write_cache(archive.cache / "items", BuildCache, self)
+
+    def valid_under(self, policy: Policy) -> "BuildCache":
+        """Without what other rules judged, or what may hold a text that today's rules keep out."""
+        if self.redaction != policy.redact.fingerprint:
+            return BuildCache({name: i for name, i in self.items.items() if not (i.problems or i.unknown_kinds)})
+        return self if self.cleaning == policy.cleaning else replace(self, remembered={})
 
 
 def fingerprint(item: Item | None) -> str:
@@ -57,10 +67,12 @@ def fingerprint(item: Item | None) -> str:
     return short_hash(ascii((found, item.revision)).encode() + json.encode(item.facts, order="sorted"))
 
 
-def stamps(archive: ArchiveFolder, raw_files: Iterable[str], others: Iterable[str]) -> list[int]:
-    """0 for a file that is not there."""
+def stamps(catalog: Catalog, name: str, known: KnownItem) -> list[int]:
+    """How the item's files in the archive stand now; 0 for one that is not there."""
+    archive, entries = catalog.archive, filter(None, map(catalog.by_id.get, known.documents))
+    others = [manifest_path(name), *(path for entry in entries for path in entry.assets)]
     found = []
-    for folder, paths in ((archive.raw, raw_files), (archive.root, others)):
+    for folder, paths in ((archive.raw, known.raw_files), (archive.root, others)):
         for path in paths:
             try:
                 status = os.stat(f"{folder}/{path}")
@@ -68,3 +80,7 @@ def stamps(archive: ArchiveFolder, raw_files: Iterable[str], others: Iterable[st
             except OSError:
                 found.append(0)
     return found
+
+
+def content_hashes(catalog: Catalog, ids: Iterable[str]) -> dict[str, str | None]:
+    return {id: catalog.by_id[id].content_hash if id in catalog.by_id else None for id in ids}

@@ -10,13 +10,12 @@ from exporter.archive import bulk, mending, names
 from exporter.archive.assets import Assets
 from exporter.archive.entry import Entry
 from exporter.archive.folder import ArchiveFolder
-from exporter.archive.loading import Stored, body_of, load
-from exporter.archive.markdown.header import Header
+from exporter.archive.loading import Header, Stored, body_of, load
 from exporter.archive.merge import complete, continuation, merge, title_following_text, title_from
 from exporter.archive.saving import end_of, save, save_edited
 from exporter.archive.staging import Staged
-from exporter.ingest.cleaning import clean, hide_in_edits
 from exporter.ingest.policy import Policy
+from exporter.ingest.redacting import clean, hide_in_edits
 from exporter.model import NO_PROJECT, Conversation, Memory, Message
 from exporter.redact.carry import carry_marks
 from exporter.redact.document import hiding, redact_document
@@ -26,24 +25,24 @@ from exporter.sources.common.home import Home
 Document = Conversation | Memory
 
 
-class Filed(Struct):
+class Saved(Struct):
     entry: Entry
     status: Literal["new", "updated", "unchanged"]
     lost: bool = False
     """The archive holds, or may hold, something that this reading of the source lacks."""
 
 
-class Filer:
+class Updater:
     """Stages the documents of one task."""
 
     def __init__(self, archive: ArchiveFolder, policy: Policy, paths: dict[str, list[str]], staged: Staged) -> None:
         self._archive, self._policy, self._paths, self._staged = archive, policy, paths, staged
         self.assets = Assets(archive.root, staged)
-        self.filed: dict[str, Filed] = {}
+        self.saved: dict[str, Saved] = {}
         self.excluded: set[str] = set()
         self.mended: list[str] = []
 
-    def file(self, new: Document, home: Home, *, rewritten: bool = False, reset: bool = False) -> None:
+    def take(self, new: Document, home: Home, *, rewritten: bool = False, reset: bool = False) -> None:
         """Archive a new reading of a source."""
         if isinstance(new, Conversation):
             new.git_remote = projects.normal_remote(new.git_remote)
@@ -60,7 +59,8 @@ class Filer:
                 bulk.slim(new, self._archive.settings.bulk)
                 new = complete(new)
             path = self._free_path(new)
-            self.mended += [path] * (self._archive.root / path).exists()
+            if (self._archive.root / path).exists():
+                self.mended.append(path)
             self._note(save(self._archive.root, new, path, None, self._staged), None, lost=True)
             return
         move = bool(secrets) and self._hide(old, secrets)
@@ -73,7 +73,7 @@ class Filer:
             reset = True
         self._update(old, new, rewritten=rewritten, reset=reset, move=move)
 
-    def refile(self, paths: list[str]) -> bool:
+    def recheck(self, paths: list[str]) -> bool:
         """Apply today's rules to what is archived at `paths`. Returns whether they hid anything more."""
         old = load(self._archive.root, paths, self._staged.writes)
         before, document = names.path_of(old.document), old.document
@@ -120,7 +120,7 @@ class Filer:
         return "".join(body.partition("\n<!-- cx:next")[0] for body in bodies)
 
     def _stored(self, id: str) -> Stored | None:
-        paths = self.filed[id].entry.paths if id in self.filed else self._paths.get(id)
+        paths = self.saved[id].entry.paths if id in self.saved else self._paths.get(id)
         return load(self._archive.root, paths, self._staged.writes) if paths else None
 
     def _carry(self, old: Document, new: Document) -> dict[str, str]:
@@ -171,19 +171,19 @@ class Filer:
         path = names.path_of(document)
         if path == self._paths.get(document.id, [""])[0] or path in self._staged.removals:
             return path
-        if document.id in self.filed and path == self.filed[document.id].entry.paths[0]:
+        if document.id in self.saved and path == self.saved[document.id].entry.paths[0]:
             return path
         taken = path in self._staged.writes or not mending.is_free(self._archive, path)
         return names.path_of(document, len(document.id)) if taken else path
 
     def _note(self, stored: Stored, old: Stored | None, lost: bool) -> None:
         self.assets.stage(stored.document)
-        entry, earlier = stored.entry(), self.filed.get(stored.document.id)
+        entry, earlier = stored.entry(), self.saved.get(stored.document.id)
         same = old and [(p.path, p.content_hash) for p in old.parts] == [(p.path, p.content_hash) for p in stored.parts]
-        filed = Filed(entry, "unchanged" if same else "updated" if old else "new", lost)
+        saved = Saved(entry, "unchanged" if same else "updated" if old else "new", lost)
         if earlier and earlier.status != "unchanged":
-            filed.status, filed.lost = earlier.status, lost or earlier.lost
-        self.filed[entry.id] = filed
+            saved.status, saved.lost = earlier.status, lost or earlier.lost
+        self.saved[entry.id] = saved
 
 
 def _both(own: Header, other: Header) -> Header:

@@ -46,7 +46,9 @@ def hide_in_edits(
     redact: Callable[[str], str] = str,
 ) -> None:
     """An edited conversation is saved from its text, not from the model, so its text must lose what the model lost."""
-    for number, part in enumerate(stored.parts, 1) if stored.edited else ():
+    if not stored.edited:
+        return
+    for number, part in enumerate(stored.parts, 1):
         body = body_of(part, root, staged.writes)
         cleaned = body.replace(write_title(old_title, number), write_title(stored.document.title, number), 1)
         if (cleaned := redact(_without(cleaned, hidden))) != body:
