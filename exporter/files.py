@@ -1,12 +1,13 @@
 """Writes files so that a reader, or a build that was killed, never leaves or sees half of one."""
 
 import os
+from collections.abc import Iterable
 from pathlib import Path
 
 TEMPORARY = ".convexport-tmp"
 
 
-def write(path: Path, data: bytes, mode: int = 0o666) -> None:
+def write(path: Path, data: bytes | Iterable[bytes], mode: int = 0o666) -> None:
     temporary = path.with_name(f".{os.getpid()}{TEMPORARY}")
     flags = os.O_WRONLY | os.O_CREAT | os.O_TRUNC | getattr(os, "O_BINARY", 0)
     try:
@@ -16,7 +17,7 @@ def write(path: Path, data: bytes, mode: int = 0o666) -> None:
         descriptor = os.open(temporary, flags, mode)
     try:
         with os.fdopen(descriptor, "wb") as file:
-            file.write(data)
+            file.writelines([data] if isinstance(data, bytes) else data)
         os.replace(temporary, path)
     except BaseException:
         temporary.unlink(missing_ok=True)

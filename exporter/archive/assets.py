@@ -1,8 +1,7 @@
 """Pictures and attachments, named by their content."""
 
-import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 
 from exporter import files
@@ -41,9 +40,6 @@ class Assets:
                         self._staged.write(self._root, block.path, data)
 
 
-def stored_assets(root: Path) -> Iterator[str]:
-    if (root / "assets").is_symlink():
-        return
-    for folder, _, names in os.walk(root / "assets"):
-        paths = (f"assets/{os.path.basename(folder)}/{name}" for name in names)
-        yield from filter(ASSET.fullmatch, paths)
+def stored_assets(root: Path) -> list[str]:
+    paths = (file.relative_to(root).as_posix() for file in root.glob("assets/*/*") if not file.parent.is_symlink())
+    return [] if (root / "assets").is_symlink() else list(filter(ASSET.fullmatch, paths))

@@ -14,7 +14,7 @@ from exporter.archive.cache import read_cache, write_cache
 from exporter.archive.entry import Entry
 from exporter.archive.folder import ArchiveFolder
 from exporter.archive.locating import markdown_files
-from exporter.archive.names import PART
+from exporter.archive.names import grouped
 from exporter.errors import ConvexportError, unknown
 
 
@@ -107,7 +107,8 @@ class Catalog:
     def put(self, entry: Entry) -> None:
         """Note files that have just been written."""
         self.drop(entry.id)
-        stamp = [number for path in entry.paths for number in _stamp(os.stat(self.archive.root / path))]
+        found = (os.stat(self.archive.root / path) for path in entry.paths)
+        stamp = [number for status in found for number in (status.st_size, status.st_mtime_ns)]
         self._records[entry.paths[0]] = _Record(stamp, entry)
         self.by_id[entry.id] = entry
 
@@ -136,30 +137,21 @@ class Catalog:
             self._unsaved = False
 
 
-def _stamp(found: os.stat_result) -> tuple[int, int]:
-    return found.st_size, found.st_mtime_ns
-
-
 def _documents(root: Path) -> Iterator[tuple[list[str], list[int]]]:
     """The paths of each document's files in order, with their stamps."""
     for folder, found in markdown_files(root):
-        groups: dict[str, list[tuple[int, str, tuple[int, int]]]] = {}
-        for name, size, time in found:
-            part = PART.fullmatch(name) if ".part-" in name else None
-            stem, number = (part[1], int(part[2])) if part else (name[:-3], 1)
-            groups.setdefault(stem, []).append((number, f"{folder}/{name}", (size, time)))
-        for group in groups.values():
-            group.sort()
-            yield [path for _, path, _ in group], [number for _, _, stamp in group for number in stamp]
+        stamps = {f"{folder}/{name}": (size, time) for name, size, time in found}
+        for paths in grouped(stamps).values():
+            yield paths, [number for path in paths for number in stamps[path]]
 
 
 def _read(archive: ArchiveFolder, task: tuple[list[str], list[int]]) -> _Record:
     from exporter.archive.assets import ASSET
-    from exporter.archive.loading import DamagedFileError, is_wreck
+    from exporter.archive.loading import DamagedFileError, is_wreck, load
 
     paths, stamp = task
     try:
-        return _Record(stamp, archive.stored(paths).entry())
+        return _Record(stamp, load(archive.root, paths).entry())
     except DamagedFileError as error:
         data = b""
         with suppress(OSError):

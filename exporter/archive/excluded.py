@@ -58,7 +58,4 @@ def _folders(archive: ArchiveFolder) -> list[Path]:
 
 
 def _documents(folder: Path) -> dict[str, list[str]]:
-    found: dict[str, list[str]] = {}
-    for path in sorted((file.relative_to(folder).as_posix() for file in folder.rglob("*.md")), key=names.part_number):
-        found.setdefault(names.first_path(path), []).append(path)
-    return found
+    return names.grouped(file.relative_to(folder).as_posix() for file in folder.rglob("*.md"))

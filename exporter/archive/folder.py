@@ -2,9 +2,8 @@
 
 import os
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from exporter import files, settings
 from exporter.archive.entry import Entry
@@ -12,9 +11,6 @@ from exporter.archive.locating import CACHE, MARK
 from exporter.archive.version import FORMAT, check_format
 from exporter.errors import ConvexportError
 from exporter.model import Conversation, Memory
-
-if TYPE_CHECKING:
-    from exporter.archive.loading import Stored
 
 FORGOTTEN = "forgotten"
 FOLDERS = ("conversations", "memories", "assets", FORGOTTEN, "manifest", "raw", "site")
@@ -66,12 +62,9 @@ class ArchiveFolder:
         return set(os.listdir(folder)) if folder.is_dir() else set()
 
     def load(self, entry: Entry) -> Conversation | Memory:
-        return self.stored(entry.paths).document
-
-    def stored(self, paths: list[str]) -> "Stored":
         from exporter.archive.loading import load  # listings don't need the reader
 
-        return load(self.root, paths)
+        return load(self.root, entry.paths).document
 
     @contextmanager
     def locked(self, waiting: Callable[[], None] = lambda: None) -> Iterator[None]:
@@ -114,9 +107,7 @@ def _refuse_foreign(root: Path) -> None:
 
 
 def _add_lines(path: Path, lines: list[str]) -> None:
-    text = b""
-    with suppress(FileNotFoundError):
-        text = path.read_bytes()
+    text = path.read_bytes() if path.exists() else b""
     if missing := [line.encode() for line in lines if line.encode() not in text.splitlines()]:
         files.write(path, b"\n".join([*([text.removesuffix(b"\n")] if text else []), *missing, b""]))
 

@@ -2,6 +2,9 @@
 
 import os
 import tomllib
+from collections.abc import Iterator
+from contextlib import suppress
+from glob import glob
 from pathlib import Path
 from typing import Annotated
 
@@ -64,11 +67,12 @@ def encode_manifest(manifest: Manifest) -> bytes:
 
 def item_names(root: Path) -> list[str]:
     """Of every machine."""
-    top = os.path.join(root, "manifest", "")
-    return sorted(
-        f"{folder.removeprefix(top).replace(os.sep, '/')}/{name[:-5]}"
-        for folder, _, names in os.walk(top)
-        if folder.removeprefix(top).count(os.sep) == 1
-        for name in names
-        if name.endswith(".toml")
-    )
+    return sorted(path[:-5].replace(os.sep, "/") for path in glob("*/*/*.toml", root_dir=root / "manifest"))
+
+
+def valid_manifests(root: Path) -> Iterator[tuple[str, Manifest]]:
+    """Each with its item's name. A damaged one is reported by the build that needs it, and by `verify`."""
+    for name in item_names(root):
+        with suppress(ValueError):
+            if manifest := read_manifest(root, name):
+                yield name, manifest

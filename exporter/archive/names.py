@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from functools import cache
 from pathlib import Path, PurePosixPath
 
@@ -50,6 +51,14 @@ def part_number(path: str) -> int:
 
 def first_path(path: str) -> str:
     return f"{part[1]}.md" if (part := PART.fullmatch(path)) else path
+
+
+def grouped(paths: Iterable[str]) -> dict[str, list[str]]:
+    """The parts of each document in order, under the path of its first."""
+    found: dict[str, list[str]] = {}
+    for path in sorted(paths, key=part_number):
+        found.setdefault(first_path(path), []).append(path)
+    return found
 
 
 def beside(root: Path, first: str) -> str:

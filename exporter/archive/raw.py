@@ -4,7 +4,7 @@ import hashlib
 import io
 import os
 import struct
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from itertools import chain
 from pathlib import Path
@@ -18,6 +18,7 @@ from exporter.archive.manifest import Copy
 
 CHUNK = 8 << 20
 _LEVEL = 3
+_HELD = "held.txt"
 _SKIPPABLE = 0x184D2A50
 """Opens a frame that zstd passes over. One ends each copy, with the original path and that path's length."""
 
@@ -127,8 +128,21 @@ class RawCopies:
         os.replace(temporary, self.path(copy))
 
 
-def item_of(name: str) -> str:
-    """The item that a `RawCopies.name` belongs to."""
+def read_held(raw: Path) -> set[str]:
+    """The copies that this `raw/` has held. The list tells a copy that was lost from one that a clone never had."""
+    with suppress(FileNotFoundError):
+        return set((raw / _HELD).read_text("utf-8", "replace").split("\n")) - {""}
+    return set()
+
+
+def update_held(raw: Path, added: set[str], keep: Callable[[str, str], bool]) -> None:
+    """The paths are relative to `raw`. `keep` gets each earlier one after the name of its item."""
+    before = read_held(raw)
+    if (after := {path for path in before if keep(_item_of(path), path)} | added) != before:
+        files.write(raw / _HELD, "".join(f"{path}\n" for path in sorted(after)).encode(), 0o600)
+
+
+def _item_of(name: str) -> str:
     *folders, file = name.split("/")
     return "/".join([*folders[:-1], file.partition("-")[0]])
 

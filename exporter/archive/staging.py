@@ -48,11 +48,12 @@ class Staged(Struct):
     def _land(self, root: Path) -> None:
         """In an order that loses nothing even without the journal: later parts, the manifest, and removals last."""
         for path, waiting in sorted(self.writes.items(), key=lambda pair: _landing_order(pair[0])):
+            (root / path).parent.mkdir(parents=True, exist_ok=True)
             try:
                 os.replace(root / waiting, root / path)
-            except OSError:  # no such folder yet, or one that is linked to another disk
-                (root / path).parent.mkdir(parents=True, exist_ok=True)
-                _move(root / waiting, root / path)
+            except OSError:  # the folder is linked to another disk
+                files.write(root / path, (root / waiting).read_bytes())
+                (root / waiting).unlink()
         for path in self.removals:
             if path not in self.writes:
                 files.remove(root / path, root)
@@ -76,11 +77,3 @@ def recover(root: Path) -> None:
 
 def _landing_order(path: str) -> tuple[bool, bool, int]:
     return path.startswith("manifest/"), not path.startswith("assets/"), -part_number(path)
-
-
-def _move(source: Path, target: Path) -> None:
-    try:
-        os.replace(source, target)
-    except OSError:
-        files.write(target, source.read_bytes())
-        source.unlink()

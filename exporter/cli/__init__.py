@@ -26,7 +26,8 @@ def main(arguments: list[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else arguments
     args = make_parser(*arguments[:1]).parse_args(arguments)
     try:
-        status: int = import_module(f"exporter.cli.{args.module}").run(args)
+        module, function = args.function.split(".")
+        status: int = getattr(import_module(f"exporter.cli.{module}"), function)(args)
         sys.stdout.flush()
     except BrokenPipeError:  # piped into `head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

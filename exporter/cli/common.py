@@ -1,16 +1,13 @@
 """What the commands that read an archive share."""
 
 import argparse
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 from exporter import parallel
 from exporter.archive.catalog import Catalog
 from exporter.archive.folder import ArchiveFolder
 from exporter.archive.locating import locate
 from exporter.cli.output import warn
-
-if TYPE_CHECKING:
-    from exporter.targets.gate import Gate
 
 C = TypeVar("C", bound=Catalog)
 
@@ -20,16 +17,11 @@ def open_archive(args: argparse.Namespace) -> ArchiveFolder:
 
 
 def open_catalog(args: argparse.Namespace) -> Catalog:
-    return _warned(Catalog(open_archive(args), parallel.cores()))
+    return open_as(Catalog, args)
 
 
-def open_gate(args: argparse.Namespace) -> "Gate":
-    from exporter.targets.gate import Gate  # listings don't need the redaction rules
-
-    return _warned(Gate(open_archive(args), parallel.cores()))
-
-
-def _warned(catalog: C) -> C:
+def open_as(kind: type[C], args: argparse.Namespace) -> C:
+    catalog = kind(open_archive(args), parallel.cores())
     for damage in catalog.damaged:
         warn(f"warning: {damage}")
     return catalog

@@ -7,7 +7,7 @@ from pathlib import Path
 from msgspec import json
 from msgspec.structs import asdict
 
-from exporter.cli.common import open_gate
+from exporter.cli.common import open_as
 from exporter.cli.output import count, print_json, say, shorten, warn
 from exporter.files import absolute
 from exporter.sources.common.home import Home
@@ -15,6 +15,7 @@ from exporter.sources.dsh import layout
 from exporter.targets import instructions
 from exporter.targets.dsh.export import Summary, export
 from exporter.targets.dsh.root import chosen_root, is_own_root
+from exporter.targets.gate import Gate
 
 _INSTRUCTIONS_READ = 65536
 _NOT_HELD = {
@@ -32,7 +33,7 @@ _LEFT_ALONE = {
 
 
 def run(args: argparse.Namespace) -> int:
-    gate, home, merge = open_gate(args), Home.real(), None
+    gate, home, merge = open_as(Gate, args), Home.real(), None
     entries, root = gate.select(args.source, args.project), chosen_root(home, args.to, args.install)
     if args.write_instructions:  # first, so that a refusal leaves nothing half done
         merge, text = instructions.prepare(gate, absolute(args.write_instructions), args.source, args.project, home)

@@ -2,6 +2,7 @@
 
 import argparse
 
+from exporter.archive.entry import Entry
 from exporter.cli.common import open_catalog
 from exporter.cli.output import print_json, print_table, say, shorten
 
@@ -12,18 +13,12 @@ def run(args: argparse.Namespace) -> int:
     if args.json:
         print_json({"items": [entry.item() for entry in entries]})
     elif entries:
-        rows = (
-            (
-                e.id[:8],
-                (e.updated or "")[:10],
-                e.source,
-                shorten(e.project, 28),
-                e.message_count,
-                f"↳ {e.title}" if e.parent else e.title,
-            )
-            for e in entries
-        )
-        print_table(("Id", "Updated", "Source", "Project", "Messages", "Title"), rows)
+        print_table(("Id", "Updated", "Source", "Project", "Messages", "Title"), map(_row, entries))
     else:
         say("No conversations.")
     return 0
+
+
+def _row(entry: Entry) -> tuple[str | int, ...]:
+    title, day = f"↳ {entry.title}" if entry.parent else entry.title, (entry.updated or "")[:10]
+    return entry.id[:8], day, entry.source, shorten(entry.project, 28), entry.message_count, title

@@ -9,8 +9,9 @@ from exporter.files import absolute
 
 
 def run(args: argparse.Namespace) -> int:
-    target = absolute(args.to)
-    result = restore(open_catalog(args), args.ids, target, waiting)
+    catalog, target = open_catalog(args), absolute(args.to)
+    with catalog.archive.locked(waiting):
+        result = restore(catalog, args.ids, target)
     for failure in result.failures:
         warn(f"error: {failure}")
     if result.absent:

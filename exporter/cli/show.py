@@ -4,7 +4,7 @@ import argparse
 
 from exporter.cli.common import open_catalog
 from exporter.cli.output import print_json, say
-from exporter.model import Conversation
+from exporter.model import Conversation, Memory, messages_of
 from exporter.targets.plain_text import plain_text
 
 
@@ -13,12 +13,8 @@ def run(args: argparse.Namespace) -> int:
     entry = catalog.find(args.id)
     document = catalog.archive.load(entry)
     if args.json:
-        content = (
-            {"messages": document.messages}
-            if isinstance(document, Conversation)
-            else {"messages": [], "text": document.text}
-        )
-        print_json(entry.item() | content)
+        more = {"text": document.text} if isinstance(document, Memory) else {}
+        print_json(entry.item() | {"messages": messages_of(document)} | more)
         return 0
     say(entry.title)
     say(" · ".join(filter(None, (entry.id, entry.source, entry.project, entry.git_branch, *entry.models))))

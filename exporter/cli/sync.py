@@ -26,12 +26,10 @@ def run(args: argparse.Namespace) -> int:
             say(f"Committed: {subject}")
         if result.pushed:
             say(f"Pushed to {result.remote}.")
+        elif result.remote and not result.failure:
+            say("Nothing to push.")
         elif not result.failure:
-            say(
-                "Nothing to push."
-                if result.remote
-                else "Not pushed: add a private remote with `git remote add origin URL`."
-            )
+            say("Not pushed: add a private remote with `git remote add origin URL`.")
     if result.failure:
         raise ConvexportError(f"{result.failure}\nThe build is committed here, and the next sync pushes it.")
     return 0

@@ -9,8 +9,9 @@ from exporter.commands.verify import verify
 
 
 def run(args: argparse.Namespace) -> int:
-    with showing_progress() as progress:
-        result = verify(open_archive(args), progress, waiting)
+    archive = open_archive(args)
+    with archive.locked(waiting), showing_progress() as progress:
+        result = verify(archive, progress)
     if args.json:
         print_json(result)
         return int(not result.ok)

@@ -10,7 +10,7 @@ from exporter.archive.catalog import Catalog
 from exporter.archive.entry import Entry
 from exporter.archive.folder import FORGOTTEN, ArchiveFolder
 from exporter.archive.hashing import short_hash
-from exporter.archive.manifest import item_names, read_manifest
+from exporter.archive.manifest import valid_manifests
 from exporter.build import Options, build
 from exporter.model import Text, messages_of
 
@@ -32,21 +32,13 @@ def plan(catalog: Catalog, names: list[str]) -> Plan:
     ids = catalog.with_sub_agents({catalog.find(name).id for name in names})
     entries = [entry for entry in catalog.entries if entry.id in ids]
     sharing, originals = set[str](), set[str]()
-    for name in item_names(catalog.archive.root):
-        try:
-            manifest = read_manifest(catalog.archive.root, name)
-        except ValueError:
-            continue
-        if manifest and not ids.isdisjoint(manifest.conversations + manifest.excluded):
+    for _, manifest in valid_manifests(catalog.archive.root):
+        if not ids.isdisjoint(manifest.conversations + manifest.excluded):
             sharing.update(manifest.conversations)
             originals.update(copy.path for copy in manifest.copies)
     others = [entry for entry in catalog.entries if entry.id in archived and entry.id not in ids]
-    return Plan(
-        entries,
-        _forks(catalog.archive, [e for e in entries if e.id in archived], others),
-        [e for e in others if e.id in sharing],
-        sorted(originals),
-    )
+    forks = _forks(catalog.archive, [e for e in entries if e.id in archived], others)
+    return Plan(entries, forks, [e for e in others if e.id in sharing], sorted(originals))
 
 
 def forget(

@@ -3,7 +3,6 @@
 import hashlib
 import os
 from collections import defaultdict
-from collections.abc import Callable
 from pathlib import Path, PureWindowsPath
 
 from msgspec import Struct
@@ -11,7 +10,6 @@ from msgspec.structs import replace
 
 from exporter import files
 from exporter.archive.catalog import Catalog
-from exporter.archive.folder import ArchiveFolder
 from exporter.archive.manifest import Copy, item_names, manifest_path, read_manifest
 from exporter.archive.raw import RawCopies
 from exporter.redact.marks import OPENING
@@ -27,14 +25,9 @@ class Restored(Struct):
     failures: list[str] = []
 
 
-def restore(catalog: Catalog, names: list[str], target: Path, waiting: Callable[[], None]) -> Restored:
-    """The named conversations with their sub-agents; with no name, everything."""
-    ids = catalog.with_sub_agents({catalog.find(name).id for name in names})
-    with catalog.archive.locked(waiting):
-        return _restore(catalog.archive, target, ids)
-
-
-def _restore(archive: ArchiveFolder, target: Path, ids: set[str]) -> Restored:
+def restore(catalog: Catalog, names: list[str], target: Path) -> Restored:
+    """The named conversations with their sub-agents; with no name, everything. The caller holds the archive's lock."""
+    archive, ids = catalog.archive, catalog.with_sub_agents({catalog.find(name).id for name in names})
     result = Restored()
     by_path: dict[str, dict[Copy, RawCopies]] = defaultdict(dict)
     for name in item_names(archive.root):
@@ -77,7 +70,7 @@ def _put(copy: Copy, raw: RawCopies, file: Path, target: Path, result: Restored)
     for place in (file, file.with_name(f"{file.name}.{copy.sha256[:8]}")):
         name = place.relative_to(target).as_posix()
         if not os.path.lexists(place):
-            _write(copy, raw, place)
+            files.write(place, raw.chunks(copy), 0o600)
             (result.written if place == file else result.beside).append(name)
             return
         if place.is_file() and place.stat().st_size == copy.size:
@@ -86,14 +79,3 @@ def _put(copy: Copy, raw: RawCopies, file: Path, target: Path, result: Restored)
                     result.already_there.append(name)
                     return
     raise ValueError("not restored: files that differ have both its path and its second name")
-
-
-def _write(copy: Copy, raw: RawCopies, place: Path) -> None:
-    place.parent.mkdir(parents=True, exist_ok=True)
-    temporary = place.with_name(f".{os.getpid()}{files.TEMPORARY}")
-    try:
-        with open(temporary, "xb", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
-            file.writelines(raw.chunks(copy))
-        os.replace(temporary, place)
-    finally:
-        temporary.unlink(missing_ok=True)

@@ -1,7 +1,7 @@
 """Checks every raw copy, Markdown file and asset against its hash. Changes nothing."""
 
 import os
-from collections.abc import Callable
+from contextlib import suppress
 from typing import Literal
 
 from msgspec import Struct
@@ -9,9 +9,8 @@ from msgspec import Struct
 from exporter import parallel
 from exporter.archive.catalog import Catalog
 from exporter.archive.folder import ArchiveFolder
-from exporter.archive.held_copies import read_held
 from exporter.archive.manifest import Copy, Manifest, item_names, manifest_path, read_manifest
-from exporter.archive.raw import RawCopies
+from exporter.archive.raw import RawCopies, read_held
 from exporter.ingest.build_cache import BuildCache
 from exporter.model import asset_path
 
@@ -42,13 +41,8 @@ class _Checked(Struct):
     conversations: list[str] = []
 
 
-def verify(archive: ArchiveFolder, progress: parallel.Progress, waiting: Callable[[], None]) -> Verification:
-    with archive.locked(waiting):
-        return _verify(archive, progress)
-
-
-def _verify(archive: ArchiveFolder, progress: parallel.Progress) -> Verification:
-    """What is forgotten may lack any of its files."""
+def verify(archive: ArchiveFolder, progress: parallel.Progress) -> Verification:
+    """The caller holds the archive's lock. What is forgotten may lack any of its files."""
     jobs, forgotten = parallel.cores(), archive.forgotten()
     catalog, result = Catalog(archive, jobs, trust_cache=False), Verification()
     entries = [*catalog.by_id.values(), *catalog.duplicates]
@@ -79,14 +73,11 @@ def _verify(archive: ArchiveFolder, progress: parallel.Progress) -> Verification
 
 
 def _check_asset(archive: ArchiveFolder, path: str) -> Fault | None:
-    try:
-        right = (
-            os.path.isfile(archive.root / path)
-            and asset_path((archive.root / path).read_bytes(), path.rpartition(".")[2]) == path
-        )
-    except OSError:
-        right = False
-    return None if right else Fault(path, "it is missing, or does not have the hash in its name", _REBUILD)
+    with suppress(OSError):
+        file = archive.root / path
+        if file.is_file() and asset_path(file.read_bytes(), path.rpartition(".")[2]) == path:
+            return None
+    return Fault(path, "it is missing, or does not have the hash in its name", _REBUILD)
 
 
 def _check_item(context: tuple[ArchiveFolder, set[str], set[str]], name: str) -> _Checked:
@@ -107,9 +98,8 @@ def _check_item(context: tuple[ArchiveFolder, set[str], set[str]], name: str) ->
             continue
         checked.copies += 1
         if not raw.is_intact(copy):
-            cause = f"the raw copy of {copy.path or 'its title and other details'} " + (
-                "does not have its hash" if exists else "is missing"
-            )
+            fault = "does not have its hash" if exists else "is missing"
+            cause = f"the raw copy of {copy.path or 'its title and other details'} {fault}"
             checked.faults.append(Fault(os.path.relpath(raw.path(copy), archive.root), cause, _RECOPY))
     checked.conversations = manifest.conversations
     return checked

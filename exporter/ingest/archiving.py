@@ -4,9 +4,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from exporter import files, parallel
-from exporter.archive.held_copies import update_held
 from exporter.archive.manifest import manifest_path
-from exporter.archive.raw import RawCopies
+from exporter.archive.raw import RawCopies, update_held
 from exporter.ingest.build_cache import KnownItem, content_hashes, fingerprint, stamps
 from exporter.ingest.job import Job
 from exporter.ingest.planning import must_parse, reading_of

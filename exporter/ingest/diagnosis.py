@@ -15,6 +15,7 @@ from exporter.ingest.discovery import Discovery, Found
 from exporter.model import Conversation
 from exporter.sources import registry
 from exporter.sources.common import reading
+from exporter.sources.common.base import Source
 from exporter.sources.common.home import Home
 from exporter.sources.common.notes import Notes, Problem
 
@@ -60,28 +61,20 @@ def diagnose(homes: list[Home], root: Path, progress: parallel.Progress) -> list
     for done, (each, read) in enumerate(zip(found, parallel.run(_read, None, found, parallel.cores()), strict=True), 1):
         readings[each.source].append(read)
         progress("Reading", done, len(found))
-    result = []
-    for source in discovery.sources:
-        own, places = readings[source.key], discovery.looked_in[source.key]
-        conversations = {id for read in own for id in read.conversations}
-        problems = list(dict.fromkeys([*discovery.notes[source.key].problems, *(p for r in own for p in r.problems)]))
-        absent = "no history" if discovery.existing[source.key] else "not installed" if places else "import only"
-        status = "ok" if conversations else problems[0].kind if problems else absent
-        result.append(
-            Diagnosis(
-                source.key,
-                source.name,
-                status,
-                _ADVICE.get(status, "" if conversations or not problems else problems[0].advice),
-                source.note,
-                [Place(str(place), os.path.exists(place)) for place in places],
-                len(conversations),
-                sum(read.memories for read in own),
-                problems,
-                dict(sum((Counter(read.unknown_kinds) for read in own), Counter[str]())),
-            )
-        )
-    return result
+    return [_diagnosis(source, discovery, readings[source.key]) for source in discovery.sources]
+
+
+def _diagnosis(source: Source, discovery: Discovery, own: list[_Reading]) -> Diagnosis:
+    places, conversations = discovery.looked_in[source.key], len({id for read in own for id in read.conversations})
+    problems = list(dict.fromkeys([*discovery.notes[source.key].problems, *(p for r in own for p in r.problems)]))
+    absent = "no history" if discovery.existing[source.key] else "not installed" if places else "import only"
+    status = "ok" if conversations else problems[0].kind if problems else absent
+    advice = _ADVICE.get(status, "" if conversations or not problems else problems[0].advice)
+    looked_in = [Place(str(place), os.path.exists(place)) for place in places]
+    memories, unknown = sum(r.memories for r in own), dict(sum((Counter(r.unknown_kinds) for r in own), Counter[str]()))
+    return Diagnosis(
+        source.key, source.name, status, advice, source.note, looked_in, conversations, memories, problems, unknown
+    )
 
 
 def _read(context: None, found: Found) -> _Reading:

@@ -121,10 +121,8 @@ class Discovery:
 
     def _ask(self, source: Source, home: int, question: Callable[[Scan], Iterable[Item]]) -> list[Found]:
         """One broken source never stops the others, and what it gave before it broke counts."""
-        name, notes = (
-            f"{source.key} {source.version} {short_hash(os.fsencode(self.homes[home].path))}",
-            self.notes[source.key],
-        )
+        name = f"{source.key} {source.version} {short_hash(os.fsencode(self.homes[home].path))}"
+        notes = self.notes[source.key]
         known = self._remembered.get(name, {})
         scan = Scan(self.homes[home], notes, known)
         found = []

@@ -4,10 +4,9 @@ from msgspec.structs import replace
 
 from exporter import files
 from exporter.archive.folder import ArchiveFolder
-from exporter.archive.held_copies import update_held
-from exporter.archive.manifest import Manifest, encode_manifest, item_names, manifest_path, read_manifest
+from exporter.archive.manifest import Manifest, encode_manifest, item_names, manifest_path, valid_manifests
 from exporter.archive.names import folder_name
-from exporter.archive.raw import RawCopies
+from exporter.archive.raw import RawCopies, update_held
 from exporter.ingest.policy import Policy
 from exporter.redact.marks import OPENING, mark
 
@@ -30,13 +29,7 @@ def concealed(manifest: Manifest, policy: Policy, shown: dict[str, str]) -> Mani
 def clean_manifests(archive: ArchiveFolder, policy: Policy, excluded: set[str]) -> set[str]:
     """Returns the items that it removed. Another machine removes its own: it needs them to find its raw copies."""
     root, removed = archive.root, set()
-    for name in item_names(root):
-        try:
-            manifest = read_manifest(root, name)
-        except ValueError:
-            continue  # reported where it is needed
-        if manifest is None:
-            continue
+    for name, manifest in valid_manifests(root):
         machine = name.partition("/")[0]
         is_ours = machine == folder_name(archive.settings.machine) or (archive.raw / machine).is_dir()
         if not policy.forgotten.isdisjoint(manifest.conversations + manifest.excluded):

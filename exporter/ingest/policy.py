@@ -20,12 +20,8 @@ class Policy:
         settings = self._settings = archive.settings
         self.redact = Redactor(settings.redact)
         self.forgotten = archive.forgotten()
-        reading = (
-            settings.exclude,
-            settings.bulk,
-            settings.redact.allow,
-            settings.exclude.projects and settings.projects,
-        )
+        exclude = settings.exclude
+        reading = (exclude, settings.bulk, settings.redact.allow, exclude.projects and settings.projects)
         self.reading = short_hash(ascii(reading).encode())
         """Changes when sources must be read again, because they may now give more."""
         self.cleaning = short_hash(ascii((self.redact.fingerprint, self.reading, sorted(self.forgotten))).encode())

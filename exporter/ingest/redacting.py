@@ -59,8 +59,7 @@ def _without(body: str, hidden: dict[str, str]) -> str:
     """Also line by line, because a diff puts a sign before each, and in the forms that labels and markers have."""
     for secret, mark in sorted(hidden.items(), key=lambda pair: -len(pair[0])):
         lines = [line for line in secret.splitlines() if len(line) >= 8]
-        for form in dict.fromkeys(
-            [*map(syntax.hide, (secret, *lines)), syntax.label(secret), syntax.encode_value(secret)]
-        ):
+        forms = [*map(syntax.hide, (secret, *lines)), syntax.label(secret), syntax.encode_value(secret)]
+        for form in dict.fromkeys(forms):
             body = body.replace(form, mark)
     return body

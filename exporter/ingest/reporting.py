@@ -87,10 +87,9 @@ def _damage(catalog: Catalog) -> list[Problem]:
     mend = "It is left as it is. Mend it, restore it from git, or delete it to have it written anew."
     twice = "Move your edits to one of the two, and delete the other."
     damaged = [(d.path, d.cause) for d in catalog.damaged] + [e.damage for e in catalog.by_id.values() if e.damage]
-    return [
-        *(Problem(str(root / path), None, cause, mend, "corrupt") for path, cause in damaged),
-        *(
+    problems = [Problem(str(root / path), None, cause, mend, "corrupt") for path, cause in damaged]
+    for entry in catalog.duplicates:
+        problems.append(
             Problem(str(root / entry.paths[0]), None, f"it has the id of {catalog.by_id[entry.id].paths[0]}", twice)
-            for entry in catalog.duplicates
-        ),
-    ]
+        )
+    return problems

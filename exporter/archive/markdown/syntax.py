@@ -20,7 +20,6 @@ _PICTURE_BYTES = _QUOTE.encode()[:2]  # all the pictures start so in UTF-8
 _TO_HIDE = re.compile("[" + re.escape("".join([*_HIDDEN, *_SHOWN, _QUOTE])) + "]")
 _TO_REVEAL = re.compile(f"{_QUOTE}.|[{''.join(_SHOWN)}]")
 _UNSAFE_IN_VALUE = re.compile(r"[^\w.:/#@+,~=()\[\]-]+")
-_PLAIN_VALUE = re.compile("[A-Za-z0-9_.:,-]*+")
 _BACKTICKS = re.compile("`{3,}")
 _PUNCTUATION = re.compile(r"[\\`*\[\]<>&#~$|]|(?<![^\W_])_|_(?![^\W_])")
 
@@ -35,26 +34,20 @@ def encode(text: str) -> bytes:
 def hide(text: str) -> str:
     """Text with no control character, and no line that could be taken for a marker."""
     data = text.encode(errors="replace")  # bytes are searched several times as fast, and most text needs nothing
-    if _has_pictures(data) or has_controls(data):
+    if _PICTURE_BYTES in data or has_controls(data):
         text = _TO_HIDE.sub(lambda found: _HIDDEN.get(found[0]) or _QUOTE + found[0], text)
-    if "!" in text and MARKER in text:  # one character is found ten times as fast as several
+    if MARKER in text:
         text = ("\n" + text).replace("\n" + MARKER, "\n" + _QUOTE + MARKER)[1:]
     return text
 
 
 def reveal(text: str) -> str:
-    if text.isascii() or not _has_pictures(text.encode(errors="replace")):
+    if text.isascii():
         return text
     return _TO_REVEAL.sub(lambda found: _SHOWN.get(found[0]) or found[0][1], text)
 
 
-def _has_pictures(data: bytes) -> bool:
-    return _PICTURE_BYTES[1] in data and _PICTURE_BYTES in data
-
-
 def encode_value(value: str) -> str:
-    if _PLAIN_VALUE.fullmatch(value):
-        return value
     return _UNSAFE_IN_VALUE.sub(lambda found: quote(found[0], safe="", errors="replace"), value)
 
 
@@ -81,11 +74,11 @@ def marker(kind: str, /, **values: str | bool | None) -> str:
 
 def fence(text: str, info: str = "text") -> str:
     """A code block that nothing in `text` can close. CRLF line ends and a final line end are flagged, not shown."""
-    if "\r" in text and "\r\n" in text and text.count("\r\n") == text.count("\n"):
+    if "\r\n" in text and text.count("\r\n") == text.count("\n"):
         text, info = text.replace("\r\n", "\n"), f"{info} eol=crlf"
     if text.endswith("\n"):
         text, info = text[:-1], f"{info} end=eol"
-    ticks = "`" * (max(map(len, _BACKTICKS.findall(text))) + 1 if "`" in text and "```" in text else 3)
+    ticks = "`" * (max(map(len, _BACKTICKS.findall(text))) + 1 if "```" in text else 3)
     return f"{ticks}{info}\n{hide(text)}\n{ticks}"
 
 

@@ -52,20 +52,16 @@ def sync(
             report = build(root, replace(options, purge=bool(result.pulled)), progress, waiting).report
             result.build = result.build if attempt else report
             with archive.locked(waiting):
-                _commit(git, ArchiveFolder(root), options.machine, upstream, result, tell)
+                _commit(git, options.machine, upstream, result, tell)
             if result.failure or not upstream or _push(git, upstream, result, last=attempt == _TRIES - 1):
                 break
     return result
 
 
 def _commit(
-    git: Git,
-    archive: ArchiveFolder,
-    machine: str | None,
-    upstream: Upstream | None,
-    result: Synced,
-    tell: Callable[[str], None],
+    git: Git, machine: str | None, upstream: Upstream | None, result: Synced, tell: Callable[[str], None]
 ) -> None:
+    archive = ArchiveFolder(git.root)
     catalog = Catalog(archive, parallel.cores())
     if changes := outgoing.changes(git, catalog):
         result.added_bytes += outgoing.check_size(git, catalog, changes, upstream, tell)

@@ -41,12 +41,8 @@ def pull(git: Git, archive: ArchiveFolder, upstream: Upstream) -> int:
         _merge(git, theirs, settled)
     finally:
         for path, data in kept.items():
-            joined = (
-                _joined(data, (root / path).read_bytes())
-                if path.startswith("manifest/") and (root / path).exists()
-                else data
-            )
-            files.write_if_changed(root / path, joined)
+            in_both = path.startswith("manifest/") and (root / path).exists()
+            files.write_if_changed(root / path, _joined(data, (root / path).read_bytes()) if in_both else data)
         for first, parts in aside.items():
             if (root / first).exists():
                 continue
