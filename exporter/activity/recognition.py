@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import Any
 
 from exporter.activity import diffs, fields, todos
@@ -36,10 +36,13 @@ _PATCH_SCRIPT = re.compile(
 )
 
 
-def actions(messages: Sequence[Message], cwd: str | None = None) -> list[Action]:
+def actions(messages: Sequence[Message], cwd: str | None = None, only: Container[str] | None = None) -> list[Action]:
+    """In the order of the calls; with `only`, just those of these kinds."""
     found = []
     tasks = todos.TodoList()
     for pair in pairs(messages):
+        if only is not None and not (pair.call and KINDS.get(pair.call.name) in only):
+            continue
         action = recognise(pair.call, cwd) if pair.call else Stray(name="Result")
         action.place, action.results, action.outcome = pair.place, pair.results, _outcome(list(pair.results.values()))
         if isinstance(action, Edit) and not action.changes and action.output.startswith("@@ "):
