@@ -15,6 +15,7 @@ from exporter.model import Attachment, Image, Message, Text, ToolResult
 Kind = Literal["prompt", "request", "refusal", "answer", "reply", "question", "plan"]
 Verdict = Literal["proposed", "approved", "sent back"]
 
+_OCCASIONS: dict[str | None, Kind] = {"refusal": "refusal", "answer": "answer"}
 _PROPOSED_PLAN = re.compile(r"^<proposed_plan>\n(.*?)\n</proposed_plan>$", re.DOTALL | re.MULTILINE)  # Codex
 
 # Conversations archived in format 1 keep these as they were filed until their raw copy is read again.
@@ -33,6 +34,8 @@ class Said(Struct):
     """Markdown from the agent, and as typed from the person. A picture or a file is its name in brackets."""
     verdict: Verdict | None = None
     """Of a plan."""
+    handed_over: bool = False
+    """The program opened a fresh context with this plan."""
     asked: list[Asked] = []
 
     @property
@@ -49,7 +52,7 @@ class Done(Struct):
 
 def talk(messages: Sequence[Message]) -> list[Said]:
     """In order."""
-    found = []
+    found: list[Said] = []
     for index, message in enumerate(messages):
         for number, block in enumerate(message.blocks):
             place = Place(index, number)
@@ -89,9 +92,10 @@ def story(said: list[Said], done: list[Action]) -> list[Said | Done]:
 def _in_text(text: str, place: Place, messages: Sequence[Message]) -> Iterator[Said]:
     message = messages[place.message]
     if (message.role, message.kind) == ("event", "plan") or (message.role == "user" and text.startswith(_HANDOVER)):
-        yield Said(place, "plan", text.removeprefix(_HANDOVER).partition(_AFTERWORD)[0].strip(), "approved")
+        plan = text.removeprefix(_HANDOVER).partition(_AFTERWORD)[0].strip()
+        yield Said(place, "plan", plan, "approved", handed_over=True)
     elif message.role == "user" and not text.startswith(_HOOK):
-        yield Said(place, message.kind if message.kind in ("refusal", "answer") else "prompt", text)
+        yield Said(place, _OCCASIONS.get(message.kind, "prompt"), text)
     elif message.role == "assistant" and _PROPOSED_PLAN.search(text):
         yield Said(place, "plan", _PROPOSED_PLAN.sub(r"\1", text), "proposed")
     elif message.role == "assistant":
@@ -128,10 +132,12 @@ def _verdict(plan: Plan, said: list[Said]) -> Verdict:
     if plan.outcome == "refused":
         result = min(plan.results)
         after = min((one for one in said if one.place >= result), key=lambda one: one.place, default=None)
-        return "proposed" if after is None else "approved" if after.verdict == "approved" else "sent back"
+        return "proposed" if after is None else "approved" if after.handed_over else "sent back"
     return "approved" if plan.outcome == "succeeded" and plan.name.lower().startswith("exit") else "proposed"
 
 
 def _question(asked: Asked) -> str:
-    choices = (f"- {choice.label}: {choice.detail}" if choice.detail else f"- {choice.label}" for choice in asked.choices)
+    choices = (
+        f"- {choice.label}: {choice.detail}" if choice.detail else f"- {choice.label}" for choice in asked.choices
+    )
     return "\n".join([asked.text, *choices])

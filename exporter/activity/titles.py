@@ -57,7 +57,7 @@ def words_after(title: str, said: list[Said], length: int) -> str:
     """How the conversation goes on from its title, for a row in a listing."""
     shown, found = title.removesuffix("…"), ""
     for one in _for_titles(said):
-        text = _one_line(_WRAPPER.sub("", re.sub(r"(?m)^#{1,6} ", "", one.text[:_READ])))
+        text = " ".join(line.lstrip("# ") for line in _paragraphs(one.text) if not _names_a_section(line))
         for part in shown.split(" · "):
             before, repeated, after = text.partition(part) if part else (text, "", "")
             if repeated and len(before) < _LENGTH:
@@ -75,9 +75,13 @@ def plan_heading(plan: str) -> str:
     for paragraph in _paragraphs(plan):
         heading = _HEADING.match(paragraph)
         text = _PLAN_LABEL.sub("", heading[1] if heading else paragraph)
-        if not _SECTIONS.issuperset(_WORD.findall(text.lower())):
+        if not _names_a_section(text):
             return _shortened(text)
     return ""
+
+
+def _names_a_section(text: str) -> bool:
+    return _SECTIONS.issuperset(_WORD.findall(text.lower()))
 
 
 def _for_titles(said: list[Said]) -> Iterator[Said]:
@@ -89,7 +93,7 @@ def _content(said: Said) -> str:
         return plan_heading(said.text)
     if said.kind == "request":
         _, *words = said.text[:_READ].split()
-        return " ".join(words) if len(words) > 2 else _one_line(said.text) if words else ""
+        return " ".join(words).lstrip("-: ") if len(words) > 2 else _one_line(said.text) if words else ""
     paragraphs = _paragraphs(said.text)
     # A template opens with a heading of its own, and the request stands under it.
     body = [paragraph for paragraph in paragraphs if not _HEADING.match(paragraph)] or paragraphs

@@ -6,9 +6,12 @@ from typing import Any, Literal
 
 from msgspec import Struct, to_builtins
 
+from exporter.activity.plans import PlanFact, plans
+from exporter.activity.talk import talk
+from exporter.activity.titles import words_after
 from exporter.model import Conversation, Memory, ToolCall, Usage, first_prompt
 
-_PROMPT_LENGTH = 300
+_OPENING_LENGTH = 300
 _FRONT_MATTER = re.compile(r"\A---\n.*?\n---\n", re.DOTALL)
 
 
@@ -27,7 +30,9 @@ class Entry(Struct, kw_only=True, array_like=True, gc=False):
     """Changes when the content of any of them does, and is the same in every clone."""
     size: int
     """Of its Markdown, in bytes."""
-    first_prompt: str
+    first_prompt: str = ""
+    opening: str = ""
+    """Its first words that are not in the title."""
     started: str | None = None
     updated: str | None = None
     message_count: int = 0
@@ -43,6 +48,9 @@ class Entry(Struct, kw_only=True, array_like=True, gc=False):
     usage: Usage | None = None
     tools: dict[str, int] = {}
     """Calls, by the tool's name."""
+    plans: list[PlanFact] = []
+    plan_from: str | None = None
+    """The conversation whose plan it carries out, where the agent recorded that."""
     assets: list[str] = []
     redactions: dict[str, int] = {}
     """Marks, by kind."""
@@ -71,7 +79,6 @@ _ITEM_FIELDS = (
 
 def summarize(document: Conversation | Memory, paths: list[str], content_hash: str, size: int) -> Entry:
     is_memory = isinstance(document, Memory)
-    opening = _FRONT_MATTER.sub("", document.text) if isinstance(document, Memory) else first_prompt(document.messages)
     entry = Entry(
         kind="memory" if is_memory else "conversation",
         id=document.id,
@@ -84,14 +91,18 @@ def summarize(document: Conversation | Memory, paths: list[str], content_hash: s
         paths=paths,
         content_hash=content_hash,
         size=size,
-        first_prompt=" ".join(opening[: _PROMPT_LENGTH * 4].split())[:_PROMPT_LENGTH],
     )
     if isinstance(document, Memory):
         entry.machine = document.machine
+        entry.opening = " ".join(_FRONT_MATTER.sub("", document.text)[: _OPENING_LENGTH * 4].split())[:_OPENING_LENGTH]
         return entry
     for name in ("started", "updated", "parent", "parent_call", "forked_from", "git_branch", "git_remote", "models"):
         setattr(entry, name, getattr(document, name))
     messages = document.messages
+    said = talk(messages)
+    entry.first_prompt = first_prompt(messages)[:_OPENING_LENGTH]
+    entry.opening = words_after(document.title, said, _OPENING_LENGTH)
+    entry.plans, entry.plan_from = plans(said), document.details.get("plan_from")
     entry.usage = document.usage
     entry.resumable = not document.parent and "resume" not in document.details
     entry.message_count = len(messages)

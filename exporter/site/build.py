@@ -7,11 +7,11 @@ from msgspec import Struct
 
 from exporter import __version__, files, parallel
 from exporter.archive.entry import Entry
+from exporter.archive.family import Family, families
 from exporter.archive.folder import ArchiveFolder
 from exporter.search.index import update_site_index
 from exporter.site import inventory
 from exporter.site.assets import Assets
-from exporter.site.family import Family, families
 from exporter.site.inventory import Inventory, Record, signature
 from exporter.site.labels import Labels, project_name
 from exporter.site.theme import Theme

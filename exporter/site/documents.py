@@ -1,5 +1,6 @@
 """The pages of one conversation or memory."""
 
+import posixpath
 import re
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -10,12 +11,13 @@ import msgspec
 
 from exporter.activity.actions import Action
 from exporter.activity.recognition import actions
+from exporter.activity.talk import Done, Said, story, talk
 from exporter.archive.entry import Entry, summarize
+from exporter.archive.family import Family, Relative
 from exporter.archive.folder import ArchiveFolder
 from exporter.model import Attachment, Conversation, Image, Memory, Message, ToolCall, ToolResult
 from exporter.search.packing import pack
 from exporter.site.assets import Assets, Link
-from exporter.site.family import Family, Relative
 from exporter.site.inventory import signature
 from exporter.site.labels import Labels
 from exporter.site.paging import page_name, page_ranges
@@ -29,12 +31,14 @@ File = tuple[str, object, Callable[[], bytes]]
 """A name in the site, all that its text depends on, and the function that renders it."""
 
 
-def single_page(archive: ArchiveFolder, document: Conversation | Memory, images: bool = False) -> bytes:
+def single_page(
+    archive: ArchiveFolder, document: Conversation | Memory, images: bool = False, only_talk: bool = False
+) -> bytes:
     """One page that needs no other file. Images and attachments are left out unless asked for."""
     theme, entry = Theme.of(archive), summarize(document, [], "", 0)
     templates = Templates.of(theme, signature(theme.fingerprint(), theme.settings))
     link = Assets(archive.root).embed if images else lambda path: None
-    return DocumentPages(templates, Labels.of([entry]), entry, Family(), link).alone(document)
+    return DocumentPages(templates, Labels.of([entry]), entry, Family(), link).alone(document, only_talk)
 
 
 class DocumentPages:
@@ -50,23 +54,29 @@ class DocumentPages:
             return
         ranges, children = page_ranges(document.messages), self._children(document.messages)
         done = actions(document.messages, document.cwd)
+        told = story(talk(document.messages), done)
         for number, span in enumerate(ranges, 1):
             messages = document.messages[span.start : span.stop]
             values = self._page(document, messages, children, number, len(ranges)) | {"start": span.start}
-            render = partial(self._conversation, messages, done, values)
+            on_page = [one for one in told if one.place.message in span]
+            values["prompts"] = prompts(document.messages, on_page)
+            render = partial(self._conversation, messages, done, on_page, values)
             from_other_pages = [(action.outcome, action.todos) for action in done if action.place.message in span]
-            content = (messages, from_other_pages) if len(ranges) > 1 else self._entry.content_hash
+            content = (messages, on_page, from_other_pages) if len(ranges) > 1 else self._entry.content_hash
             yield f"conversations/{page_name(document.id, number)}", (values, content), render
         if len(ranges) > 1:
-            data = self._overview(document, ranges, children)
+            data = self._overview(document, ranges, children, told)
             yield f"conversations/{document.id}.js", data, lambda: pack(msgspec.json.encode(data))
 
-    def alone(self, document: Conversation | Memory) -> bytes:
-        own = {"alone": True, "resume": "", "markdown": "", "start": 0}
+    def alone(self, document: Conversation | Memory, only_talk: bool) -> bytes:
+        own = {"alone": True, "resume": "", "markdown": "", "start": 0, "only_talk": only_talk}
         if isinstance(document, Memory):
             return self._memory(document, self._head() | own)
         values = self._page(document, document.messages, {}, 1, 1) | own
-        return self._conversation(document.messages, actions(document.messages, document.cwd), values)
+        done = actions(document.messages, document.cwd)
+        told = story(talk(document.messages), done)
+        values["prompts"] = prompts(document.messages, told)
+        return self._conversation(document.messages, done, told, values)
 
     def _head(self) -> dict[str, Any]:
         """What stays the same while a conversation grows."""
@@ -79,8 +89,12 @@ class DocumentPages:
             "source_name": self._labels.source(entry.source),
             "resume": self._labels.resume(entry),
             "markdown": f"{repository}/{quote(entry.paths[0])}" if linked else "",
+            "is_sub_agent": bool(entry.parent),
             "parent": self._family.parent,
             "forked_from": self._family.forked_from,
+            "plan_made_in": self._family.plan_made_in,
+            "plan_carried_out_in": self._family.plan_carried_out_in,
+            "memories": self._family.memories,
         }
 
     def _page(
@@ -99,8 +113,9 @@ class DocumentPages:
         }
         if number == of:
             totals = ("updated", "message_count", "prompt_count", "git_branch", "models", "usage")
+            details = {name: value for name, value in document.details.items() if name != "plan_from"}
             placed = {child.id for started in children.values() for child in started}
-            values["totals"] = {name: getattr(self._entry, name) for name in totals} | {"details": document.details}
+            values["totals"] = {name: getattr(self._entry, name) for name in totals} | {"details": details}
             values["other_children"] = [child for child in self._family.children if child.id not in placed]
             values["forks"] = self._family.forks
         return values
@@ -119,24 +134,36 @@ class DocumentPages:
         return children
 
     def _overview(
-        self, document: Conversation, ranges: list[range], children: dict[str, list[Relative]]
+        self, document: Conversation, ranges: list[range], children: dict[str, list[Relative]], told: list[Said | Done]
     ) -> dict[str, Any]:
         """What a page's script needs to know of the other pages."""
         pages = []
         child_pages: dict[str, int] = {}
         for number, span in enumerate(ranges, 1):
             messages = document.messages[span.start : span.stop]
-            pages.append((page_name(document.id, number), span.start, prompts(messages, span.start)))
+            pages.append(
+                (
+                    page_name(document.id, number),
+                    span.start,
+                    prompts(document.messages, [one for one in told if one.place.message in span]),
+                )
+            )
             calls = (b.call_id for m in messages for b in m.blocks if isinstance(b, ToolCall))
             child_pages |= {child.id: number - 1 for call in calls for child in children.get(call, ())}
         return {"pages": pages, "children": child_pages}
 
-    def _conversation(self, messages: list[Message], done: list[Action], values: dict[str, Any]) -> bytes:
-        lines, start = self._templates.settings.highlight_lines, values["start"]
-        turns = PageLayout(lines, values["links"], values["children"]).turns(messages, start, done)
-        return self._templates.render("conversation.html", turns=turns, prompts=prompts(messages, start), **values)
+    def _conversation(
+        self, messages: list[Message], done: list[Action], told: list[Said | Done], values: dict[str, Any]
+    ) -> bytes:
+        layout = PageLayout(self._templates.settings.highlight_lines, values["links"], values["children"])
+        turns = layout.turns(messages, values["start"], done, told, values.get("only_talk", False))
+        return self._templates.render("conversation.html", turns=turns, **values)
 
     def _memory(self, memory: Memory, values: dict[str, Any]) -> bytes:
         found = _FRONT_MATTER.match(memory.text)
         header, text = (found[1], memory.text[found.end() :]) if found else ("", memory.text)
-        return self._templates.render("memory.html", header=header, text=text, origin=memory.origin, **values)
+        folder = posixpath.dirname("/" + memory.origin)
+        pages = {posixpath.relpath("/" + origin, folder): f"{id}.html" for origin, id in values["memories"].items()}
+        return self._templates.render(
+            "memory.html", header=header, text=text, origin=memory.origin, pages=pages, **values
+        )

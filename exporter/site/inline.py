@@ -17,13 +17,11 @@ _DUNDER = r"__[a-z][a-z0-9_]{0,40}?__"
 
 
 class Inline(mistune.InlineParser):
-    def __init__(self, typed: bool, renderer: mistune.HTMLRenderer) -> None:
-        super().__init__(hard_wrap=typed)
+    def __init__(self, renderer: mistune.HTMLRenderer) -> None:
+        super().__init__()
         self._renderer = renderer
         renderer.register("rendered", lambda _, html: html)
         self.register("dunder", _DUNDER, _as_written, before="emphasis")  # __init__.py is no bold "init"
-        if typed:  # nor does a person who types C:\Users\me\.config mean an escape
-            self.rules.remove("escape")
 
     def __call__(self, s: str, env: MutableMapping[str, Any]) -> list[dict[str, Any]]:
         html = self._common(s)

@@ -8,10 +8,10 @@ import msgspec
 from msgspec import Struct
 
 from exporter.archive.entry import Entry
+from exporter.archive.family import top_level
 from exporter.model import GLOBAL_PROJECT
 from exporter.search.packing import pack
 from exporter.site import charts
-from exporter.site.family import top_level
 from exporter.site.labels import Labels, colour, project_name, project_page, size, source_page
 from exporter.site.statistics import Tally, statistics
 from exporter.site.steps import one_line
@@ -25,6 +25,7 @@ class Row(Struct):
     id: str
     title: str
     prompt: str
+    branch: str
     project: str
     project_name: str
     source: str
@@ -107,11 +108,12 @@ class Listings:
         return self._templates.render(template, source_name=self._labels.source, **values)
 
     def _row(self, entry: Entry) -> Row:
-        prompt = one_line(entry.first_prompt, _PROMPT_LENGTH)
+        branch = entry.git_branch or ""
         return Row(
             id=entry.id,
             title=entry.title or "Untitled",
-            prompt="" if prompt == entry.title else prompt,
+            prompt=one_line(entry.opening, _PROMPT_LENGTH),
+            branch="" if f"· {branch}" in f"· {entry.title}" else branch,
             project=entry.project,
             project_name=project_name(entry.project),
             source=entry.source,

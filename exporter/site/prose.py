@@ -1,7 +1,10 @@
 """Markdown as HTML in which nothing runs and nothing is fetched."""
 
+import posixpath
 import re
+from collections.abc import Mapping
 from typing import Any
+from urllib.parse import quote, unquote
 
 import jinja2
 import mistune
@@ -16,6 +19,9 @@ from exporter.site.inline import Inline
 _LONGEST = 200_000
 _MOST_BRACKETS = 3000  # mistune's time grows with the square of those left open
 _SAFE_URL = re.compile(r"https?://|mailto:", re.IGNORECASE)
+_FENCE = re.compile(r"^```([\w+#.-]*)[ \t]*\r?\n((?:(?!```).*\n)*+)```[ \t]*\r?$", re.MULTILINE)
+_CODE_OR_URL = re.compile(r"(?<!`)`([^`\n]+)`(?!`)|(https?://[^\s<>\"'`]*[^\s<>\"'`.,;:!?)\]])")
+_MENTION = re.compile(r"`[^`\n]*`|\[\[([^\[\]\n]+)\]\]|(?<!\S)@([\w./-]+\.md)\b")
 
 
 class _Renderer(mistune.HTMLRenderer):
@@ -24,8 +30,11 @@ class _Renderer(mistune.HTMLRenderer):
     def __init__(self, macros: Any) -> None:
         super().__init__(escape=True)
         self._macros = macros
+        self.pages: Mapping[str, str] = {}
 
     def link(self, text: str, url: str, title: str | None = None) -> str:
+        if page := self.pages.get(posixpath.normpath(unquote(url.partition("#")[0]))):
+            return str(self._macros.link(Markup(text), page, title, True))
         return str(self._macros.link(Markup(text), unescape(url), title, bool(_SAFE_URL.match(url))))
 
     def image(self, text: str, url: str, title: str | None = None) -> str:
@@ -56,14 +65,17 @@ class _Renderer(mistune.HTMLRenderer):
 
 class Prose:
     def __init__(self, macros: Any) -> None:
-        self._macros = macros
-        self._parsers: dict[tuple[bool, bool], tuple[mistune.Markdown, Inline]] = {}
+        self._macros, self._renderer = macros, _Renderer(macros)
+        self._parsers: dict[bool, tuple[mistune.Markdown, Inline]] = {}
 
-    def render(self, text: str, typed: bool = False) -> Markup:
-        """In `typed` text every line break counts."""
+    def render(self, text: str, pages: Mapping[str, str] = {}) -> Markup:
+        """`pages` has the site's pages for the relative paths that the text may name."""
+        self._renderer.pages = pages
+        if pages:
+            text = _MENTION.sub(lambda found: _as_link(found, pages), text)
         if len(text) <= _LONGEST and text.count("[") + text.count("<") <= _MOST_BRACKETS:
             try:
-                parser, inline = self._parser(typed, references="][" in text)
+                parser, inline = self._parser(references="][" in text)
                 return Markup(render_common(text, parser.renderer, inline.html) or parser(text))
             except jinja2.TemplateError:
                 raise
@@ -71,14 +83,34 @@ class Prose:
                 pass
         return Markup(self._macros.verbatim(text))
 
-    def _parser(self, typed: bool, references: bool) -> tuple[mistune.Markdown, Inline]:
-        if (typed, references) not in self._parsers:
+    def typed(self, text: str) -> Markup:
+        """A person's text keeps every sign and space. Only backticks and web addresses mean anything."""
+        pieces = _FENCE.split(text)
+        html = self._typed_lines(pieces[0])
+        for language, code, after in zip(pieces[1::3], pieces[2::3], pieces[3::3], strict=True):
+            html += Markup(self._renderer.block_code(code, language)) + self._typed_lines(after)
+        return html
+
+    def _typed_lines(self, text: str) -> Markup:
+        if not text.strip():
+            return Markup()
+        pieces = _CODE_OR_URL.split(text.strip("\r\n"))
+        return Markup(self._macros.typed(zip(pieces[::3], [*pieces[1::3], ""], [*pieces[2::3], ""], strict=True)))
+
+    def _parser(self, references: bool) -> tuple[mistune.Markdown, Inline]:
+        if references not in self._parsers:
             plugins = [table.table, table.table_in_list, formatting.strikethrough, task_lists.task_lists, url.url]
-            renderer = _Renderer(self._macros)
-            inline = Inline(typed, renderer)
-            parser = mistune.Markdown(renderer, inline=inline, plugins=plugins)
+            inline = Inline(self._renderer)
+            parser = mistune.Markdown(self._renderer, inline=inline, plugins=plugins)
             if not references:  # a line such as "[warn]: disk" would vanish as a link definition
                 for rules in (parser.block.rules, parser.block.list_rules, parser.block.block_quote_rules):
                     rules.remove("ref_link")
-            self._parsers[typed, references] = parser, inline
-        return self._parsers[typed, references]
+            self._parsers[references] = parser, inline
+        return self._parsers[references]
+
+
+def _as_link(mention: re.Match[str], pages: Mapping[str, str]) -> str:
+    """Memory files also name each other as `[[name]]` and `@path`."""
+    name = mention[1] or mention[2] or ""
+    path = next((path for path in (posixpath.normpath(name), f"{name}.md") if path in pages), None)
+    return f"[{mention[1] or mention[0]}]({quote(path)})" if name and path else mention[0]

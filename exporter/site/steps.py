@@ -6,11 +6,11 @@ from typing import Any
 
 from msgspec import Struct
 
-from exporter.activity.actions import Action, Edit, Plan, Question, Read, Shell, SubAgent
+from exporter.activity.actions import Action, Edit, Read, Shell, SubAgent
 from exporter.activity.pairing import Place
+from exporter.archive.family import Relative
 from exporter.model import ToolResult
 from exporter.search.passages import anchor
-from exporter.site.family import Relative
 from exporter.site.highlight import highlight, language_of
 from exporter.site.terminal import coloured, slabs
 
@@ -21,7 +21,7 @@ _LINE_START = re.compile(r"\n(?: *+(\d++)(?:→|\t| ?\| ?|: ))?")
 
 class Panel(Struct):
     kind: str
-    """command, code, diff, todos, questions, fields, prose or output."""
+    """command, code, diff, todos, fields, prose or output."""
     content: Any
     numbers: str = ""
     """For code: the numbers of its lines, one to a line."""
@@ -70,10 +70,6 @@ def step_of(action: Action, results: dict[Place, ToolResult], highlight_lines: i
             step.panels.append(Panel(kind, highlight(action.command, action.language)))
         case Edit():
             _add_changes(step, action, highlight_lines)
-        case Plan():
-            step.panels.append(Panel("prose", action.text))
-        case Question():
-            step.panels.append(Panel("questions", action.asked))
     if action.todos:
         step.panels.append(Panel("todos", [(task.state, task.text, task.detail) for task in action.todos]))
     for place, result in results.items():

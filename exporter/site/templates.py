@@ -3,7 +3,7 @@
 import base64
 import hashlib
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
 from typing import Any
@@ -67,8 +67,8 @@ class Templates:
     def _prose(self) -> Prose:
         return Prose(self.macros("prose.html"))
 
-    def _markdown(self, text: str, typed: bool = False) -> Markup:
-        return self._prose.render(text, typed)
+    def _markdown(self, text: str, typed: bool = False, pages: Mapping[str, str] = {}) -> Markup:
+        return self._prose.typed(text) if typed else self._prose.render(text, pages)
 
     def _static(self, names: list[str]) -> Markup:
         """The text of static files, for a page that stands alone."""

@@ -1,31 +1,39 @@
-"""Messages arranged as a reader meets them: turns of prose, pictures and folded runs of steps."""
+"""Messages arranged as a reader meets them: turns of prose, plans, pictures and folded runs of steps."""
 
 from typing import Any
 
 from msgspec import Struct
 
 from exporter.activity.actions import Action, Stray
+from exporter.activity.pairing import Place
 from exporter.activity.summary import what_was_done
+from exporter.activity.talk import Done, Said
+from exporter.activity.titles import plan_heading
+from exporter.archive.family import Relative
 from exporter.model import Attachment, Block, Image, Message, Text, Thinking, ToolCall, ToolResult
 from exporter.search.chunks import TERMINAL_CODES
 from exporter.search.passages import anchor
 from exporter.site import steps
 from exporter.site.assets import Link
-from exporter.site.family import Relative
 from exporter.site.steps import Panel, Step, one_line
 
 _SHORT_EVENT = 140
 _PROSE_EVENTS = ("compaction", "summary", "plan")
+_SCREEN_LINES, _SCREEN_COLUMNS = 32, 90
+_OCCASIONS = {"refusal": "Refusing a call", "answer": "Answer"}
 
 
 class Item(Struct):
     kind: str
-    """prose, file, run, note (a short event), event (a folded one) or empty."""
+    """prose, plan, question, file, run, done (a run in one line), note (a short event), event (a folded one) or
+    empty."""
     anchor: str
     content: Any = None
     name: str = ""
     time: str | None = None
     from_tool: bool = False
+    long: bool = False
+    """More than a screenful."""
 
 
 class Run(Struct):
@@ -41,7 +49,7 @@ class Run(Struct):
 
     @property
     def refusals(self) -> int:
-        return sum(step.refused for step in self.steps)
+        return sum(step.refused and step.kind != "plan" for step in self.steps)
 
     @property
     def children(self) -> list[Relative]:
@@ -58,11 +66,13 @@ class Turn(Struct):
     rewound: bool
     gone: bool
     items: list[Item] = []
+    occasion: str = ""
+    """On what the person spoke, unless it was a prompt."""
 
     @property
     def silent(self) -> bool:
         """Nothing of it is left when only what was said is shown."""
-        return self.role == "event" or all(item.kind in ("run", "empty") or item.from_tool for item in self.items)
+        return all(item.kind in ("run", "empty", "note", "event") or item.from_tool for item in self.items)
 
 
 class Prompt(Struct, array_like=True):
@@ -71,13 +81,15 @@ class Prompt(Struct, array_like=True):
     rewound: bool
 
 
-def prompts(messages: list[Message], start: int) -> list[Prompt]:
-    found = []
-    for index, message in enumerate(messages, start):
-        if message.role == "user":
-            text = next((b.text for b in message.blocks if isinstance(b, Text) and b.text.strip()), "Attachment")
-            found.append(Prompt(anchor(index), one_line(text, 90), message.rewound))
-    return found
+def prompts(messages: list[Message], story: list[Said | Done]) -> list[Prompt]:
+    """The outline: each time that the person spoke, and each plan."""
+    found: dict[int, Prompt] = {}
+    for said in story:
+        if isinstance(said, Said) and (said.speaker == "user" or said.kind == "plan"):
+            message = messages[said.place.message]
+            text = f"Plan: {plan_heading(said.text)}" if said.kind == "plan" else said.text
+            found.setdefault(said.place.message, Prompt(_anchor(said, message), one_line(text, 90), message.rewound))
+    return list(found.values())
 
 
 class PageLayout:
@@ -88,17 +100,28 @@ class PageLayout:
     ) -> None:
         self._lines, self._links, self._children = highlight_lines, links, children
 
-    def turns(self, messages: list[Message], start: int, actions: list[Action]) -> list[Turn]:
-        self._steps = self._make_steps(messages, start, actions)
+    def turns(
+        self, messages: list[Message], start: int, actions: list[Action], story: list[Said | Done], only_talk: bool
+    ) -> list[Turn]:
+        self._steps = {} if only_talk else self._make_steps(messages, start, actions)
+        told = {one.place: one for one in story}
         turns: list[Turn] = []
         for index, message in enumerate(messages, start):
-            items = [self._item(message, block, anchor(index, n)) for n, block in enumerate(message.blocks)]
-            for item in filter(None, items) if items else [Item("empty", anchor(index))]:
-                turn = _turn_for(turns, message, anchor(index))
-                if item.kind == "run" and turn.items and turn.items[-1].kind == "run":
-                    turn.items[-1].content.steps += item.content.steps
-                else:
-                    turn.items.append(item)
+            role = "assistant" if message.role == "tool" else message.role
+            if not message.blocks and not only_talk:
+                _turn_for(turns, message, role, anchor(index)).items.append(Item("empty", anchor(index)))
+            for number, block in enumerate(message.blocks):
+                one = told.get(Place(index, number))
+                said = one if isinstance(one, Said) and not isinstance(block, Image | Attachment) else None
+                if isinstance(one, Done):
+                    _turn_for(turns, message, "assistant", anchor(index)).items.append(Item("done", "", one.text))
+                if said and not isinstance(block, ToolResult):
+                    _add_said(turns, message, said)
+                wanted = not only_talk or isinstance(one, Said)
+                if wanted and not (said and isinstance(block, Text)):
+                    _add(turns, message, role, index, self._item(message, block, anchor(index, number)))
+                if said and isinstance(block, ToolResult):
+                    _add_said(turns, message, said)
         return turns
 
     def _make_steps(self, messages: list[Message], start: int, actions: list[Action]) -> dict[str, Step]:
@@ -109,7 +132,11 @@ class PageLayout:
             results = {place: result for place, result in action.results.items() if place.message in page}
             if action.place.message in page and not isinstance(action, Stray):
                 place, step = action.place, steps.step_of(action, results, self._lines)
-                step.anchor, step.children = anchor(*place), children.pop(action.call_id, [])
+                step.children = children.pop(action.call_id, [])
+                if action.kind not in ("plan", "question"):  # which stand as talk, under this anchor
+                    step.anchor = anchor(*place)
+                elif not step.results and not step.panels:
+                    continue
             elif results:
                 place, first = next(iter(results.items()))
                 stray = Stray(name="Result", subject=one_line(_plain(first.text), 100), outcome=action.outcome)
@@ -124,7 +151,7 @@ class PageLayout:
     def _item(self, message: Message, block: Block, place: str) -> Item | None:
         if isinstance(block, Image | Attachment):
             link, name = self._links.get(block.path or ""), block.name or "Image" * isinstance(block, Image)
-            return Item("file", place, link, name or "Attachment", from_tool=message.role == "tool")
+            return Item("file", place, link, name or "Attachment", from_tool=message.role in ("tool", "event"))
         if isinstance(block, ToolCall | ToolResult):
             return Item("run", "", Run([self._steps[place]])) if place in self._steps else None
         if isinstance(block, Thinking):
@@ -146,9 +173,36 @@ def _plain(text: str) -> str:
     return TERMINAL_CODES.sub("", text[:1000])
 
 
-def _turn_for(turns: list[Turn], message: Message, place: str) -> Turn:
+def _anchor(said: Said, message: Message) -> str:
+    """Words inside a result stand beside that result, which has the block's anchor."""
+    return anchor(*said.place) + ("-said" if message.role == "tool" else "")
+
+
+def _add_said(turns: list[Turn], message: Message, said: Said) -> None:
+    place = _anchor(said, message)
+    turn = _turn_for(turns, message, said.speaker, place if message.role == "tool" else anchor(said.place.message))
+    turn.occasion = _OCCASIONS.get(said.kind, "")
+    lines = said.text.count("\n") + len(said.text) // _SCREEN_COLUMNS
+    if said.kind in ("plan", "question"):
+        turn.items.append(Item(said.kind, place, said, long=lines > _SCREEN_LINES))
+    else:
+        long = said.speaker == "user" and lines > _SCREEN_LINES
+        turn.items.append(Item("prose", place, said.text, time=message.time, long=long))
+
+
+def _add(turns: list[Turn], message: Message, role: str, index: int, item: Item | None) -> None:
+    if item is None:
+        return
+    items = _turn_for(turns, message, role, anchor(index)).items
+    before = next((one for one in reversed(items) if one.kind != "done"), None)
+    if item.kind == "run" and before and before.kind == "run":
+        before.content.steps += item.content.steps
+    else:
+        items.append(item)
+
+
+def _turn_for(turns: list[Turn], message: Message, role: str, place: str) -> Turn:
     """An agent's replies and tool results go on in one turn, until someone else speaks or the model changes."""
-    role = "assistant" if message.role == "tool" else message.role
     last = turns[-1] if turns else None
     goes_on = (
         last is not None

@@ -56,9 +56,18 @@ def test_deep_nesting_keeps_its_words(markdown):
     assert "core" in markdown("> " * 2000 + "core") and "core" in markdown("- " * 2000 + "core")
 
 
-def test_a_person_keeps_their_line_breaks_and_backslashes(markdown):
-    html = markdown("in C:\\me\\.config\nplease", True)
-    assert "C:\\me\\.config<br" in html
+@pytest.mark.parametrize(
+    "text", ["in C:\\me\\.config\nplease", "*.py and *.js, 2*3*4", "# comment\n    indented\n- a\n\n\n> b &amp; <i>_c_"]
+)
+def test_a_persons_text_stands_as_typed(markdown, text):
+    html = markdown(text, True)
+    assert html.startswith('<p class="verbatim">') and Parsed(html).text == text
+
+
+def test_code_and_addresses_that_a_person_types_are_set_apart(markdown):
+    html = markdown("see https://e.test/a_b_c. Run `x*y`:\n```python\nimport os\n```", True)
+    assert Parsed(html).values("href") == ["https://e.test/a_b_c"]
+    assert "<code>x*y</code>" in html and '<i class="k">import</i>' in html
 
 
 @pytest.mark.parametrize("url", ["javascript:alert(1)", "JaVaScRiPt:x", "data:text/html,x", "//e.test", "src/a.py"])
@@ -78,8 +87,7 @@ LINES = [
 ]
 
 
-@pytest.mark.parametrize("typed", [False, True])
-def test_the_short_cuts_for_common_markdown_agree_with_mistune(markdown, monkeypatch, typed):
+def test_the_short_cuts_for_common_markdown_agree_with_mistune(markdown, monkeypatch):
     rng = random.Random(1)
 
     def line():
@@ -89,14 +97,14 @@ def test_the_short_cuts_for_common_markdown_agree_with_mistune(markdown, monkeyp
     texts += ["".join(rng.choices(WORDS, k=rng.randrange(1, 9))) for _ in range(4000)]
     taken = []
     monkeypatch.setattr(prose, "render_common", lambda *given: taken.append(render_common(*given)) or taken[-1])
-    quick = [markdown(text, typed) for text in texts]
+    quick = [markdown(text) for text in texts]
     for tag in ("<p>", "<h4>", "<pre>", "<ul>", "<ol>", "<table>", "<code>", "<strong>"):
         assert sum(tag in html for html in filter(None, taken)) > 20
 
     monkeypatch.setattr(prose, "render_common", lambda *given: None)
     monkeypatch.setattr(Inline, "_common", lambda *given: None)
     for text, html in zip(texts, quick, strict=True):
-        assert html == markdown(text, typed), text
+        assert html == markdown(text), text
 
 
 @pytest.mark.parametrize("language", "python js typescript bash go rust css html toml sql java ruby diff c".split())  # noqa: SIM905

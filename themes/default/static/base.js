@@ -78,8 +78,28 @@ const convexport = (() => {
 
   function keepInAddress(form) {
     const given = [...new FormData(form)].filter(([, value]) => value);
-    history.replaceState(null, "", given.length ? `?${new URLSearchParams(given)}` : location.pathname);
+    history.replaceState(history.state, "", given.length ? `?${new URLSearchParams(given)}` : location.pathname);
     return Object.fromEntries(given);
+  }
+
+  /**
+   * Back returns to the reader's place. `describe` tells what they have opened; `restore` gets that back and is
+   * awaited.
+   */
+  async function keepPlace(describe, restore) {
+    const place = history.state;
+    const save = () => history.replaceState({ opened: describe(), top: scrollY }, "");
+    let timer;
+    const saveSoon = () => {
+      clearTimeout(timer);
+      timer = setTimeout(save, 200);
+    };
+    if (place) {
+      await restore(place.opened);
+      scrollTo(0, place.top);
+    }
+    for (const event of ["scroll", "toggle", "click"]) addEventListener(event, saveSoon, true);
+    for (const event of ["click", "keydown"]) addEventListener(event, (e) => e.repeat || e.target.matches("input") || save(), true);
   }
 
   const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
@@ -115,5 +135,5 @@ const convexport = (() => {
     document.getElementById("show-keys")?.addEventListener("click", keys["?"]);
   });
 
-  return { counted, fillFromAddress, keepInAddress, keys, load, loadJson, moveInRows, ready, remembered, showTime };
+  return { counted, fillFromAddress, keepInAddress, keepPlace, keys, load, loadJson, moveInRows, ready, remembered, showTime };
 })();

@@ -7,16 +7,21 @@ convexport.ready(() => {
   const [onlySaid, unfold] = ["only-said", "unfold"].map((id) => document.getElementById(id));
   const outline = document.querySelector(".outline");
   const overview = main.dataset.overview && convexport.loadJson(main.dataset.overview);
-  const FOLD_LINE = 90; // pixels from the top: a turn that starts above it is the one being read
+  const narrow = matchMedia("(max-width: 62rem)");
+  const foldLine = () => (narrow.matches ? 130 : 90); // pixels from the top: a turn that starts above it is being read
 
   /** Opens whatever hides the element that the address names, on whichever page it is. */
   async function reveal() {
     const id = location.hash.slice(1);
+    const moving = /^(first|last)(\.turn|\.user)$/.exec(id);
+    if (moving) return arrive(moving);
     const target = document.getElementById(id);
     if (!target) return overview && goToPageOf(id, await overview);
     if (target === main) return;
     if (target.closest(".work")) onlySaid.checked = false;
     for (let fold = target.closest("details"); fold; fold = fold.parentElement.closest("details")) fold.open = true;
+    if (found(target)) setFolds(all(".rest", target.closest(".turn") || target), true);
+    if (narrow.matches && outline) outline.open = false;
     const first = target.matches(".turn > header + *") && target.parentElement;
     (target.closest(".step") || first || target).scrollIntoView();
     markFound(target);
@@ -30,9 +35,14 @@ convexport.ready(() => {
   }
 
   /** The search page leaves the words of the hit that was opened. The first may be deep in a long output. */
+  function found(target) {
+    const hit = JSON.parse(convexport.remembered("found", undefined, "sessionStorage"));
+    return hit?.words.length && hit.anchor === target.id && location.pathname.includes(hit.id) && hit.words;
+  }
+
   function markFound(target) {
-    const found = JSON.parse(convexport.remembered("found", undefined, "sessionStorage"));
-    if (!found?.words.length || found.anchor !== target.id || !location.pathname.includes(found.id)) return;
+    const words = found(target);
+    if (!words) return;
     const nodes = [];
     const walker = document.createTreeWalker(target.querySelector(":scope > .panels") || target, NodeFilter.SHOW_TEXT);
     let text = "";
@@ -44,7 +54,7 @@ convexport.ready(() => {
       const [node, start] = nodes.findLast(([, from]) => (isEnd ? from < offset : from <= offset));
       return [node, offset - start];
     };
-    const pattern = found.words.map((word) => word.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&").replaceAll(" ", "\\s+"));
+    const pattern = words.map((word) => word.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&").replaceAll(" ", "\\s+"));
     const ranges = [];
     for (const match of text.matchAll(new RegExp(pattern.join("|"), "gi"))) {
       const range = new Range();
@@ -72,7 +82,7 @@ convexport.ready(() => {
     const focused = document.activeElement.closest(".turn");
     const box = focused?.getBoundingClientRect();
     if (box && box.bottom > 0 && box.top < innerHeight) return focused;
-    return turns.findLast((turn) => turn.getBoundingClientRect().top < FOLD_LINE);
+    return turns.findLast((turn) => turn.getBoundingClientRect().top < foldLine());
   }
 
   const shownTurns = () => all(".turn").filter((turn) => turn.offsetParent);
@@ -82,7 +92,20 @@ convexport.ready(() => {
     const index = turns.indexOf(currentTurn(turns));
     const ahead = step > 0 ? turns.slice(index + 1) : turns.slice(0, Math.max(index, 0)).reverse();
     const turn = ahead.find((one) => one.matches(selector));
-    if (!turn) return convexport.keys[step > 0 ? "]" : "["]();
+    if (turn) return focusOn(turn);
+    const link = document.querySelector(`a[rel=${step > 0 ? "next" : "prev"}]`);
+    if (link) location.href = `${link.href}#${step > 0 ? "first" : "last"}${selector}`;
+  }
+
+  /** Goes on with a move that began on another page. */
+  function arrive([, end, selector]) {
+    const turns = shownTurns().filter((turn) => turn.matches(selector));
+    const link = document.querySelector(`a[rel=${end === "first" ? "next" : "prev"}]`);
+    if (turns.length) focusOn(turns.at(end === "first" ? 0 : -1));
+    else if (link) location.replace(link.href + location.hash);
+  }
+
+  function focusOn(turn) {
     turn.tabIndex = -1;
     turn.focus({ preventScroll: true });
     turn.scrollIntoView();
@@ -138,11 +161,10 @@ convexport.ready(() => {
     unfold.ariaPressed = String(open);
     setFolds(all(".transcript details"), open);
   });
-  onlySaid.checked = convexport.remembered("only-said") === "true";
+  if (!onlySaid.disabled) onlySaid.checked = convexport.remembered("only-said") === "true";
   onlySaid.addEventListener("change", () => convexport.remembered("only-said", String(onlySaid.checked)));
 
   if (outline) {
-    const narrow = matchMedia("(max-width: 62rem)");
     narrow.onchange = () => (outline.open = !narrow.matches);
     narrow.onchange();
     addEventListener("scroll", markCurrentPrompt, { passive: true });
@@ -150,5 +172,12 @@ convexport.ready(() => {
     if (overview) overview.then(completeOutline);
   }
   addEventListener("hashchange", reveal);
-  if (location.hash) reveal();
+  const folds = all(".transcript details");
+  const describe = () => ({ onlySaid: onlySaid.checked, open: [...folds.keys()].filter((index) => folds[index].open) });
+  const restore = (opened) => {
+    onlySaid.checked = opened.onlySaid;
+    setFolds(opened.open.map((index) => folds[index]).filter(Boolean), true);
+  };
+  if (location.hash && !history.state) reveal();
+  convexport.keepPlace(describe, restore);
 });

@@ -23,6 +23,7 @@ convexport.ready(() => {
     const texts = {
       title: row.title,
       prompt: row.prompt,
+      branch: row.branch,
       source: row.source_name,
       project: row.project_name,
       messages: convexport.counted(row.messages, "message"),
@@ -69,5 +70,12 @@ convexport.ready(() => {
   form.addEventListener("submit", (event) => event.preventDefault());
   more.addEventListener("click", showMore);
   convexport.fillFromAddress(form);
-  if (location.search) update();
+  const shown = location.search && update();
+  convexport.keepPlace(
+    () => list.children.length,
+    async (count) => {
+      await shown;
+      while (list.children.length < count && !more.hidden) showMore();
+    },
+  );
 });
