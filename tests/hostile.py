@@ -67,13 +67,26 @@ def fields(rng, depth=0):
     return found | ({"old_string": text(rng), "new_string": text(rng)} if rng.random() < 0.2 else {})
 
 
+def known_call(rng):
+    name, given = rng.choice(
+        [
+            ("ExitPlanMode", {"plan": text(rng, 30)}),
+            ("ask_user", {"questions": [{"question": text(rng), "options": [text(rng), {"label": text(rng)}]}]}),
+            ("TodoWrite", {"todos": [{"content": text(rng), "status": rng.choice(["completed", "cancelled"])}]}),
+            ("shell", {"command": ["apply_patch", text(rng)]}),
+        ]
+    )
+    return ToolCall(text(rng, 3), name, fields(rng) | given)
+
+
 def block(rng):
     return rng.choice(
         [
             lambda: Text(text(rng, 30)),
             lambda: Text(text(rng, 30)),
             lambda: Thinking(text(rng, 20)),
-            lambda: ToolCall(text(rng, 3), text(rng, 3), fields(rng)),
+            lambda: ToolCall(text(rng, 3), rng.choice([text(rng, 3), "shell", "edit"]), fields(rng)),
+            lambda: known_call(rng),
             lambda: ToolResult(text(rng, 3), text(rng, 20), rng.random() < 0.3, maybe(rng)),
             lambda: Image(text(rng, 3), text(rng, 3)),
             lambda: Attachment(maybe(rng), text(rng, 3)),
@@ -89,7 +102,7 @@ def message(rng, number):
         key=f"{number}.{text(rng, 3)}",
         model=maybe(rng),
         usage=rng.choice([None, Usage(), Usage(1, 2, 3, 4)]),
-        kind=rng.choice([None, "command", text(rng, 3)]),
+        kind=rng.choice([None, "command", "plan", "refusal", text(rng, 3)]),
         rewound=rng.random() < 0.2,
         gone=rng.random() < 0.2,
     )

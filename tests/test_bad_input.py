@@ -134,4 +134,4 @@ def test_a_line_over_the_limit_is_skipped_without_being_held(monkeypatch):
 def test_a_compression_bomb_is_refused(monkeypatch):
     monkeypatch.setattr(jsonl, "MAX_LINE", 1 << 20)
     _, problems = read(zstandard.compress(b"\0" * (64 << 20)), "f.jsonl.zst")
-    assert problems[-1] == (None, "unpacks to more than any real history")
+    assert problems[-1] == (None, "the compressed data would unpack to far more than any history holds")

@@ -40,9 +40,9 @@ def test_naming_what_may_not_leave_is_refused_with_the_reason(stale, tmp_path, c
 
 def test_no_mcp_reply_holds_what_a_new_rule_names(stale):
     replies = Replies(stale.out)
-    texts = [replies.search("fed", 10, 0), replies.conversation("s1", 0, 0, None, ""), replies.projects(10, 0)]
+    texts = [replies.search("fed", 10, 0), replies.conversation("s1", 0, 0, None, "", False), replies.projects(10, 0)]
     assert "The [REDACTED:secret] is fed" in texts[0] and "The [REDACTED:secret] is fed" in texts[1]
     assert not any(word in text for text in texts for word in ("giraffe", "wombat"))
     assert "Nothing was found" in replies.search("wombat", 10, 0)
     with pytest.raises(ConvexportError, match="excluded or forgotten"):
-        replies.conversation("s2", 0, 0, None, "")
+        replies.conversation("s2", 0, 0, None, "", False)

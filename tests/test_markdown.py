@@ -27,7 +27,12 @@ def paths(stored):
 
 
 def markdown(*blocks, role="assistant"):
-    return MessageWriter("../").write(Message(role, list(blocks), key="k"))
+    return written(Message(role, list(blocks), key="k"))
+
+
+def written(*messages):
+    writer = MessageWriter("../", Conversation("claude-code", "id", list(messages)))
+    return "".join(map(writer.write, messages))
 
 
 def as_on_github(text):
@@ -41,11 +46,11 @@ def test_any_conversation_reads_back_as_it_was_written(tmp_path, seed, monkeypat
     monkeypatch.setattr(saving, "PART_SIZE", 900_000 if seed % 2 else 600)
     for _ in range(250):
         conversation = hostile.conversation(rng)
-        written = save(tmp_path, conversation)
-        read = load(tmp_path, paths(written))
+        saved = save(tmp_path, conversation)
+        read = load(tmp_path, paths(saved))
         assert read.document == conversation
-        assert read == written
-        for path in paths(written):
+        assert read == saved
+        for path in paths(saved):
             assert not re.search(rb"[\x00-\x08\x0b-\x1f]", (tmp_path / path).read_bytes())
             assert (tmp_path / path).resolve().is_relative_to(tmp_path / "conversations")
 
@@ -60,9 +65,9 @@ def test_any_memory_reads_back_as_it_was_written(tmp_path):
 @pytest.mark.parametrize("seed", range(4))
 def test_no_message_changes_how_a_later_one_renders(seed):
     rng = random.Random(seed)
-    later = markdown(Text("[x] and [^1] stay *plain*"), role="user")
+    later = markdown(Text("[x] and [^1] stay *plain*"))
     for number in range(1500):
-        first = MessageWriter("../").write(hostile.message(rng, number))
+        first = written(hostile.message(rng, number))
         html = as_on_github(first + later)
         assert html.endswith(as_on_github(later)), first
         assert html.count("<details>") == html.count("</details>"), first

@@ -6,7 +6,7 @@ import re
 
 from mcp import Client, StdioServerParameters
 
-from exporter.targets.replies import BUDGET
+from exporter.targets.reading import BUDGET
 from tests.homes import COMMAND
 from tests.support import ROOT, tree
 

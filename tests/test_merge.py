@@ -71,7 +71,7 @@ def test_a_copy_that_is_behind_changes_neither_title_nor_usage():
 
 
 def test_a_title_comes_from_the_first_prompt_and_is_cut_at_a_word():
-    assert complete(chat("1:\n## Fix\nthe   bug\n\nDetails")).title == "Fix the bug"
+    assert complete(chat("1:\nFix\nthe   bug\n\nDetails")).title == "Fix the bug"
     assert complete(chat("1:" + "word " * 40)).title == "word " * 15 + "word…"
 
 

@@ -18,7 +18,7 @@ def holds(now, then):
     return now == then
 
 
-@pytest.mark.parametrize("format", range(1, FORMAT + 1))
+@pytest.mark.parametrize("format", range(1, FORMAT))
 def test_it_opens_whole(machine, tmp_path, format):
     folder = ROOT / f"tests/archives/format-{format}"
     shutil.copytree(folder / "archive", machine.out)
@@ -30,3 +30,12 @@ def test_it_opens_whole(machine, tmp_path, format):
     assert machine.texts("edited") == ["question", "my own words"]
     machine.run("restore", "--to", tmp_path / "back")
     assert any(b"4711" in data for data in tree(tmp_path / "back").values())
+
+
+def test_a_clone_of_format_1_is_brought_up_to_date_with_no_file_moved_and_no_edit_lost(machine):
+    shutil.copytree(ROOT / "tests/archives/format-1/archive", machine.out, ignore=shutil.ignore_patterns("raw"))
+    before = {item["id"]: (item["path"], machine.show(item["id"])["messages"]) for item in machine.items()}
+    machine.build()
+    assert {item["id"]: (item["path"], machine.show(item["id"])["messages"]) for item in machine.items()} == before
+    assert (machine.out / ".convexport").read_text() == f"format = {FORMAT}\n"
+    assert all(f"format: {FORMAT}\n" in (machine.out / path).read_text("utf-8") for path, _ in before.values())

@@ -207,8 +207,8 @@ def test_tags_and_edits_made_on_one_machine_meet_growth_on_another(clones):
     settle(clones)
     for clone, old, new in (
         (a, "\ntwo\n", "\nmine\n"),
-        (a, "format: 1", "format: 1\ntags: [x]"),
-        (b, "format: 1", "format: 1\ntags: [z]"),
+        (a, "format: 2", "format: 2\ntags: [x]"),
+        (b, "format: 2", "format: 2\ntags: [z]"),
     ):
         clone.markdown("s1").write_text(clone.markdown("s1").read_text("utf-8").replace(old, new), "utf-8")
     b.claude("s1", "three", start=2)

@@ -15,6 +15,7 @@ _MARK = re.compile(r"\[REDACTED:[a-z0-9-]+\]")
 _HEADING = re.compile(r"\s*#{1,6}[ \t]+(.*)")
 _PLAN_LABEL = re.compile(r"\A(?:implementation |proposed )?plan\s*[:–—-]\s+", re.IGNORECASE)
 _WRAPPER = re.compile(r"^[ \t]*(?:</?[\w-]+(?: [^<>\n]*)?>|```.*|[-=*_]{3,})[ \t]*$|\[Image #\d+\]", re.MULTILINE)
+_LEAD_IN = re.compile(r"(?:/\S+|[\w ]{1,20}:)?[\W_]*")
 _TRUNKS = ("main", "master", "trunk", "develop", "HEAD")
 _EMPTY_WORDS = frozenset(
     """hi hello hey yo there good morning evening afternoon thanks thank you please ok okay yes yeah yep no nope sure
@@ -53,6 +54,16 @@ def has_derived_title(conversation: Conversation) -> bool:
     )
 
 
+def first_said(conversation: Conversation) -> str:
+    """Unlike a title, this stays the same while the conversation grows, so a file can be named after it."""
+    first = next(_for_titles(talk(conversation.messages[:_OPENING])), None)
+    if first and first.kind == "plan":
+        return plan_heading(first.text)
+    if first and first.kind == "request" and len(first.text.split()) > 3:
+        return _content(first)
+    return first_prompt(conversation.messages).strip()
+
+
 def words_after(title: str, said: list[Said], length: int) -> str:
     """How the conversation goes on from its title, for a row in a listing."""
     shown, found = title.removesuffix("…"), ""
@@ -60,7 +71,7 @@ def words_after(title: str, said: list[Said], length: int) -> str:
         text = " ".join(line.lstrip("# ") for line in _paragraphs(one.text) if not _names_a_section(line))
         for part in shown.split(" · "):
             before, repeated, after = text.partition(part) if part else (text, "", "")
-            if repeated and len(before) < _LENGTH:
+            if repeated and _LEAD_IN.fullmatch(before):
                 text = after.lstrip(" .:,")
                 text = f"…{text}" if text and title.endswith(f"{part}…") else text
         if _has_content(text):
@@ -95,8 +106,8 @@ def _content(said: Said) -> str:
         _, *words = said.text[:_READ].split()
         return " ".join(words).lstrip("-: ") if len(words) > 2 else _one_line(said.text) if words else ""
     paragraphs = _paragraphs(said.text)
-    # A template opens with a heading of its own, and the request stands under it.
-    body = [paragraph for paragraph in paragraphs if not _HEADING.match(paragraph)] or paragraphs
+    # A template opens with a short heading of its own, such as "User Input", and the request stands under it.
+    body = [one for one in paragraphs if not _HEADING.match(one) or len(one.split()) > 4] or paragraphs
     body = [paragraph.lstrip("#> ") for paragraph in body if _has_content(paragraph)]
     if len(body) > 1 and body[0].endswith(":"):
         return f"{body[0]} {body[1]}"

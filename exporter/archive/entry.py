@@ -57,6 +57,8 @@ class Entry(Struct, kw_only=True, array_like=True, gc=False):
     resumable: bool = False
     """By its source's command."""
     edited: bool = False
+    outdated: bool = False
+    """A file of it has an earlier format, so the next build writes it anew."""
     damage: tuple[str, str] | None = None
     """A file of it that reads only in part, and what is wrong."""
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from exporter import files, settings
 from exporter.archive.entry import Entry
 from exporter.archive.locating import CACHE, MARK
-from exporter.archive.version import FORMAT, check_format
+from exporter.archive.version import FORMAT, check_format, raise_format
 from exporter.errors import ConvexportError
 from exporter.model import Conversation, Memory
 
@@ -47,6 +47,7 @@ class ArchiveFolder:
     def set_up(self, machine: str | None) -> None:
         """Under the lock: write the settings and git's files where missing, and settle the machine's name."""
         root = self.root
+        raise_format(root)
         if not (root / settings.SHARED).exists():
             files.write(root / settings.SHARED, files.shipped(settings.SHARED).read_bytes())
         for name, lines in _GIT_FILES.items():

@@ -61,6 +61,7 @@ class StoredPart(Struct):
     broken: str | None = None
     """What is wrong with it that no edit explains."""
     cut_short: bool = False
+    outdated: bool = False
 
 
 class Stored(Struct):
@@ -75,6 +76,11 @@ class Stored(Struct):
         return any(part.edited_body is not None for part in self.parts)
 
     @property
+    def outdated(self) -> bool:
+        """Damaged files wait until they are mended."""
+        return any(part.outdated for part in self.parts) and not self.damage
+
+    @property
     def damage(self) -> tuple[str, str] | None:
         faults = ((part.path, part.broken or "it is cut short") for part in self.parts if part.broken or part.cut_short)
         return next(faults, (self.missing_part, "this part is missing") if self.missing_part else None)
@@ -85,7 +91,7 @@ class Stored(Struct):
         entry = summarize(self.document, paths, content_hash, sum(part.size for part in self.parts))
         entry.assets = sorted({path for part in self.parts for path in part.assets})
         entry.redactions = dict(sum((Counter(part.redactions) for part in self.parts), Counter[str]()))
-        entry.edited, entry.damage = self.edited, self.damage
+        entry.edited, entry.damage, entry.outdated = self.edited, self.damage, self.outdated
         return entry
 
 
@@ -175,6 +181,7 @@ def _read_part(path: str, data: bytes) -> tuple[Header, list[Message], StoredPar
     written = (str(header.get("body_hash", "")), size if isinstance(size, int) else 0)
     added = {key: value for key, value in header.items() if key not in own}
     part = describe(path, data, body, [message.key for message in messages], written, added)
+    part.outdated = header.get("format") != FORMAT
     if part.edited_body is None and isinstance(title := header.get("title"), str):
         header["own_title"] = header.get("own_title") or not body.startswith(
             encode(write_title(title, names.part_number(path)))

@@ -21,7 +21,7 @@ def can_mend(old: Stored, new: Conversation | Memory) -> bool:
     if isinstance(new, Memory):
         whole = "\n" + write_prose(new.text) + "\n"
     else:
-        writer, keys = MessageWriter(names.way_to_root(final.path)), [message.key for message in new.messages]
+        writer, keys = MessageWriter(names.way_to_root(final.path), new), [message.key for message in new.messages]
         start = keys.index(final.keys[0]) if final.keys and final.keys[0] in keys else 0
         whole = "".join(map(writer.write, new.messages[start:]))
     return not marker or (marker + tail in whole and marker + tail + "\n" not in whole)

@@ -8,6 +8,7 @@ from datetime import datetime, timedelta
 from msgspec import Struct, json
 from msgspec.structs import replace
 
+from exporter.activity.titles import derived_title, has_derived_title
 from exporter.archive.bulk import is_same_but_for_bulk
 from exporter.archive.hashing import short_hash
 from exporter.model import (
@@ -19,12 +20,9 @@ from exporter.model import (
     Thinking,
     ToolCall,
     ToolResult,
-    first_prompt,
     total_usage,
 )
-from exporter.redact.marks import MARK
 
-_TITLE_LENGTH = 80
 _LEEWAY = timedelta(seconds=10)
 EARLIER = "~"
 """Joins a message's key and a hash in the key of its earlier version."""
@@ -43,7 +41,7 @@ def complete(conversation: Conversation) -> Conversation:
     times = [time for time in (conversation.started, conversation.updated, *(m.time for m in messages)) if time]
     return replace(
         conversation,
-        title=conversation.title if conversation.title.strip() else title_from(messages),
+        title=conversation.title if conversation.title.strip() else derived_title(conversation),
         started=min(times, default=None),
         updated=max(times, default=None),
         models=list(dict.fromkeys([*conversation.models, *(m.model for m in messages if m.model)])),
@@ -63,7 +61,7 @@ def merge(old: Conversation, new: Conversation, *, rewritten: bool = False, rese
     messages, lost = _messages(old.messages, new.messages, rewritten, better, behind and not rewritten)
 
     first, second = (old, new) if behind and not better else (new, old)
-    titles = [recorded_title and new.title, "" if old.title == title_from(old.messages) else old.title]
+    titles = [recorded_title and new.title, "" if has_derived_title(old) else old.title]
     own = next((side for side in (old, new) if side.own_title and not reset), None)
     usages = [new.usage, total_usage(messages), None if better else old.usage]
     merged = replace(
@@ -97,23 +95,12 @@ def continuation(old: Conversation, new: Conversation, last_message: str) -> lis
 
 @contextmanager
 def title_following_text(document: Conversation | Memory) -> Iterator[None]:
-    """A title that came from the first prompt is made anew after the text changes: cut short, it could hold half
+    """A title that came from the talk is made anew after the text changes: cut short, it could hold half
     of a secret."""
-    derived = isinstance(document, Conversation) and document.title == title_from(document.messages)
+    derived = isinstance(document, Conversation) and has_derived_title(document)
     yield
     if derived and isinstance(document, Conversation):
-        document.title = title_from(document.messages)
-
-
-def title_from(messages: list[Message]) -> str:
-    others = (b.text for m in messages for b in m.blocks if isinstance(b, Text) and b.text.strip())
-    text = first_prompt(messages) or next(others, "")
-    title = " ".join(text.lstrip()[: _TITLE_LENGTH * 8].lstrip("#> ").partition("\n\n")[0].split())
-    if len(title) > _TITLE_LENGTH:
-        whole_marks = (found.end() for found in MARK.finditer(title) if found.start() < _TITLE_LENGTH)
-        cut = title[: max(_TITLE_LENGTH, *whole_marks, 0)]
-        title = (cut.rpartition(" ")[0] if " " in cut[_TITLE_LENGTH // 2 :] else cut) + "…"
-    return title or "Untitled"
+        document.title = derived_title(document)
 
 
 def _messages(

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from functools import cache
 from pathlib import Path, PurePosixPath
 
+from exporter.activity.titles import first_said
 from exporter.model import GLOBAL_PROJECT, NO_PROJECT, Conversation, Memory, first_prompt
 
 PART = re.compile(r"(.*)\.part-(\d{3,})\.md")
@@ -37,7 +38,7 @@ def path_of(document: Conversation | Memory, id_length: int = 8) -> str:
         stem = slug(PurePosixPath(document.title).stem) or "memory"
         return f"memories/{folder}/{folder_name(document.machine)}/{stem}-{document.id[:id_length]}.md"
     date = re.match(r"\d{4}-\d\d-\d\d", document.started or "", re.ASCII)
-    words = slug(first_prompt(document.messages).strip()) or slug(document.title) or "conversation"
+    words = slug(first_said(document)) or slug(document.title) or "conversation"
     return f"conversations/{folder}/{date[0] if date else 'undated'}-{words}-{document.id[:id_length]}.md"
 
 
@@ -69,3 +70,12 @@ def beside(root: Path, first: str) -> str:
 
 def way_to_root(path: str) -> str:
     return "../" * path.count("/")
+
+
+def wording(document: Conversation | Memory) -> tuple[str, str]:
+    """All that its file may be named after, so that the name is known to change when a word in it is hidden.
+
+    Format 1 named files after the first prompt.
+    """
+    prompt = first_prompt(document.messages) if isinstance(document, Conversation) else ""
+    return path_of(document), slug(prompt.strip())

@@ -63,7 +63,7 @@ def _bodies(
     start: tuple[bytes, list[str]] | None = None,
 ) -> Iterator[Body]:
     root, last_placed = names.way_to_root(path), max(placed.values(), default=0)
-    writer = MessageWriter(root)
+    writer = MessageWriter(root, conversation)
     body = bytearray(start[0] if start else encode(write_title(conversation.title)))
     keys = list(start[1]) if start else []
     for message in messages:
@@ -72,7 +72,8 @@ def _bodies(
         if keys and (full or placed.get(message.key, 0) > number):
             number += 1
             yield bytes(body + encode(_next(path, number))), keys, False
-            writer, body, keys = MessageWriter(root), bytearray(encode(write_title(conversation.title, number))), []
+            body, keys = bytearray(encode(write_title(conversation.title, number))), []
+            writer.start_file()
             text = encode(writer.write(message))
         body += text
         keys.append(message.key)

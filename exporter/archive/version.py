@@ -3,14 +3,14 @@
 import tomllib
 from pathlib import Path
 
-from exporter import __version__
+from exporter import __version__, files
 from exporter.archive.locating import MARK
 from exporter.errors import ConvexportError
 
-FORMAT = 1
+FORMAT = 2
 
 
-def check_format(root: Path) -> None:
+def check_format(root: Path) -> int:
     try:
         found = tomllib.loads((root / MARK).read_text("utf-8-sig")).get("format")
     except ValueError:
@@ -19,6 +19,16 @@ def check_format(root: Path) -> None:
         raise ConvexportError(f"{root / MARK} is damaged. Restore it from git, or make it read: format = {FORMAT}")
     if found > FORMAT:
         raise ConvexportError(f"{root}: {too_new(found)}. Nothing was changed. Upgrade convexport to open it.")
+    return found
+
+
+def raise_format(root: Path) -> None:
+    """Before anything is written, so that an older release on another machine refuses what it would misread.
+
+    Files of format 1 read as they are. Each is written anew by the next build that meets it.
+    """
+    if check_format(root) < FORMAT:
+        files.write(root / MARK, f"format = {FORMAT}\n".encode())
 
 
 def too_new(found: int) -> str:

@@ -32,6 +32,7 @@ def _switch(name: str, text: str, **more: "Any") -> "dict[str, Any]":
 _HOME = _option("--home", "DIR", "read DIR as a home, instead of yours (repeatable)", action="append")
 _JSON = _switch("--json", "print one JSON value")
 _IMAGES = _switch("--images", "include images and attachments, which redaction can't see into")
+_TALK = _switch("--talk", "only what was said, with one line for each run of tool calls")
 _LIMIT = _option("--limit", "N", "only the newest N conversations of each source", type=_count)
 _FILTERS = [
     _option("--source", "KEY", "only this source, such as claude-code or codex"),
@@ -60,7 +61,13 @@ _COMMANDS: "dict[str, tuple[str, str, list[dict[str, Any]]]]" = {
     "list": ("listing.run", "list the archived conversations, newest first", [
         *_FILTERS, _option("--limit", "N", "only the newest N", type=_count), _JSON,
     ]),
-    "show": ("show.run", "print one conversation", [_option("id", "ID", _ID), _JSON]),
+    "show": ("show.run", "print one conversation", [
+        _option("id", "ID", _ID),
+        _TALK,
+        _option("--around", "N", "only message N, with three on each side", type=_count, exclusive=True),
+        _option("--last", "N", "only the last N messages", type=lambda text: _count(text, 1), exclusive=True),
+        _JSON,
+    ]),
     "search": ("search.run", "search everything that was said, run and remembered", [
         _option("query", "QUERY", 'words, prefixes, "a phrase" and -excluded words'),
         *_FILTERS,
@@ -92,9 +99,12 @@ _COMMANDS: "dict[str, tuple[str, str, list[dict[str, Any]]]]" = {
         _IMAGES,
         _JSON,
     ]),
-    "export": ("", "write conversations as one HTML page, or as DeepSeek Harness sessions", []),
+    "export": ("", "write conversations as one HTML page, as Markdown, or as DeepSeek Harness sessions", []),
     "export html": ("publish.run_export", "write one conversation as one self-contained page", [
-        _option("id", "ID", _ID), _option("--to", "FILE", "the page to write", required=True), _IMAGES,
+        _option("id", "ID", _ID), _option("--to", "FILE", "the page to write", required=True), _TALK, _IMAGES,
+    ]),
+    "export md": ("publish.run_export_md", "write one conversation as Markdown, with home paths and your name masked", [
+        _option("id", "ID", _ID), _TALK, _option("--to", "FILE", "the file to write (default: standard output)"),
     ]),
     "export dsh": ("export_dsh.run", "write conversations as sessions that DeepSeek Harness can continue", [
         _option("--to", "DIR", "the root to write (default: $DSH_HOME/sessions-imported)", exclusive=True),

@@ -1,13 +1,15 @@
-"""`convexport publish` and `convexport export html`."""
+"""`convexport publish`, `convexport export html` and `convexport export md`."""
 
 import argparse
 from pathlib import Path
 
+from exporter import files
 from exporter.cli.common import open_as
 from exporter.cli.output import count, print_json, say, warn
 from exporter.cli.progress import showing_progress
 from exporter.files import absolute
 from exporter.targets.gate import Gate
+from exporter.targets.markdown_export import export_markdown
 from exporter.targets.publish import choose, export_page, publish
 
 
@@ -27,8 +29,18 @@ def run(args: argparse.Namespace) -> int:
 
 def run_export(args: argparse.Namespace) -> int:
     target = Path(args.to).expanduser()
-    left_out = export_page(open_as(Gate, args), args.id, target, args.images)
+    left_out = export_page(open_as(Gate, args), args.id, target, args.images, args.talk)
     say(f"Wrote {target}")
     if left_out:
         warn(f"Left out {count(left_out, 'image or attachment', 'images or attachments')}. --images includes them.")
+    return 0
+
+
+def run_export_md(args: argparse.Namespace) -> int:
+    text = export_markdown(open_as(Gate, args), args.id, args.talk)
+    if args.to:
+        files.write(absolute(args.to), text.encode(errors="replace"))
+        say(f"Wrote {absolute(args.to)}")
+    else:
+        say(text.removesuffix("\n"))
     return 0

@@ -2,23 +2,34 @@
 
 import argparse
 
-from exporter.cli.common import open_catalog
+from exporter.archive.catalog import Catalog
+from exporter.archive.entry import Entry
+from exporter.cli.common import open_as
 from exporter.cli.output import print_json, say
-from exporter.model import Conversation, Memory, messages_of
-from exporter.targets.plain_text import plain_text
+from exporter.model import Memory
+from exporter.targets.excerpts import excerpt
 
 
 def run(args: argparse.Namespace) -> int:
-    catalog = open_catalog(args)
+    catalog = open_as(Catalog, args)
     entry = catalog.find(args.id)
     document = catalog.archive.load(entry)
+    if isinstance(document, Memory):
+        content, texts = {"messages": [], "text": document.text}, [document.text]
+    else:
+        chosen = excerpt(document, args.talk, args.around, args.last)
+        content, texts = (chosen.fields(), []) if args.json else ({}, chosen.texts())
     if args.json:
-        more = {"text": document.text} if isinstance(document, Memory) else {}
-        print_json(entry.item() | {"messages": messages_of(document)} | more)
+        print_json(entry.item() | content)
         return 0
-    say(entry.title)
-    say(" · ".join(filter(None, (entry.id, entry.source, entry.project, entry.git_branch, *entry.models))))
+    _print_head(entry)
     say(str(catalog.archive.root / entry.paths[0]))
-    for text in map(plain_text, document.messages) if isinstance(document, Conversation) else [document.text]:
+    for text in texts:
         say("\n" + text)
     return 0
+
+
+def _print_head(entry: Entry) -> None:
+    say(entry.title)
+    parent = entry.parent and f"sub-agent of {entry.parent}"
+    say(" · ".join(filter(None, (entry.id, entry.source, entry.project, entry.git_branch, *entry.models, parent))))

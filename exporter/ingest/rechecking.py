@@ -22,22 +22,26 @@ class Rechecked(Struct):
 
 
 def recheck(job: Job) -> Rechecked:
-    """Only the files that these rules have not seen: after a new rule, an edit or a pull."""
+    """Only the files that these rules have not seen: after a new rule, an edit, a pull or an upgrade."""
     catalog, copies, result = job.catalog, defaultdict(list), Rechecked()
     for entry in catalog.duplicates:
         copies[entry.id].append(entry)
     tasks = [
         [entry, *copies.get(id, [])]
         for id, entry in catalog.by_id.items()
-        if id in copies or job.cache.clean.get(id) != entry.content_hash or _misnamed(job.archive, entry)
+        if id in copies
+        or entry.outdated
+        or job.cache.clean.get(id) != entry.content_hash
+        or _misnamed(job.archive, entry)
     ]
     outcomes = parallel.run(_recheck, (job.archive, job.policy), tasks, job.workers)
     for done, (staged, saved, hid) in enumerate(outcomes, 1):
         staged.commit(job.archive.root)
+        before = catalog.by_id[saved.entry.id]
         catalog.put(saved.entry)
         if hid:
             result.cleaned += 1
-        elif saved.status != "unchanged":
+        elif saved.status != "unchanged" and (not before.outdated or before.paths != saved.entry.paths):
             result.moved += 1
         job.progress("Checking what is archived", done, len(tasks))
     catalog.drop_missing()

@@ -6,12 +6,13 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from exporter import projects
+from exporter.activity.titles import derived_title, has_derived_title
 from exporter.archive import bulk, mending, names
 from exporter.archive.assets import Assets
 from exporter.archive.entry import Entry
 from exporter.archive.folder import ArchiveFolder
 from exporter.archive.loading import Header, Stored, body_of, load
-from exporter.archive.merge import complete, continuation, merge, title_following_text, title_from
+from exporter.archive.merge import complete, continuation, merge, title_following_text
 from exporter.archive.saving import end_of, save, save_edited
 from exporter.archive.staging import Staged
 from exporter.ingest.policy import Policy
@@ -76,11 +77,11 @@ class Updater:
     def recheck(self, paths: list[str]) -> bool:
         """Apply today's rules to what is archived at `paths`. Returns whether they hid anything more."""
         old = load(self._archive.root, paths, self._staged.writes)
-        before, document = names.path_of(old.document), old.document
+        before, document = names.wording(old.document), old.document
         hid, project = clean(self._archive.root, old, self._policy.redact, self.assets, self._staged), document.project
         self._name_project(document, document.detected_project or project)
-        if hid or document.project != project:
-            self._update(old, None, move=names.path_of(document) != before)
+        if hid or document.project != project or old.outdated:
+            self._update(old, None, move=names.wording(document) != before)
         else:
             self._note(old, old, lost=False)
         return hid
@@ -90,13 +91,13 @@ class Updater:
         old = self._stored(id)
         if old is None or (other.edited and not self._bodies(old).startswith(self._bodies(other))):
             return
-        before = names.path_of(old.document)
+        before = names.wording(old.document)
         clean(self._archive.root, other, self._policy.redact, self.assets, self._staged)
         self._carry(old.document, other.document)
         title = old.document.title
         if secrets := self._carry(other.document, old.document):
             hide_in_edits(self._archive.root, old, title, secrets, self._staged)
-        move = names.path_of(old.document) != before
+        move = names.wording(old.document) != before
         if not old.edited and getattr(other.document, "parser", 0) < getattr(old.document, "parser", 0):
             old.document, other.document = other.document, old.document  # the merge prefers a newer parser's form
         for part, other_part in zip(old.parts, other.parts, strict=False):
@@ -109,11 +110,11 @@ class Updater:
 
     def _hide(self, old: Stored, secrets: dict[str, str]) -> bool:
         """A later message can show that an archived word is a secret. Returns whether the file's name must change."""
-        document, title, before = old.document, old.document.title, names.path_of(old.document)
+        document, title, before = old.document, old.document.title, names.wording(old.document)
         with title_following_text(document):
             rewrite(document, hiding(secrets), self.assets.rewrite)
         hide_in_edits(self._archive.root, old, title, secrets, self._staged)
-        return names.path_of(document) != before
+        return names.wording(document) != before
 
     def _bodies(self, stored: Stored) -> str:
         bodies = (body_of(part, self._archive.root, self._staged.writes) for part in stored.parts)
@@ -124,12 +125,12 @@ class Updater:
         return load(self._archive.root, paths, self._staged.writes) if paths else None
 
     def _carry(self, old: Document, new: Document) -> dict[str, str]:
-        derived = [d for d in (old, new) if isinstance(d, Conversation) and d.title == title_from(d.messages)]
+        derived = [d for d in (old, new) if isinstance(d, Conversation) and has_derived_title(d)]
         for conversation in derived:  # cut short, it could hold half of a secret
             conversation.title = ""
         secrets = carry_marks(old, new, self._policy.redact.allows, self.assets.rewrite)
         for conversation in derived:
-            conversation.title = title_from(conversation.messages)
+            conversation.title = derived_title(conversation)
         return secrets
 
     def _update(

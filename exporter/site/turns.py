@@ -175,12 +175,12 @@ def _plain(text: str) -> str:
 
 def _anchor(said: Said, message: Message) -> str:
     """Words inside a result stand beside that result, which has the block's anchor."""
-    return anchor(*said.place) + ("-said" if message.role == "tool" else "")
+    return anchor(*said.place) + ("-said" if isinstance(message.blocks[said.place.block], ToolResult) else "")
 
 
 def _add_said(turns: list[Turn], message: Message, said: Said) -> None:
     place = _anchor(said, message)
-    turn = _turn_for(turns, message, said.speaker, place if message.role == "tool" else anchor(said.place.message))
+    turn = _turn_for(turns, message, said.speaker, place if place.endswith("-said") else anchor(said.place.message))
     turn.occasion = _OCCASIONS.get(said.kind, "")
     lines = said.text.count("\n") + len(said.text) // _SCREEN_COLUMNS
     if said.kind in ("plan", "question"):

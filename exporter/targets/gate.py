@@ -66,5 +66,5 @@ class Gate(Catalog):
     def _listed(self, entry: Entry) -> Entry:
         if self._is_clean(entry):
             return entry
-        names = ("title", "first_prompt", "project", "cwd", "git_branch", "git_remote")
+        names = ("title", "first_prompt", "opening", "project", "cwd", "git_branch", "git_remote")
         return replace(entry, **{name: self._redact(text, name) for name in names if (text := getattr(entry, name))})

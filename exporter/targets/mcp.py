@@ -68,10 +68,11 @@ def make_server(root: Path) -> MCPServer:
         offset: Offset = 0,
         around: Annotated[int | None, Field(ge=0, description="Instead: a hit's message, and those next to it")] = None,
         query: Annotated[str, Field(description="With around: a word to find within a long message")] = "",
+        talk: Annotated[bool, Field(description="Only what was said, and a line for each run of calls")] = False,
     ) -> str:
-        """Read a conversation page by page, or only around a search hit."""
+        """Read a conversation page by page, or only around a search hit. Start with talk=true: it is far shorter."""
         with _explained():
-            return replies.conversation(id, start, offset, around, query)
+            return replies.conversation(id, start, offset, around, query, talk)
 
     @tool
     def read_memories(project: Project = None, id: str | None = None, offset: Offset = 0) -> str:

@@ -59,13 +59,13 @@ def publish(gate: Gate, entries: list[Entry], target: Path, images: bool, progre
     return Published(str(target / "index.html"), len(entries) - memories, memories, copy.left_out)
 
 
-def export_page(gate: Gate, name: str, target: Path, images: bool) -> int:
+def export_page(gate: Gate, name: str, target: Path, images: bool, only_talk: bool) -> int:
     """Returns how many images and attachments it left out."""
     entry = gate.find(name)
     if target.is_dir():
         raise ConvexportError(f"{target} is a folder. Name a file, such as {target / 'conversation.html'}.")
     with masked_copy(gate, [entry], images) as copy:
-        files.write(target, single_page(copy.archive, copy.archive.load(copy.entries[0]), images))
+        files.write(target, single_page(copy.archive, copy.archive.load(copy.entries[0]), images, only_talk))
     return copy.left_out
 
 

@@ -10,11 +10,8 @@ from exporter.errors import ConvexportError
 from exporter.model import GLOBAL_PROJECT, Memory
 from exporter.search import search
 from exporter.targets.gate import Gate
-from exporter.targets.plain_text import plain_text
+from exporter.targets.reading import BUDGET, Reader
 
-BUDGET = 16_000
-"""Characters in one reply: about 4,000 tokens."""
-_NEIGHBOUR = 1500
 _LINE = 200
 
 
@@ -32,7 +29,10 @@ class Replies:
                 rows.append(
                     f"{_describe(gate.archive, entry, hit.anchor)}\n  {place}: {gate.excerpt(entry, hit.snippet)}"
                 )
-        hint = "Read one with read_conversation(id, around=<message>, query=<a word of the hit>), or read_memories(id)."
+        hint = (
+            "Read what was said with read_conversation(id, talk=true, around=<message>). For a hit in a tool, leave"
+            " talk out and add query=<a word of the hit>. Read a memory with read_memories(id)."
+        )
         return _page(rows, limit, offset, "Nothing was found. Try fewer or shorter words.", hint)
 
     def projects(self, limit: int, offset: int) -> str:
@@ -52,38 +52,19 @@ class Replies:
         rows = [_describe(gate.archive, entry) for entry in entries[: offset + limit + 1]]
         return _page(rows, limit, offset, "There are no such conversations.")
 
-    def conversation(self, id: str, start: int, offset: int, around: int | None, query: str) -> str:
+    def conversation(self, id: str, start: int, offset: int, around: int | None, query: str, talk: bool) -> str:
         gate = self._gate()
         entry = gate.find(id)
         document = gate.load(entry)
         if isinstance(document, Memory):
             return self.memories(None, entry.id, offset)
-        messages = document.messages
-        if (start if around is None else around) >= len(messages):
-            raise ConvexportError(f"this conversation has the messages 0 to {len(messages) - 1}")
-        children = [child.id for child in gate.entries if child.parent == entry.id]
-        pieces = [_describe(gate.archive, entry) + f"\n  sub-agents: {', '.join(children[:20])}" * bool(children)]
-        room = BUDGET
-        for index in (
-            range(start, len(messages)) if around is None else range(max(0, around - 3), min(around + 4, len(messages)))
-        ):
-            text, begin, allowed = plain_text(messages[index]), offset * (index == start and around is None), room
-            if around is not None:
-                allowed = BUDGET - 6 * _NEIGHBOUR if index == around else _NEIGHBOUR
-                if index == around and len(text) > allowed:
-                    begin = max(0, text.lower().find(query.lower().strip('"')) - allowed // 3)
-            elif index > start and min(len(text), _NEIGHBOUR) > room:
-                return "\n\n".join([*pieces, f'There is more: read_conversation(id="{entry.id}", start={index}).'])
-            part = text[begin : begin + allowed]
-            pieces.append(f"[{index}] " + f"(from character {begin}) …" * bool(begin) + part)
-            room -= len(part) + 10
-            if begin + len(part) < len(text):
-                call = f'read_conversation(id="{entry.id}", start={index}, offset={begin + len(part)})'
-                pieces.append(f"There is more of this message: {call}.")
-                if around is None:
-                    return "\n\n".join(pieces)
-        more = f'There is more: read_conversation(id="{entry.id}", start={index + 1}).'
-        return "\n\n".join([*pieces, more if index + 1 < len(messages) else "This is the end of the conversation."])
+        if (start if around is None else around) >= len(document.messages):
+            raise ConvexportError(f"this conversation has the messages 0 to {len(document.messages) - 1}")
+        head = _describe(gate.archive, entry)
+        if children := [child.id for child in gate.entries if child.parent == entry.id]:
+            head += f"\n  sub-agents: {', '.join(children[:20])}"
+        reader = Reader(document, talk)
+        return "\n\n".join([head, *(reader.page(start, offset) if around is None else reader.around(around, query))])
 
     def memories(self, project: str | None, id: str | None, offset: int) -> str:
         gate = self._gate()

@@ -31,6 +31,13 @@ RICH = talk(
     git_branch="main",
 )
 CHILD = talk("child", user("Look around"), parent=RICH.id)
+PLANNED = talk(
+    "planned",
+    user("Plan the move"),
+    *used("AskUserQuestion", {"questions": [{"question": "Which room?", "options": ["Hall", "Attic"]}]}, "", "c1"),
+    *used("ExitPlanMode", {"plan": "# Move the shelves\n\n" + "A step.\n\n" * 60}, "Denied by the user.", "c2"),
+    user("Fewer steps, please", kind="refusal"),
+)
 LONG = talk(
     "long",
     *(message for n in range(2500) for message in (user(f"Question q{n}x"), reply(f"Answer {n}"))),
@@ -46,13 +53,16 @@ HOSTILE = talk(
     Message("assistant", [Thinking(EVIL), Image("assets/b.svg", EVIL), Attachment(EVIL, EVIL)], time=EVIL, model=EVIL),
     *used(EVIL, {EVIL: EVIL}, EVIL, EVIL),
     *used("Edit", {"file_path": EVIL, "old_string": EVIL, "new_string": ""}, f"\x1b[31m{EVIL}"),
+    *used("ExitPlanMode", {"plan": EVIL}, EVIL),
+    *used("ask_user", {"question": EVIL, "choices": [{"label": EVIL, "description": EVIL}]}, EVIL),
+    user(f"`{EVIL}` https://e.test/{EVIL}", kind="answer"),
     Message("event", [Text(EVIL)], kind=EVIL),
     **dict.fromkeys(("title", "project", "cwd", "git_branch"), EVIL),
     details={EVIL: EVIL},
 )
 MEMORY = Memory("claude-code", "shop/CLAUDE.md", f"---\na: b\n---\n# Rules\n\n{EVIL}", machine="m", project="acme/shop")
 
-DOCUMENTS = [RICH, CHILD, LONG, BIG, HOSTILE, MEMORY, *examples.DOCUMENTS]
+DOCUMENTS = [RICH, CHILD, PLANNED, LONG, BIG, HOSTILE, MEMORY, *examples.DOCUMENTS]
 DOCUMENTS += [
     talk(f"many{n}", user(f"gecko {n}"), project="many", started=f"2025-06-{n % 28 + 1:02}T10:00:00Z")
     for n in range(60)

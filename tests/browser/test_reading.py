@@ -5,7 +5,7 @@ import re
 from playwright.sync_api import expect
 
 from exporter.site.labels import project_page
-from tests.browser.documents import BIG, CHILD, LONG, RICH, page_of
+from tests.browser.documents import BIG, CHILD, LONG, PLANNED, RICH, page_of
 from tests.support import run
 
 
@@ -23,12 +23,16 @@ def test_a_reader_gets_from_home_to_a_sub_agent_and_back(visit, base):
 def test_steps_and_thinking_are_folded_and_the_switch_leaves_what_was_said(visit, local):
     page = visit(local, page_of(RICH))
     expect(page.get_by_text("wombat")).to_be_hidden()
-    page.get_by_text("Read cart.py, edited cart.py, ran 1 command").click()
+    page.locator("summary", has_text="Read cart.py, edited cart.py, ran 1 command").click()
     page.locator("summary", has_text="pytest").click()
     expect(page.get_by_text("wombat")).to_be_visible()
     page.get_by_label("Only what was said").check()
     said = page.locator(".transcript").inner_text()
-    assert "Let me look." in said and not re.search("pytest|Thinking|Interrupted", said)
+    assert (
+        "Let me look." in said
+        and said.count("edited cart.py") == 1
+        and not re.search("pytest|Thinking|Interrupted", said)
+    )
     page.reload()
     expect(page.get_by_label("Only what was said")).to_be_checked()
 
@@ -89,7 +93,7 @@ def test_a_listing_is_sorted_and_filtered_over_all_its_pages(visit, base):
     page = visit(base, project_page("many"))
     expect(page.locator(".row")).to_have_count(10)
     page.get_by_label("Order").select_option("oldest")
-    expect(page.locator(".row time").first).to_have_text("1 Jun 2025")
+    expect(page.locator(".row time").first).to_have_text("1 Jun 2025, 10:00")
     page.get_by_role("button", name="Show more").click()
     expect(page.locator(".row")).to_have_count(20)
     page.get_by_label("Filter by").fill("gecko 57")
@@ -136,3 +140,52 @@ def test_an_exported_page_works_alone(visit, shelf, tmp_path):
     expect(page.locator(".turn.user").first).to_have_css("border-radius", "14px")
     page.keyboard.press("e")
     expect(page.get_by_text("wombat")).to_be_visible()
+
+
+def test_a_long_plan_folds_and_what_the_person_said_to_it_stays_in_the_talk(visit, local):
+    page = visit(local, page_of(PLANNED))
+    page.get_by_label("Only what was said").check()
+    expect(page.locator(".plan .verdict")).to_have_text("Sent back")
+    assert page.locator(".plan").bounding_box()["height"] < 720
+    expect(page.locator(".turn.user").last).to_contain_text("Fewer steps, please")
+    expect(page.locator(".outline a")).to_have_text(["Plan the move", "Plan: Move the shelves", "Fewer steps, please"])
+    page.get_by_text("Show all").click()
+    assert page.locator(".plan").bounding_box()["height"] > 1500
+
+
+def test_the_keys_for_prompts_go_on_across_pages(visit, served):
+    page = visit(served, f"conversations/{LONG.id}.3.html")
+    page.keyboard.press("p")
+    expect(page.locator(":focus")).to_contain_text("q399x")
+    page.keyboard.press("n")
+    expect(page.locator(":focus")).to_contain_text("q400x")
+
+
+def test_back_returns_to_the_open_folds_and_the_same_place(visit, base):
+    page = visit(base, page_of(RICH), viewport={"width": 1200, "height": 500})
+    page.locator(".run > summary").click()
+    page.locator("summary", has_text="pytest").click()
+    page.locator(".child").scroll_into_view_if_needed()
+    top = page.evaluate("scrollY")
+    page.locator(".child").click()
+    page.go_back()
+    expect(page.get_by_text("wombat")).to_be_visible()
+    assert top > 0 and page.evaluate("scrollY") == top
+
+
+def test_back_returns_to_the_rows_that_were_shown(visit, base):
+    page = visit(base, project_page("many") + "?sort=oldest")
+    for _ in range(2):
+        page.get_by_role("button", name="Show more").click()
+    page.locator(".row .title").nth(27).click()
+    page.go_back()
+    expect(page.locator(".row .title").nth(27)).to_be_in_viewport()
+
+
+def test_on_a_phone_the_switch_and_the_outline_stay_in_reach(visit, local):
+    page = visit(local, page_of(LONG) + "#m300", viewport={"width": 320, "height": 640})
+    expect(page.get_by_label("Only what was said")).to_be_in_viewport()
+    page.get_by_text("Outline").click()
+    page.locator(".outline a", has_text="q148x").click()
+    expect(page.locator("#m296")).to_be_in_viewport()
+    expect(page.locator(".outline ol")).to_be_hidden()

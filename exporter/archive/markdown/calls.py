@@ -10,7 +10,7 @@ from urllib.parse import unquote
 
 from exporter.activity.actions import Role
 from exporter.activity.fields import PATH, old_and_new
-from exporter.activity.recognition import recognise, script_of
+from exporter.activity.recognition import script_of
 from exporter.archive.markdown import syntax
 from exporter.archive.markdown.syntax import fence, fits_inline, span
 from exporter.model import ToolCall
@@ -24,7 +24,8 @@ _FIELD = re.compile(r"- ([^\s:]+)(?::( `.*`)?| = (`.*`))")
 _STEP = re.compile(r"\[(\d+)\]|\.?([^.\[]+)")
 
 
-def write_call(call: ToolCall) -> str:
+def write_call(call: ToolCall, roles: dict[str, Role], folded: bool = False) -> str:
+    """Long input is `folded` where a view of it follows."""
     fields = dict(call.input)
     head = next((f for f in _HEADLINE_FIELDS if isinstance(fields.get(f), str) and fits_inline(fields[f])), None)
     path = next((fields[f] for f in PATH if isinstance(fields.get(f), str)), "")
@@ -33,13 +34,17 @@ def write_call(call: ToolCall) -> str:
     if head:
         value = fields.pop(head)
         text += _SEPARATOR + (value if head == "description" and _PLAIN_WORDS.fullmatch(value) else span(value))
-    pieces, previous = [text], ""
+    pieces: list[str] = []
+    previous = ""
     language = suffix[1].lower() if suffix else "text" if path else ""
-    for piece in _fields(fields, "", recognise(call).roles, language):
+    for piece in _fields(fields, "", roles, language):
         in_list = piece.startswith("- ") and previous.startswith("- ") and "\n" not in previous
         pieces += ("\n" if in_list else "\n\n", piece)
         previous = piece
-    return syntax.marker("call", id=call.call_id, name=call.name, head=head) + "\n" + "".join(pieces)
+    body = "".join(pieces)
+    if folded and len(body) > syntax.INLINE_LENGTH:
+        body = "\n\n" + syntax.fold("Input", body.lstrip("\n"))
+    return f"{syntax.marker('call', id=call.call_id, name=call.name, head=head)}\n{text}{body}"
 
 
 def read_call(attributes: syntax.Attributes, content: str) -> tuple[ToolCall, str]:

@@ -7,6 +7,8 @@ import cmarkgfm
 _SENTINEL = "convexport-sentinel"
 _RISKY = ("<", "```", "~~~", "]:", "![")
 _FENCE = re.compile(r" {0,3}(`{3,}|~{3,})(.*)")
+_CODE = re.compile(r"^```\w*\n(?:(?!```).*\n)*+```$|`[^`\n]+`", re.MULTILINE)
+_RESHAPED = re.compile(r"[*\\]|~~|(?<![^\W_])_|&#?\w+;|^(?:[ \t]+\S|[#>]|[=-]+[ \t]*$)", re.MULTILINE)
 _FOOTNOTE = re.compile(r"\[\^[^\]\s]+\]:")
 
 
@@ -29,19 +31,25 @@ def _parses_safely(text: str) -> bool:
     )
 
 
-def stretches(text: str) -> list[tuple[str, bool]]:
+def _stays_as_typed(text: str) -> bool:
+    """Outside code, no sign that Markdown would take for emphasis, a heading, an escape or the like."""
+    return not _RESHAPED.search(_CODE.sub("code", text)) and is_safe(text)
+
+
+def stretches(text: str, typed: bool = False) -> list[tuple[str, bool]]:
     """The text cut at blank lines into stretches that are safe or not, so that one tag doesn't fence a whole reply."""
-    if is_safe(text):
+    stands = _stays_as_typed if typed else is_safe
+    if stands(text):
         return [(text, True)]
     groups: list[tuple[list[str], bool]] = []
     for paragraph in _paragraphs(text):
-        safe = is_safe(paragraph)
+        safe = stands(paragraph)
         if groups and groups[-1][1] == safe:
             groups[-1][0].append(paragraph)
         else:
             groups.append(([paragraph], safe))
     joined = (("\n\n".join(paragraphs), safe) for paragraphs, safe in groups)
-    return [(stretch, safe and is_safe(stretch)) for stretch, safe in joined]
+    return [(stretch, safe and stands(stretch)) for stretch, safe in joined]
 
 
 def _with_tables(text: str) -> str:

@@ -2,10 +2,10 @@
 
 from typing import cast, get_args
 
-from exporter.archive.markdown import syntax
+from exporter.archive.markdown import syntax, views
 from exporter.archive.markdown.calls import read_call
 from exporter.archive.markdown.syntax import Attributes
-from exporter.model import Attachment, Block, Image, Message, Role, Text, Thinking, ToolResult, Usage
+from exporter.model import Attachment, Block, Image, Message, Role, Text, Thinking, ToolCall, ToolResult, Usage
 
 _ROLES = get_args(Role)
 _OPENING = f"\n{syntax.MARKER}".encode()
@@ -60,9 +60,13 @@ def _add_block(blocks: list[Block], kind: str, attributes: Attributes, content: 
             blocks.append(Image(attributes["path"], name))
         elif kind == "attachment":
             blocks.append(Attachment(attributes.get("path"), name))
+        elif kind == "view":
+            rest = views.outside_view(content)
         elif kind != "next":
             text, rest = _text(attributes, content)
-            if kind == "more" and blocks and isinstance(blocks[-1], Text):
+            if (field := attributes.get("field")) and blocks and isinstance(last := blocks[-1], ToolCall):
+                last.input[field] = f"{last.input[field]}\n\n{text}" if kind == "more" else text
+            elif kind == "more" and blocks and isinstance(blocks[-1], Text):
                 blocks[-1].text += "\n\n" + text
             else:
                 blocks.append(Thinking(text) if kind == "thinking" else Text(text))

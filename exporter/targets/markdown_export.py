@@ -1,0 +1,29 @@
+"""One conversation as one Markdown text for other people."""
+
+from exporter.archive.markdown.syntax import label
+from exporter.archive.markdown.writer import MessageWriter, without_markers
+from exporter.errors import ConvexportError
+from exporter.model import Attachment, Conversation, Image
+from exporter.targets.gate import Gate
+from exporter.targets.talk_text import story_of, talk_markdown
+
+
+def export_markdown(gate: Gate, name: str, only_talk: bool) -> str:
+    """Masked. Images and attachments stand as their names."""
+    entry = gate.find(name)
+    conversation = gate.passed(entry, gate.archive.load(entry), masked=True)
+    if not isinstance(conversation, Conversation):
+        raise ConvexportError(f"{name!r} is a memory, not a conversation. `convexport show` prints it.")
+    facts = (conversation.source, conversation.project, conversation.git_branch, (conversation.started or "")[:10])
+    head = f"# {label(conversation.title)}\n\n{label(' · '.join(filter(None, facts)))}"
+    body = talk_markdown(conversation, story_of(conversation)) if only_talk else _whole(conversation)
+    return f"{head}\n\n{body.strip()}\n"
+
+
+def _whole(conversation: Conversation) -> str:
+    for message in conversation.messages:
+        for number, block in enumerate(message.blocks):
+            if isinstance(block, Image | Attachment):
+                message.blocks[number] = Attachment(None, block.name or type(block).__name__)
+    writer = MessageWriter("", conversation)
+    return without_markers("".join(map(writer.write, conversation.messages)))
