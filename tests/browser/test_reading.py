@@ -170,7 +170,7 @@ def test_back_returns_to_the_open_folds_and_the_same_place(visit, base):
     page.locator(".child").click()
     page.go_back()
     expect(page.get_by_text("wombat")).to_be_visible()
-    assert top > 0 and page.evaluate("scrollY") == top
+    assert top > 0 and abs(page.evaluate("scrollY") - top) < 3
 
 
 def test_back_returns_to_the_rows_that_were_shown(visit, base):

@@ -98,8 +98,9 @@ const convexport = (() => {
       await restore(place.opened);
       scrollTo(0, place.top);
     }
-    for (const event of ["scroll", "toggle", "click"]) addEventListener(event, saveSoon, true);
-    for (const event of ["click", "keydown"]) addEventListener(event, (e) => e.repeat || e.target.matches("input") || save(), true);
+    // Browsers limit how often the state may be written, so only what can lead away writes it at once.
+    for (const event of ["scroll", "toggle"]) addEventListener(event, saveSoon, true);
+    for (const event of ["click", "change", "submit"]) addEventListener(event, save, true);
   }
 
   const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
