@@ -10,6 +10,8 @@ Role = Literal["user", "assistant", "tool", "event"]
 
 NO_PROJECT = "_no-project"
 GLOBAL_PROJECT = "_global"
+RECOVERED = "recovered"
+"""In `Conversation.details`: pieced together from another conversation's records, as its own are missing."""
 
 
 class Text(Struct, tag="text"):

@@ -1,5 +1,6 @@
 """Joins a new reading of a conversation with what is archived, so that nothing is lost and nothing stands twice."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,6 +13,7 @@ from exporter.activity.titles import derived_title, has_derived_title
 from exporter.archive.bulk import is_same_but_for_bulk
 from exporter.archive.hashing import short_hash
 from exporter.model import (
+    RECOVERED,
     Block,
     Conversation,
     Memory,
@@ -55,15 +57,20 @@ def merge(old: Conversation, new: Conversation, *, rewritten: bool = False, rese
     Otherwise it came from another machine or another copy that is further along.
     With `reset`, or from a newer parser, the new form of a message replaces the old one.
     """
+    if RECOVERED in new.details and RECOVERED not in old.details:
+        return Merged(old, lost=False)
+    old = _without_stand_ins(old, new)
     recorded_title, new = new.title.strip(), complete(new)
     behind = (new.updated or "") < (old.updated or "")
     better = reset or (new.parser > old.parser and not rewritten and not behind)
-    messages, lost = _messages(old.messages, new.messages, rewritten, better, behind and not rewritten)
+    corrected = new.parser > old.parser and not better
+    earlier = _corrected(old.messages, new.messages, behind) if corrected else old.messages
+    messages, lost = _messages(earlier, new.messages, rewritten, better, behind and not rewritten)
 
     first, second = (old, new) if behind and not better else (new, old)
     titles = [recorded_title and new.title, "" if has_derived_title(old) else old.title]
     own = next((side for side in (old, new) if side.own_title and not reset), None)
-    usages = [new.usage, total_usage(messages), None if better else old.usage]
+    usages = [new.usage, total_usage(messages), None if better or (corrected and not behind) else old.usage]
     merged = replace(
         new,
         messages=messages,
@@ -76,11 +83,13 @@ def merge(old: Conversation, new: Conversation, *, rewritten: bool = False, rese
         details=second.details | first.details,
         **{name: getattr(first, name) or getattr(second, name) for name in _FACTS},
     )
-    return Merged(complete(merged), lost)
+    return Merged(complete(merged), lost or earlier != old.messages)
 
 
 def continuation(old: Conversation, new: Conversation, last_message: str) -> list[Message]:
     """What to append to a body that the user edited: all after the `last_message` written, whatever was cut since."""
+    if RECOVERED in new.details and RECOVERED not in old.details:
+        return []
     key, _, count = last_message.rpartition(" ")
     present = {message.key for message in old.messages}
     index = next((i for i, message in enumerate(new.messages) if message.key == key), None)
@@ -88,7 +97,10 @@ def continuation(old: Conversation, new: Conversation, last_message: str) -> lis
         later = [m for m in new.messages if (m.time or "") > (old.updated or "") or not m.time]
     else:
         last, later = new.messages[index], new.messages[index + 1 :]
-        if rest := last.blocks[int(count) :]:
+        # A newer parser can split a block that was written as one.
+        written = "".join(b.text for m in old.messages if m.key == key for b in m.blocks if isinstance(b, Text))
+        rest = [b for b in last.blocks[int(count) :] if not (isinstance(b, Text | Thinking) and b.text in written)]
+        if rest:
             later.insert(0, replace(last, key=f"{key}+{count}", blocks=rest, usage=None))
     return [message for message in later if message.key not in present]
 
@@ -103,6 +115,41 @@ def title_following_text(document: Conversation | Memory) -> Iterator[None]:
         document.title = derived_title(document)
 
 
+def _without_stand_ins(old: Conversation, new: Conversation) -> Conversation:
+    """Without the messages that were only another conversation's account of this one, or its copy."""
+    if RECOVERED in old.details and RECOVERED not in new.details:
+        details = {name: value for name, value in old.details.items() if name != RECOVERED}
+        return replace(old, messages=[], details=details, usage=None, parser=min(old.parser, new.parser))
+    keys = [message.key for message in old.messages]
+    if new.parser > old.parser and new.parent and new.forked_from == new.parent and new.messages[0].key in keys:
+        title = "" if not old.own_title else old.title
+        return replace(old, messages=old.messages[keys.index(new.messages[0].key) :], title=title)
+    return old
+
+
+def _corrected(old: list[Message], new: list[Message], behind: bool) -> list[Message]:
+    """Where the parser and the source both changed: the old messages, with those that the parser corrected replaced.
+
+    A correction gives a message another role, or only takes words away or only adds some. An edit does both.
+    """
+    by_key = {message.key: message for message in new}
+
+    def is_corrected(was: Message, now: Message) -> bool:
+        if was.role != now.role:
+            return True
+        if was.blocks == now.blocks or (behind and _is_same(was, now)):
+            return False
+        before, after = _words(was), _words(now)
+        return before <= after or (after <= before and len(now.blocks) >= len(was.blocks))
+
+    return [by_key[m.key] if m.key in by_key and not m.gone and is_corrected(m, by_key[m.key]) else m for m in old]
+
+
+def _words(message: Message) -> set[str]:
+    texts = (b.text if isinstance(b, Text | Thinking | ToolResult) else str(b) for b in message.blocks)
+    return set(re.findall(r"[^\W_]+", " ".join(texts).lower()))
+
+
 def _messages(
     old: list[Message], new: list[Message], rewritten: bool, better: bool, behind: bool
 ) -> tuple[list[Message], bool]:
@@ -114,6 +161,8 @@ def _messages(
     for position, message in enumerate(old):
         if (index := matches.get(position)) is not None:
             anchor, current = index, new[index]
+            if not better:
+                _keep_children(message, current)
             if not better and not _covers(current.blocks, message.blocks):  # cut short inside this message
                 result[index], lost = replace(message, key=current.key, gone=False), True
             elif (behind and message.rewound) or (message.time and not current.time and not better):
@@ -133,6 +182,14 @@ def _messages(
             spot = max(anchor, index - 1) if index is not None else anchor
             after[spot].append(replace(message, gone=message.gone or rewritten))
     return [*after[-1], *(m for i, message in enumerate(result) for m in (message, *after.get(i, ())))], lost
+
+
+def _keep_children(old: Message, new: Message) -> None:
+    """An agent can delete a sub-agent's file before its parent's. The archive still has that conversation."""
+    children = {block.call_id: block.child for block in old.blocks if isinstance(block, ToolResult)}
+    for block in new.blocks:
+        if isinstance(block, ToolResult):
+            block.child = block.child or children.get(block.call_id)
 
 
 def _match(old: list[Message], new: list[Message], places: dict[str, int], better: bool) -> dict[int, int]:
@@ -181,7 +238,7 @@ def _extends(whole: Block, part: Block) -> bool:
     match whole, part:
         case (Text(text), Text(start)) | (Thinking(text), Thinking(start)):
             return text.startswith(start)
-        case ToolResult(call, text), ToolResult(earlier_call, start) if call == earlier_call and text.startswith(start):
+        case ToolResult(call, text), ToolResult(earlier_call, start) if call == earlier_call and start in text:
             return True
         case ToolCall(call, name, fields), ToolCall(earlier_call, earlier_name, earlier):
             return (call, name) == (earlier_call, earlier_name) and earlier.items() <= fields.items()

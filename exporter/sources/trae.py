@@ -32,6 +32,7 @@ PASTE_FOLDERS = ("paste-files", "long-text")
 class Trae(Source):
     key = "trae"
     name = "Trae"
+    version = 2
     note = "Current builds encrypt their history. Only the chats that older builds left in state.vscdb can be read."
     own_memories = (".trae/rules/**/*.md",)
     shared_memories = ("AGENTS.md",)

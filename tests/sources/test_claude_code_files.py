@@ -69,10 +69,10 @@ def test_a_summary_in_another_file_concerns_only_the_session_that_it_sums_up(tmp
     write_lines(tmp_path / PROJECT / "s1.jsonl", [user("go", uuid="leaf")])
     other = write_lines(tmp_path / PROJECT / "s2.jsonl", [user("other")])
     scan = Scan(Home(tmp_path), Notes())
-    assert [item.facts for item in SOURCE.discover([tmp_path / ".claude"], scan)] == [{}, {}]
+    assert [item.facts.get("summaries") for item in SOURCE.discover([tmp_path / ".claude"], scan)] == [None, None]
     write_lines(other, [summary("leaf", "Summed")], "a")
-    facts = [item.facts for item in SOURCE.discover([tmp_path / ".claude"], scan)]
-    assert facts == [{"summaries": {"leaf": "Summed"}}, {}]
+    facts = [item.facts.get("summaries") for item in SOURCE.discover([tmp_path / ".claude"], scan)]
+    assert facts == [{"leaf": "Summed"}, None]
     assert [conversation.title for conversation in read_home(SOURCE, tmp_path).conversations] == ["Summed", ""]
 
 

@@ -8,7 +8,7 @@ from exporter.sources.cline import SOURCE
 from exporter.sources.common.notes import Notes
 from exporter.sources.common.tasks.replies import read_reply
 from tests.sources.homes import fixture_home
-from tests.support import blocks, read_home, run, said, tree
+from tests.support import blocks, read_home, run, said, tree, write_lines
 
 TASKS = ".config/Windsurf/User/globalStorage/saoudrizwan.claude-dev/tasks"
 API, UI = f"{TASKS}/1001/api_conversation_history.json", f"{TASKS}/1001/ui_messages.json"
@@ -46,7 +46,13 @@ def test_folders_not_the_index_say_which_tasks_there_are(read):
 def test_only_typed_words_are_the_users_and_speech_tools_are_text(read):
     assert (said(read["1001"], "user"), said(read["1001"], "assistant")) == (PROMPTS, REPLIES)
     assert len(blocks(read["1001"], Image)) == 1
-    assert [m.kind for m in read["1001"].messages if m.kind] == ["context", "interruption", "resumption", "error"]
+    assert [m.kind for m in read["1001"].messages if m.kind] == [
+        "context",
+        "refusal",
+        "interruption",
+        "resumption",
+        "error",
+    ]
     assert read["1001"].messages[-1].role == "assistant"
 
 
@@ -57,6 +63,7 @@ def test_xml_style_calls_pair_with_their_results(read):
     assert blocks(read["1001"], ToolResult) == [
         ToolResult(reading.call_id, "Forms look like <feedback>this</feedback>."),
         ToolResult(writing.call_id, "The user denied this operation.", True),
+        ToolResult(cut_off.call_id, "no such target"),  # only the UI file has it
     ]
 
 
@@ -178,8 +185,9 @@ def test_a_task_resumed_as_a_session_is_one_conversation(home, read, task_is_gon
 
 def test_a_session_unwraps_prompts_and_tells_them_from_what_was_injected(read):
     ferry = read["2001_ferry"]
-    assert said(ferry, "user") == ["Check the ferry times", "/review the late one"]
-    assert [m.kind for m in ferry.messages if m.kind] == ["context", "compaction", "notification"]
+    assert said(ferry, "user") == ["Check the ferry times"]
+    assert "/review the late one" in said(ferry, "event")
+    assert [m.kind for m in ferry.messages if m.kind] == ["context", "compaction", "notification", "command"]
     assert (ferry.title, ferry.forked_from, len(blocks(ferry, Image))) == ("Ferry times", read["1002"].id, 1)
 
 
@@ -201,3 +209,14 @@ def test_a_teammates_later_run_does_not_repeat_the_earlier(read):
 )
 def test_variables_move_the_sessions(home, tmp_path, variable, folder):
     assert read_home(SOURCE, tmp_path / "other", {variable: str(home / folder)})["2001_ferry"].title == "Ferry times"
+
+
+def test_a_fork_does_not_count_the_tokens_of_what_it_copied(tmp_path):
+    def reply(id, ts):
+        return {"id": id, "role": "assistant", "content": "Done.", "ts": ts, "metrics": {"outputTokens": 5}}
+
+    folder = tmp_path / ".cline/data/sessions/f1"
+    fork = {"forkedFromSessionId": "s0", "forkedAt": "2026-01-02T00:00:00Z"}
+    write_lines(folder / "f1.json", [{"metadata": {"fork": fork}}])
+    write_lines(folder / "f1.messages.json", [{"messages": [reply("a", 1767261600000), reply("b", 1767400000000)]}])
+    assert [message.usage for message in read_home(SOURCE, tmp_path).one.messages] == [None, Usage(output=5)]

@@ -82,7 +82,13 @@ def test_a_response_of_tools_alone_keeps_edits_sub_agents_and_refusals(read):
 
 def test_only_typed_words_and_answers_are_the_users(read):
     assert said(read["loans"], "user") == ["@workspace chase late loans", "By post"]
-    assert [m.kind for m in read["loans"].messages if m.kind] == ["question", "confirmation", "compaction", "error"]
+    assert [m.kind for m in read["loans"].messages if m.kind] == [
+        "question",
+        "answer",
+        "confirmation",
+        "compaction",
+        "error",
+    ]
     assert "injected" not in repr(read.conversations)
 
 

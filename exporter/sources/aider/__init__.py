@@ -13,6 +13,7 @@ from exporter.sources.common.walk import DEPTH
 class Aider(Source):
     key = runs.SOURCE_KEY
     name = "Aider"
+    version = 2
     note = (
         f"Aider keeps its history in each project. The home is searched {DEPTH} folders deep (on macOS not Desktop, "
         "Documents or Downloads), and so are other agents' projects. Name other places under [folders] in site.toml."

@@ -15,6 +15,7 @@ _HEADER = re.compile(r"# aider chat started at (\d{4}-\d\d-\d\d \d\d:\d\d:\d\d)\
 _PREFIX = re.compile(r"(####|>)(?: |$)")
 _FENCE = re.compile(r" {0,3}(`{3,}|~{3,})([^`]*)")
 _TOKENS = re.compile(r"> Tokens: [\d.,]+k? sent")
+_UNFINISHED = re.compile(r"#{1,4} ?|(?:####|# aider|>).*|# [aide]+|</?[\w-]*")
 _BANNER = "> Aider v"
 
 
@@ -37,6 +38,12 @@ class _Lines:
         self._lines = lines = re.sub(r"\r+\n", "\n", text).split("\n")
         self._marked = [line.endswith("  ") and bool(_PREFIX.match(line)) for line in lines]
         self._stripped = self._stripped_lines()
+        # The last line has no end while aider writes it. The next build reads it whole.
+        lines[-1] = lines[-1].rstrip("\ufffd")
+        if _UNFINISHED.fullmatch(lines[-1]) and not (
+            self._marked[-1] or self._stripped[-1] or _HEADER.fullmatch(lines[-1])
+        ):
+            lines[-1] = ""
 
     def classified(self) -> Iterator[tuple[Kind, str]]:
         lines, at, above = self._lines, 0, ""

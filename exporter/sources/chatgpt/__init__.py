@@ -14,6 +14,7 @@ from exporter.sources.common.times import timestamp
 class ChatGPT(AccountSource):
     key = chat.SOURCE_KEY
     name = "ChatGPT"
+    version = 2
     mark = "mapping"
     note = "Ask for the export under Settings → Data controls. It often lacks files that its chats name."
 

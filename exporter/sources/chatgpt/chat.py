@@ -4,7 +4,7 @@ from exporter.model import Block, Conversation, Message, Text, Thinking, ToolCal
 from exporter.sources.chatgpt.citations import linked, search_results
 from exporter.sources.chatgpt.files import Uploads, plots, pointers
 from exporter.sources.common.accounts.tree import walk
-from exporter.sources.common.dig import dig, dig_text
+from exporter.sources.common.dig import dig, dig_list, dig_mapping, dig_text, embedded
 from exporter.sources.common.jsonl import as_text, tool_input
 from exporter.sources.common.notes import Json, Notes
 from exporter.sources.common.prose import fence, files_of, prose, text_of
@@ -46,6 +46,7 @@ def read(conversation: Json, files: Uploads, notes: Notes) -> Conversation:
     times = {id: epoch(timestamp(dig(node, "message", "create_time"))) for id, node in nodes.items()}
     model = notes.text(conversation, "default_model_slug")
     messages = []
+    reports: set[str] = set()
     calls: dict[str, str] = {}  # for each node, the call that a result below it answers
     for id, rewound in walk(parents, times, notes.text(conversation, "current_node")):
         calls[id] = calls.get(parents[id], "")
@@ -54,6 +55,10 @@ def read(conversation: Json, files: Uploads, notes: Notes) -> Conversation:
             if record and (message := _message(id, record, calls, model, files, notes)).blocks:
                 message.key, message.time, message.rewound = id, timestamp(record.get("create_time")), rewound
                 messages.append(message)
+            if (report := _research_report(record)) and report not in reports:
+                reports.add(report)
+                time = timestamp(record.get("create_time"))
+                messages.append(Message("assistant", [Text(report)], time, f"{id}.report", rewound=rewound))
     return Conversation(
         SOURCE_KEY,
         native_id(conversation),
@@ -63,6 +68,15 @@ def read(conversation: Json, files: Uploads, notes: Notes) -> Conversation:
         updated=timestamp(conversation.get("update_time")),
         details={"gizmo_id": gizmo} if (gizmo := notes.text(conversation, "gizmo_id")) else {},
     )
+
+
+def _research_report(record: Json) -> str:
+    """Deep Research keeps its report only in the state of the widget that shows it."""
+    widget = dig(record, "metadata", "chatgpt_sdk")
+    state = embedded(dig(widget, "widget_state") or dig(widget, "tool_response_metadata", "venus_widget_state"))
+    report = dig_mapping(state, "report_message")
+    text = "\n\n".join(map(dig_text, dig_list(report, "content", "parts"))).strip()
+    return linked(text, dig_mapping(report, "metadata"))
 
 
 def _message(id: str, record: Json, calls: dict[str, str], model: str, files: Uploads, notes: Notes) -> Message:

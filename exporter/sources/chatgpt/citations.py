@@ -22,10 +22,14 @@ def linked(text: str, metadata: Json) -> str:
     results = {_result_id(entry): _page(entry) for entry in search_results(metadata)}
 
     def replacement(mark: re.Match[str]) -> str:
+        kind, *fields = mark[0][1:-1].split("\ue202")
+        if kind.startswith("genui") and (formula := _formula("".join(fields))):
+            return f"$${formula}$$"
+        if kind == "url" and len(fields) == 2 and (address := link(*fields)):
+            return address
         found = known.get(mark[0]) or cited([_page(dig(placed, str(mark.start()), "metadata"))])
         if not found and mark[0].startswith("【"):
             return mark[0]
-        kind, *fields = mark[0][1:-1].split("\ue202")
         if kind.endswith("entity") and fields:
             return found or dig_text(embedded(fields[0]), 1)
         found = found or cited([results.get(field, "") for field in fields])
@@ -36,6 +40,14 @@ def linked(text: str, metadata: Json) -> str:
 
 def search_results(metadata: Json) -> list[Json]:
     return [entry for group in dig_objects(metadata, "search_result_groups") for entry in dig_objects(group, "entries")]
+
+
+def _formula(widget: str) -> str:
+    """The model writes the widget's JSON itself, often without escaping the backslashes."""
+    if not (found := re.fullmatch(r'\s*\{\s*"math\w*"\s*:\s*\{\s*"content"\s*:\s*"(.*?)"\s*[,}].*', widget, re.DOTALL)):
+        return ""
+    is_escaped = not re.search(r'\\(?!u[0-9a-f]{4}|")', found[1].replace("\\\\", ""))
+    return dig_text(embedded(f'"{found[1]}"')) if is_escaped else found[1]
 
 
 def _result_id(entry: Json) -> str:

@@ -19,6 +19,7 @@ _DOWNLOAD = re.compile(rb"\b(?:conversations|projects|memories)[\w-]{0,20}\.zip"
 class ClaudeAI(AccountSource):
     key = chat.SOURCE_KEY
     name = "Claude.ai"
+    version = 2
     mark = "chat_messages"
     note = "Ask for the export under Settings → Privacy. It has no pictures, models or token counts."
 

@@ -13,6 +13,7 @@ PROJECT_MEMORIES = ("CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md", ".claud
 class ClaudeCode(Source):
     key = names.SOURCE_KEY
     name = "Claude Code"
+    version = 2
     resume = "claude --resume {id}"
     note = (
         "Claude Code deletes transcripts after 30 days, without warning. "

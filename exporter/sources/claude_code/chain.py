@@ -11,12 +11,17 @@ from exporter.sources.claude_code.content import is_result, message_of, result_b
 from exporter.sources.claude_code.prompt_queue import PromptQueue, Queued
 from exporter.sources.common import anthropic
 from exporter.sources.common.base import Part
-from exporter.sources.common.dig import dig_mapping
+from exporter.sources.common.dig import dig, dig_mapping, dig_text
 from exporter.sources.common.notes import Json, Notes
 from exporter.sources.common.times import record_time
 from exporter.sources.common.tokens import add_usage
 
 _AGENT_TOOLS = ("Task", "Agent")
+_FORKED_FOR = (
+    "<system-reminder>This is a side question",
+    "[SUGGESTION MODE",
+    "Your task is to create a detailed summary",
+)
 _NO_RESPONSE = Text("No response requested.")
 _NO_CONTENT = Text("(no content)")
 
@@ -27,11 +32,13 @@ class Chain:
         self.branches = Branches()
         self.session = ""
         """The latest `sessionId` in the records."""
+        self.copied_parent = False
+        """A sub-agent whose file began with its parent's records."""
         self.agent_calls: list[ToolCall] = []
         self.agent_results: dict[str, ToolResult] = {}
         self._notes = notes
         self._outputs = outputs
-        self._awaits_task = is_agent
+        self._is_agent = self._awaits_task = is_agent
         self._under_own_id = False
         self._records: list[str] = []
         """For each message, the uuid of the record at which it stands."""
@@ -40,6 +47,8 @@ class Chain:
         self._queue = PromptQueue()
         self._queued: dict[str, Message] = {}
         self._enqueued: Counter[str] = Counter()
+        self._in_results: list[Message] = []
+        """Prompts found inside results, which the queue may tell too."""
 
     def next_file(self) -> None:
         self.branches.new_root()
@@ -50,6 +59,8 @@ class Chain:
         """Take in a record of the chain. A kind without messages still links the records around it."""
         notes = self._notes
         self._note_facts(record)
+        if not record.get("parentUuid") and dig(record, "data", "hookEvent") == "SessionStart":
+            self.branches.new_root()
         if uuid:
             self.branches.add(uuid, notes.text(record, "parentUuid") or notes.text(record, "logicalParentUuid"))
         if kind == "assistant":
@@ -89,9 +100,20 @@ class Chain:
             case _:
                 self._notes.unknown("queue operation", operation)
 
+    def link(self, call: ToolCall, child: Conversation) -> None:
+        """Tie a sub-agent that has no file of its own to the call that started it."""
+        child.parent_call, child.title = call.call_id, str(call.input.get("description") or "")
+        if agent_type := call.input.get("subagent_type"):
+            child.details["agent_type"] = str(agent_type)
+        if result := self.agent_results.get(call.call_id):
+            result.child = child.id
+
     def finish(self) -> Conversation:
         messages = self.conversation.messages
         abandoned = self.branches.abandoned()
+        for prompt in self._in_results:
+            if any(queued.blocks == prompt.blocks for queued in self._queued.values()):
+                prompt.blocks = []
         # A reply of unreadable thinking alone has no blocks, but its tokens were spent.
         payer = next((message for message in messages if message.role == "assistant" and message.blocks), None)
         for message, uuid in zip(messages, self._records, strict=True):
@@ -171,7 +193,11 @@ class Chain:
                     block.child = names.archive_id(names.agent_native_id(self.session, agent))
                 if self.agent_calls:
                     self.agent_results[block.call_id] = block
-        self._append(Message("tool", blocks, record_time(record, self._notes), key))
+        time = record_time(record, self._notes)
+        self._append(Message("tool", blocks, time, key))
+        outputs = (block.text for block in blocks if isinstance(block, ToolResult))
+        for words in wrappers.typed_meanwhile("\n".join(outputs), dig_text(details, "stdout")):
+            self._in_results.append(self._append(Message("user", [Text(words)], time, f"{key}:typed")))
         return True
 
     def _user(self, uuid: str, record: Json) -> None:
@@ -185,13 +211,29 @@ class Chain:
             blocks = anthropic.blocks(parts, notes)
             self._append(Message("event", blocks, record_time(record, self._notes), uuid, kind="compaction"))
         else:
-            voice = self._voice(record)
-            if self._awaits_task and voice != "context":
-                voice, self._awaits_task = "typed", False
-            if self._say(uuid, record_time(record, self._notes), parts, voice):
-                self._replies.clear()
-                self._queue.prompted(_text_of(parts))
-                self.branches.spoke(uuid, prompt=True)
+            self._prompt(uuid, record, parts)
+
+    def _prompt(self, uuid: str, record: Json, parts: list[Json]) -> None:
+        voice, text, messages = self._voice(record), _text_of(parts), self.conversation.messages
+        if self._is_agent and text.startswith(_FORKED_FOR):
+            self.copied_parent, self._awaits_task, voice = bool(messages), True, "typed"
+            messages.clear()
+            self._records.clear()
+        if self._awaits_task and voice != "context":
+            voice, self._awaits_task = "typed", False
+        before = len(messages)
+        said = self._say(uuid, record_time(record, self._notes), parts, voice)
+        has_plan = any(message.kind == "plan" for message in messages[before:])
+        if has_plan and (origin := wrappers.planned_in(text)) not in ("", self.conversation.native_id):
+            self.conversation.details.setdefault("plan_from", names.archive_id(origin))
+        if has_plan or any(message.blocks[:1] == [Text("/clear")] for message in messages[before:]):
+            self._replies.clear()
+            self.branches.spoke(uuid)  # the context starts anew, and takes back nothing
+        elif said:
+            self._replies.clear()
+            self.branches.spoke(uuid, prompt=True)
+            if (mistaken := self._queue.prompted(text)) and mistaken.key in self._queued:
+                self._queued[mistaken.key].blocks = []
 
     def _queued_command(self, uuid: str, record: Json, attachment: Json) -> None:
         parts = anthropic.parts(attachment, self._notes, "prompt")

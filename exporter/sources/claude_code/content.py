@@ -7,7 +7,7 @@ from exporter.model import Block, ToolResult, Usage
 from exporter.sources.claude_code.wrappers import without_reminders
 from exporter.sources.common import anthropic
 from exporter.sources.common.base import Part
-from exporter.sources.common.dig import dig_text
+from exporter.sources.common.dig import dig_objects, dig_text
 from exporter.sources.common.jsonl import as_text, decode_text
 from exporter.sources.common.notes import Json, Notes
 from exporter.sources.common.prose import files_of, text_of
@@ -15,7 +15,7 @@ from exporter.sources.common.tokens import read_usage
 
 _TOKENS = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_creation_input_tokens")
 _SAVED_TO = re.compile(r"saved to:? (.+)")
-_PERSON_SPEAKS = ("The user doesn't want to ", "User has answered ")
+_PERSON_SPEAKS = ("The user doesn't want to ", "User has answered ", "Your questions have been answered")
 
 
 def message_of(record: Json, notes: Notes) -> Json:
@@ -50,7 +50,10 @@ def result_blocks(part: Json, details: Json, outputs: Mapping[str, Part], notes:
 
 
 def usage_of(message: Json, notes: Notes) -> Usage | None:
-    usage = read_usage(notes.mapping(message, "usage"), notes, *_TOKENS)
+    counts = notes.mapping(message, "usage")
+    # The totals leave out what an advisor model, or a compaction on the server, spent during the reply.
+    apart = [one for one in dig_objects(counts, "iterations") if one.get("type") in ("advisor_message", "compaction")]
+    usage = sum((read_usage(one, notes, *_TOKENS) for one in (counts, *apart)), Usage())
     return usage if usage.total else None
 
 

@@ -10,6 +10,7 @@ from exporter.sources.claude_code.peek import Peek, holds, peek, pieces
 from exporter.sources.common.base import Item, Part, memory_items
 from exporter.sources.common.builder import digest
 from exporter.sources.common.home import File, Scan
+from exporter.sources.common.notes import Json
 
 _ROOT_MARKS = ("projects", "settings.json", "history.jsonl", ".credentials.json", "CLAUDE.md")
 _NOT_SESSIONS = ("journal.jsonl", "history.jsonl")
@@ -56,6 +57,7 @@ class _Listing:
         self.summaries: dict[str, dict[str, str]] = {}
         self.output_folders: dict[str, list[tuple[str, str]]] = {}
         self.agents: dict[str, tuple[str, list[File]]] = {}
+        self.recorded_ids: dict[str, set[str]] = {}
         self.stems: dict[str, str] = {}
         """The stem of the first file whose records carry a session id. The two can differ."""
 
@@ -74,6 +76,7 @@ class _Listing:
                 continue
             self.sessions.setdefault(stem, []).append(file)
             self.stems.setdefault(seen.session, stem)
+            self.recorded_ids.setdefault(stem, {stem}).add(seen.session)
             if summaries and (leaves := holds(self.scan, file, summaries, question)):
                 self.summaries.setdefault(stem, {}).update({leaf: summaries[leaf] for leaf in leaves})
         cwds = [seen.cwd for _, _, seen in transcripts if seen.cwd]
@@ -96,8 +99,13 @@ class _Listing:
                     self._add_agent(session, file, files.get(path.removesuffix(".jsonl") + names.META_SUFFIX))
 
     def items(self) -> Iterator[Item]:
+        agents: dict[str, list[str]] = {}
+        for native_id, (session, _) in self.agents.items():
+            agents.setdefault(session, []).append(native_id)
         for session, files in self.sessions.items():
-            facts = {"summaries": self.summaries[session]} if session in self.summaries else {}
+            facts: Json = {"agents": sorted(agent for id in self.recorded_ids[session] for agent in agents.get(id, ()))}
+            if session in self.summaries:
+                facts["summaries"] = self.summaries[session]
             yield Item(session, files + self.side_files.get(session, []), facts)
         for native_id, (session, files) in self.agents.items():
             parent = session if session in self.sessions or not session else self.stems.get(session, session)

@@ -16,6 +16,8 @@ class Queued(Struct, eq=False):
     text: str
     parts: list[Json]
     attached: bool = False
+    guessed: bool = False
+    """Taken as absorbed by a `remove` that names no entry, although it was not the first."""
 
 
 class PromptQueue:
@@ -35,9 +37,12 @@ class PromptQueue:
 
     def remove(self, text: str) -> Queued | None:
         """The entry that was absorbed, unless an attachment gave it already."""
-        queued = next((entry for entry in self._waiting if not text or entry.text == text), None)
+        fitting = [entry for entry in self._waiting if not text or entry.text == text]
+        # A finished task's notice waits for the end of the turn, so a prompt behind it is absorbed first.
+        queued = min(fitting, key=lambda entry: entry.text.startswith("<task-notification>"), default=None)
         if queued is None:
             return None
+        queued.guessed = queued is not fitting[0]
         self._waiting.remove(queued)
         if queued.attached:
             return None
@@ -52,11 +57,17 @@ class PromptQueue:
                 return queued
         return None
 
-    def prompted(self, text: str) -> None:
-        """A `user` record shows which entry a `dequeue` really took: prompts overtake notifications."""
+    def prompted(self, text: str) -> Queued | None:
+        """A `user` record shows which entry a `dequeue` really took: prompts overtake notifications.
+
+        Returns the entry that was wrongly guessed to be absorbed, if it is that one.
+        """
         taken, self._dequeued = self._dequeued, None
-        self._absorbed.clear()
+        absorbed, self._absorbed = self._absorbed, []
         if taken and taken.text != text and (real := next((q for q in self._waiting if q.text == text), None)):
             self._waiting.remove(real)
             if taken.text.startswith("<"):
                 self._waiting.insert(0, taken)
+        elif taken and taken.text != text:
+            return next((entry for entry in absorbed if entry.guessed and entry.text == text), None)
+        return None

@@ -1,10 +1,11 @@
 """Reads the files of one session or sub-agent into conversations, and names and links them."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
-from exporter.model import Conversation, first_prompt
+from exporter.model import Conversation, ToolResult, first_prompt
 from exporter.sources.claude_code import names
 from exporter.sources.claude_code.chain import Chain
+from exporter.sources.claude_code.progress import ProgressAgents
 from exporter.sources.common.base import Part, Snapshot
 from exporter.sources.common.jsonl import json_object, records
 from exporter.sources.common.notes import Json, Notes
@@ -29,7 +30,7 @@ def parse(snapshot: Snapshot, notes: Notes) -> Iterator[Conversation]:
     stem, facts = transcripts[0].name.removesuffix(".jsonl"), snapshot.facts
     is_agent = stem.startswith(names.AGENT_PREFIX)
     native_id = names.agent_native_id(facts.get("session", ""), stem) if is_agent else stem
-    session = _SessionReader(native_id, is_agent, outputs, notes)
+    session = _SessionReader(native_id, is_agent, facts.get("agents", ()), outputs, notes)
     for part in sorted(transcripts, key=_age) if len(transcripts) > 1 else transcripts:
         with notes.guard(part.path):
             session.read(part)
@@ -41,15 +42,22 @@ def parse(snapshot: Snapshot, notes: Notes) -> Iterator[Conversation]:
     )
     if is_agent:
         _describe_agent(conversation, _side_file(snapshot, names.META_SUFFIX, notes), facts, notes)
-    children = list(session.inline_agents())
+        if session.main.copied_parent:
+            conversation.forked_from = conversation.parent
+    children = [*session.inline_agents(), *session.progress.conversations(session.main)]
+    if "agents" in facts:  # a raw copy of format 1 may not say which sub-agents have files
+        _unlink_others([conversation, *children], {*map(names.archive_id, facts["agents"]), *(c.id for c in children)})
     if _is_conversation(conversation, is_agent):
         yield conversation
     yield from children
 
 
 class _SessionReader:
-    def __init__(self, native_id: str, is_agent: bool, outputs: Mapping[str, Part], notes: Notes) -> None:
+    def __init__(
+        self, native_id: str, is_agent: bool, agents: Sequence[str], outputs: Mapping[str, Part], notes: Notes
+    ) -> None:
         self.main = Chain(native_id, outputs, notes, is_agent=is_agent)
+        self.progress = ProgressAgents(agents, outputs, notes)
         self._is_agent = is_agent
         self._outputs = outputs
         self._notes = notes
@@ -81,11 +89,7 @@ class _SessionReader:
             task = first_prompt(child.messages).strip()
             if call := next((c for c in calls.values() if str(c.input.get("prompt")).strip() == task), None):
                 del calls[call.call_id]
-                child.parent_call, child.title = call.call_id, str(call.input.get("description") or "")
-                if agent_type := call.input.get("subagent_type"):
-                    child.details["agent_type"] = str(agent_type)
-                if result := self.main.agent_results.get(call.call_id):
-                    result.child = child.id
+                self.main.link(call, child)
             yield child
 
     def _add(self, record: Json) -> None:
@@ -103,6 +107,8 @@ class _SessionReader:
             is_copy = uuid in self.main.branches or uuid in self._inline_by_record
             if (kind in _CHAIN or (uuid and "parentUuid" in record)) and not is_copy:
                 self._chain_of(uuid, record).add(kind, uuid, record)
+                if not self._is_agent:
+                    self.progress.add(record)
 
     def _chain_of(self, uuid: str, record: Json) -> Chain:
         if self._is_agent or record.get("isSidechain") is not True:
@@ -141,6 +147,12 @@ def _side_file(snapshot: Snapshot, suffix: str, notes: Notes) -> Json:
     return found
 
 
+def _unlink_others(conversations: list[Conversation], existing: set[str]) -> None:
+    for block in (b for conversation in conversations for m in conversation.messages for b in m.blocks):
+        if isinstance(block, ToolResult) and block.child not in existing:
+            block.child = None
+
+
 def _describe_agent(conversation: Conversation, meta: Json, facts: Json, notes: Notes) -> None:
     nested_in = notes.text(meta, "parentAgentId")
     parent = names.agent_native_id(facts.get("session", ""), nested_in) if nested_in else facts.get("parent")
@@ -152,8 +164,8 @@ def _describe_agent(conversation: Conversation, meta: Json, facts: Json, notes: 
 
 
 def _is_conversation(conversation: Conversation, is_agent: bool) -> bool:
-    """Not a session of `/clear` and `/exit` alone, nor an agent that the program ran to warm its cache."""
-    roles = [message.role for message in conversation.messages]
-    if is_agent and roles.count("user") == 1 and first_prompt(conversation.messages).strip() == "Warmup":
+    """Not a session of `/clear` and `/exit` alone, nor an agent that warms the cache or guesses the next prompt."""
+    roles, task = [message.role for message in conversation.messages], first_prompt(conversation.messages).strip()
+    if is_agent and roles.count("user") == 1 and (task == "Warmup" or task.startswith("[SUGGESTION MODE")):
         return False
-    return any(role != "event" for role in roles)
+    return any(message.role != "event" or message.kind == "plan" for message in conversation.messages)

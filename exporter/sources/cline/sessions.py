@@ -12,7 +12,7 @@ from exporter.sources.common.dig import dig, dig_objects, dig_text, embedded
 from exporter.sources.common.home import File, Scan
 from exporter.sources.common.jsonl import as_text, json_object
 from exporter.sources.common.notes import Json, Notes
-from exporter.sources.common.prose import fence, prose
+from exporter.sources.common.prose import fence, prose, text_of
 from exporter.sources.common.tasks import ui
 from exporter.sources.common.tasks.replies import read_reply
 from exporter.sources.common.tasks.task import tell
@@ -96,6 +96,10 @@ def _continue(task: Conversation, manifest: Json, records: list[Json], notes: No
     else:
         records = []
     later = _messages(records, notes)
+    if forked := timestamp(dig(metadata, "fork", "forkedAt") or (dig(metadata, "fork") and manifest.get("started_at"))):
+        for message in later:
+            if (message.time or "") < forked:  # a copy: its tokens were spent in the original
+                message.usage = None
     task.usage = task.usage and task.usage + (total_usage(later) or Usage())
     task.messages += later
     task.title = notes.text(metadata, "title")
@@ -171,7 +175,8 @@ def _input(record: Json, key: str, notes: Notes) -> Iterator[Message]:
             )
         else:
             notes.unknown("block", kind)
-    event = _event_kind(record)
+    is_command = any(dig_text(b, "text").lstrip().startswith("<user_command") for b in anthropic.parts(record, notes))
+    event = _event_kind(record) or ("command" if is_command and text_of(said).startswith("/") else None)
     yield Message("event" if event else "user", said, key=key, kind=event)
     for number, (event, text) in enumerate(events, 1):
         yield Message("event", [Text(text)], key=key and f"{key}.{number}", kind=event)

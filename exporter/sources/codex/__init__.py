@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from exporter.sources.codex import discovery, rollout, segments
+from exporter.sources.codex import discovery, forks, rollout, segments
 from exporter.sources.common.base import Item, ProjectFolder, Source, memory_items
 from exporter.sources.common.home import Home, Scan
 
@@ -11,9 +11,11 @@ from exporter.sources.common.home import Home, Scan
 class Codex(Source):
     key = rollout.SOURCE_KEY
     name = "Codex"
+    version = 2
     resume = "codex resume {id}"
     note = "Codex stores most reasoning encrypted. Only the summaries of it can be archived."
     discover = staticmethod(discovery.discover)
+    snapshot = staticmethod(forks.snapshot)
     parse = staticmethod(segments.parse)
 
     def locations(self, home: Home) -> Iterable[Path]:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from msgspec import json
 
+from exporter.sources.codex import forks
 from exporter.sources.codex.rollout import ids_in_name
 from exporter.sources.common.base import Item, Part, memory_items
 from exporter.sources.common.dig import dig_list
@@ -43,9 +44,17 @@ def discover(roots: list[Path], scan: Scan) -> Iterator[Item]:
                     if named.get(thread):
                         titles.setdefault(thread, named[thread])
     joined = _join_saves(threads, scan)
+    rollouts = {ids_in_name(file.name)[1]: file for files in threads.values() for file in files}
     for thread, files in threads.items():
+        bases = forks.bases(files, rollouts, scan)
         facts = {"title": titles.get(thread), "id": thread if thread in joined else None}
-        yield Item(thread, files, {name: value for name, value in facts.items() if value})
+        yield Item(
+            thread,
+            files,
+            {name: value for name, value in facts.items() if value},
+            " ".join(base.cut.rollout for base in bases),
+            bases or None,
+        )
 
 
 def _first_visit(folder: Path, seen: set[str]) -> bool:

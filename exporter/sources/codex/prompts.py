@@ -1,18 +1,20 @@
 """Tells the person's words from what Codex sends to the model in their name."""
 
+import html
 import re
 from collections.abc import Iterator
 
 from msgspec import Struct
 
 from exporter.model import Block, Image, Message, Text
-from exporter.sources.common.dig import embedded
+from exporter.sources.common.answers import answer_text
+from exporter.sources.common.dig import dig_objects, embedded
 from exporter.sources.common.jsonl import as_text
-from exporter.sources.common.prose import text_of
+from exporter.sources.common.prose import prose, text_of
 
 INTERRUPTED = "Interrupted by the user"
 
-_OPENING = re.compile(r"\s*<([a-z][a-z0-9_]*(?: instructions)?)(?: [^<>\n]*)?>")
+_OPENING = re.compile(r"\s*<([a-z][a-z0-9_-]*(?: instructions)?)(?: [^<>\n]*)?>")
 _AGENTS_MD = re.compile(r"\s*# AGENTS\.md instructions(?: for [^\n]*)?(?:\n|\Z)")
 _WARNINGS = (
     "Warning: apply_patch was requested via",
@@ -24,7 +26,15 @@ _TOLD_TAGS = (
     "skill", "user_shell_command", "turn_aborted", "subagent_notification", "codex_internal_context", "goal_context",
     "hook_prompt", "user_action",
 )  # fmt: skip
-_EDITOR = re.compile(r"\s*# (?:Context from my IDE setup|Files mentioned by the user|In app browser):")
+# The app and the importer send these as prompts, mirror and all.
+_SENT_TAGS = ("heartbeat", "codex_delegation", "task-notification", "local-command-stdout")
+_AUTOMATION = re.compile(r"Automation: .*\nAutomation ID: ")
+_HANDOVER = re.compile(r"PLEASE IMPLEMENT THIS PLAN:\n|A previous agent produced the plan below to accomplish .*\n")
+_EDITOR = re.compile(
+    r"\s*(?:# (?:Context from my IDE setup|\w+ (?:mentioned|pasted) by the user|In app browser|"
+    r"Chrome tabs|Selected text):"
+    r"|<[a-z-]+-context\b[^<>\n]*>)"
+)
 _REQUEST = re.compile(r"^## My request(?: for Codex)?:[ \t]*\r?\n?", re.MULTILINE)
 _IMAGE_LABEL = re.compile(r"\s*(?:<image(?: [^\n]*)?>|</image>)\s*")
 _CWD = re.compile(r"<cwd>(.+?)</cwd>|^Current working directory: (.+)", re.MULTILINE)
@@ -47,18 +57,21 @@ def cwd_in(item: UserItem) -> str | None:
     return next(((found[1] or found[2]).strip() for text in texts if (found := _CWD.search(text))), None)
 
 
-def judge(items: list[UserItem], mirrors: set[str], *, mirrored: bool) -> Iterator[tuple[list[Message], bool]]:
+def judge(
+    items: list[UserItem], mirrors: set[str], *, mirrored: bool, voiced: bool
+) -> Iterator[tuple[list[Message], bool]]:
     """For each item its messages, and whether it opens a turn.
 
     `mirrors` are the texts of the `user_message` events or `UserMessage` items beside `items`: only real prompts
-    have one. `mirrored` says whether the layout has such events at all.
+    have one. `mirrored` says whether the layout has such events at all, and `voiced` whether speech has
+    records of its own.
     """
     texts = [_texts(item) for item in items]
     all_found = bool(mirrors) and mirrors <= {text for some in texts for text in some}
     for item, own in zip(items, texts, strict=True):
         said: list[Block] = []
         events: dict[str, list[Block]] = {}
-        opens_turn = False
+        opens_turn, said_as = False, None
         has_image = any(isinstance(block, Image) for block in item.blocks)
         for block, kind in zip(item.blocks, item.kinds or [""] * len(item.blocks), strict=True):
             if not isinstance(block, Text):
@@ -74,15 +87,15 @@ def judge(items: list[UserItem], mirrors: set[str], *, mirrored: bool) -> Iterat
                 by_person = text.strip() in mirrors or not (passed_over or _looks_injected(text, mirrored))
             if by_person:
                 opens_turn = True
-                context, words = _split_editor_context(text)
-                said += [Text(words)] if words.strip() else []
-                told = ("context", context) if context else None
+                told, words = _split(text, voiced)
+                said += prose(Text, words)
+                said_as = "answer" if _tag(text) == "send_user_message_question_reply" else said_as
             else:
                 told = _event(text, kind)
             if told and told[1]:
                 events.setdefault(told[0], []).append(Text(told[1]))
         messages = [Message("event", blocks, item.time, f"{item.key}:{k}", kind=k) for k, blocks in events.items()]
-        messages += [Message("user", said, item.time)] if said else []
+        messages += [Message("user", said, item.time, kind=said_as)] if said else []
         if messages:
             messages[-1].key = item.key  # whatever its role, which a mirror that is yet to be written may change
         yield messages, opens_turn or bool(said)
@@ -109,18 +122,35 @@ def _looks_injected(text: str, mirrored: bool) -> bool:
     return (mirrored and "_" in tag) or bool(_AGENTS_MD.match(text)) or text.lstrip().startswith(_WARNINGS)
 
 
-def _split_editor_context(text: str) -> tuple[str, str]:
+def _split(text: str, voiced: bool) -> tuple[tuple[str, str] | None, str]:
+    """Of what was sent as a prompt: the kind and text of the program's part, and the person's words."""
     if _EDITOR.match(text) and (request := _REQUEST.search(text)):
-        context = re.sub(r"^#{1,2} ", "", text[: request.start()].strip(), flags=re.MULTILINE)
-        return context, text[request.end() :].strip("\r\n")
-    return "", text
+        context = re.sub(r"^#{1,2} |^</?[a-z-]+-context\b.*>$", "", text[: request.start()].strip(), flags=re.MULTILINE)
+        told, words = _split(text[request.end() :].strip("\r\n"), voiced)
+        return told or ("context", context.strip()), words
+    tag, body = _tag(text), _body(text)
+    if tag == "send_user_message_question_reply" and (answers := answer_text(dig_objects(embedded(body)))):
+        return None, answers
+    if tag == "realtime_delegation" and (request := re.search(r"<input>(.*?)</input>", body, re.DOTALL)):
+        spoken = html.unescape(request[1]).strip()
+        return (("context", f"Passed on from the voice chat: {spoken}"), "") if voiced else (None, spoken)
+    if tag in _SENT_TAGS or _AUTOMATION.match(text):
+        instructions = re.search(r"<instructions>(.*)</instructions>", body, re.DOTALL)
+        return ("notification", instructions[1].strip() if instructions else body), ""
+    if handover := _HANDOVER.match(text):
+        return ("plan", text[handover.end() :].strip()), ""
+    return None, text
+
+
+def _body(text: str) -> str:
+    """Without the element that it is, if it is one."""
+    tag, text = _tag(text), text.strip()
+    return text[text.index(">") + 1 :].removesuffix(f"</{tag}>").strip() if tag else text
 
 
 def _event(text: str, kind: str) -> tuple[str, str] | None:
     """The kind and text of the event that injected text stands for; None if it is only there for the model."""
-    tag, body = _tag(text), text.strip()
-    if tag:
-        body = body[body.index(">") + 1 :].removesuffix(f"</{tag}>").strip()
+    tag, body = _tag(text), _body(text)
     match tag:
         case "turn_aborted":
             return "interruption", INTERRUPTED

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import filterfalse
 
 from zstandard import ZstdError
 
 from exporter.model import Conversation, Message, conversation_id
+from exporter.sources.codex import forks
 from exporter.sources.codex.header import Cut, Header, Inheritance, read_header
 from exporter.sources.codex.rollout import SOURCE_KEY, ids_in_name, lines
 from exporter.sources.codex.thread import Thread
@@ -20,7 +22,7 @@ _STEP = 1 << 20
 
 def parse(snapshot: Snapshot, notes: Notes) -> Iterator[Conversation]:
     twins: dict[str, list[Part]] = {}
-    for part in snapshot.parts:
+    for part in filterfalse(forks.is_base, snapshot.parts):
         twins.setdefault("save" if part.name.endswith(".json") else ids_in_name(part.name)[1], []).append(part)
     for copies in twins.values():
         if len(copies) > 1:
@@ -28,13 +30,13 @@ def parse(snapshot: Snapshot, notes: Notes) -> Iterator[Conversation]:
     segments = _in_order([(read_header(copies[0], notes), copies[0]) for copies in twins.values()])
     if not segments:
         return
-    thread = _read(segments, notes)
+    thread = _read(segments, forks.oldest_first(snapshot.parts), notes)
     messages = thread.finish()
     for fullest, *others in twins.values():
         for part in others:
             if not part.name.endswith(".json") and not _starts_with(fullest, part):
-                messages += _missing(messages, _read([(read_header(part, notes), part)], notes).finish())
-    if all(message.role == "event" for message in messages):
+                messages += _missing(messages, _read([(read_header(part, notes), part)], [], notes).finish())
+    if all(message.role == "event" and message.kind != "plan" for message in messages):
         return
 
     header = segments[0][0]
@@ -68,7 +70,7 @@ def _in_order(segments: list[Segment]) -> list[Segment]:
     return ordered
 
 
-def _read(segments: list[Segment], notes: Notes) -> Thread:
+def _read(segments: list[Segment], inherited: list[Part], notes: Notes) -> Thread:
     """Every segment whole, so that a new one only appends. What the last one does not build on is rewound."""
     headers = {header.rollout: header for header, _ in segments}
     cuts: dict[str, Cut | None] = {segments[-1][0].rollout: None}
@@ -79,6 +81,11 @@ def _read(segments: list[Segment], notes: Notes) -> Thread:
     is_whole = base is None or (origin is not None and base.rollout == origin.rollout)
 
     thread = Thread(segments[0][0].is_agent, notes)
+    for part in inherited:
+        for line in lines(part, notes):
+            with notes.guard():
+                thread.add(line, inherited=True)
+    thread.title = ""
     for header, part in segments:
         first = thread.end_turn()
         with notes.guard(part.path):

@@ -4,22 +4,35 @@ import hashlib
 import re
 from collections import Counter
 
-from exporter.model import Block, Message, Text, Thinking, ToolResult
+from exporter.model import Block, Message, Role, Text, Thinking, ToolResult
 from exporter.sources.codex import events, prompts, tools
 from exporter.sources.codex.calls import Calls
 from exporter.sources.codex.content import items_of
 from exporter.sources.codex.rollout import Line
 from exporter.sources.codex.usage import Meter
+from exporter.sources.common.dig import dig_mapping
 from exporter.sources.common.notes import Json, Notes
-from exporter.sources.common.prose import text_of
+from exporter.sources.common.prose import prose, text_of
 
-_QUIET_LINES = ("session_meta", "world_state", "inter_agent_communication_metadata")
+_QUIET_LINES = (
+    "session_meta", "world_state", "inter_agent_communication_metadata", "security_risk_score", "retained_context",
+    "dynamic_tools_updated",
+)  # fmt: skip
 _QUIET_ITEMS = (
     "ghost_snapshot", "additional_tools", "compaction", "compaction_summary", "compaction_trigger",
-    "context_compaction", "other",
+    "context_compaction", "configuration_update", "other",
 )  # fmt: skip
 _IMPORT_MARK = "<EXTERNAL SESSION IMPORTED>"
-_PLAN_TAGS = re.compile(r"^<proposed_plan>\n(.*?)\n</proposed_plan>$", re.MULTILINE | re.DOTALL)
+_MEMORY_CITATION = re.compile(
+    r"\s*(?<![^\n])<oai-mem-citation>\s*<(?:citation_entries|rollout_ids)>.*?(?:</oai-mem-citation>|\Z)", re.S
+)
+_QUIET_VOICE = (
+    "bem_item_promoted",
+    "turn_input_accepted",
+    "session_input_saved",
+    "realtime_session_started",
+    "realtime_session_closed",
+)
 _AGENT_HEADER = re.compile(r"Message Type: (\w+)\n(?:(?:Task name|Sender): .*\n?)*(?:Payload:\n?)?")
 
 
@@ -36,7 +49,7 @@ class Thread:
         self._reply: Message | None = None
         self._unjudged: list[prompts.UserItem] = []
         self._mirrors: set[str] = set()
-        self._has_envelopes = False
+        self._has_envelopes = self._has_voice = False
         self._model: str | None = None
         self._goal = ""
         self._occurrences: Counter[tuple[str, str | None]] = Counter()
@@ -65,6 +78,8 @@ class Thread:
             self._tell("compaction", summary or "Conversation compacted", self._key("compacted", line), line)
         elif line.kind == "inter_agent_communication":
             self._from_agent(line)
+        elif line.kind == "realtime_item":
+            self._voice(line)
         elif line.kind not in _QUIET_LINES:
             notes.unknown("record", line.kind or "without a type")
 
@@ -112,7 +127,9 @@ class Thread:
     def _judge_prompts(self) -> None:
         if self._unjudged:
             items, mirrors, self._unjudged, self._mirrors = self._unjudged, self._mirrors, [], set()
-            for messages, opens_turn in prompts.judge(items, mirrors, mirrored=self._has_envelopes):
+            for messages, opens_turn in prompts.judge(
+                items, mirrors, mirrored=self._has_envelopes, voiced=self._has_voice
+            ):
                 if opens_turn:
                     self._turns.append(len(self._messages))
                 for message in messages:
@@ -175,8 +192,19 @@ class Thread:
             self.imported = True
         else:
             self._drop_repeated_review(text)
-            said = [Text(_PLAN_TAGS.sub(r"\1", b.text)) if isinstance(b, Text) else b for b in blocks if b]
+            said = [Text(_MEMORY_CITATION.sub("", b.text)) if isinstance(b, Text) else b for b in blocks if b]
             self._say(said, key, line)
+
+    def _voice(self, line: Line) -> None:
+        notes, self._has_voice = self._notes, True
+        if (kind := notes.text(line.payload, "type")) in ("transcript_segment", "frame"):
+            speech = dig_mapping(line.payload, "channels", "voice_transcript") or line.payload
+            role: Role = "user" if speech.get("role") == "user" else "assistant"
+            self._append(
+                Message(role, prose(Text, notes.text(speech, "text").strip()), line.time, self._key(line.kind, line))
+            )
+        elif kind not in _QUIET_VOICE:
+            notes.unknown("voice record", kind)
 
     def _drop_repeated_review(self, reply: str) -> None:
         """Newer versions follow the findings of a review with a reply that lists them again."""

@@ -34,8 +34,8 @@ class MessageBuilder:
     def at(self, key: str, time: str | None, rewound: bool = False) -> None:
         self.key, self.time, self._rewound = key, time, rewound
 
-    def prompt(self, blocks: list[Block], time: str | None = None) -> None:
-        self.add(Message("user", blocks, time, self.key or ""))
+    def prompt(self, blocks: list[Block], time: str | None = None) -> Message:
+        return self.add(Message("user", blocks, time, self.key or ""))
 
     def reply(
         self, blocks: list[Block], model: str | None = None, usage: Usage | None = None, time: str | None = None
@@ -43,10 +43,10 @@ class MessageBuilder:
         return self.add(Message("assistant", blocks, time, self.key or "", model or None, self.charge(usage)))
 
     def result(self, result: ToolResult, *files: Block, time: str | None = None) -> None:
-        self.add(Message("tool", [result, *files], time, f"{self.key}:{result.call_id}"))
+        self.add(Message("tool", [result, *files], time, self._below(result.call_id)))
 
     def event(self, kind: str, text: str, *files: Block, time: str | None = None) -> None:
-        self.add(Message("event", [*prose(Text, text.strip()), *files], time, f"{self.key}:{kind}", kind=kind))
+        self.add(Message("event", [*prose(Text, text.strip()), *files], time, self._below(kind), kind=kind))
 
     def charge(self, usage: Usage | None) -> Usage | None:
         if not usage or not usage.total:
@@ -55,14 +55,17 @@ class MessageBuilder:
         return usage
 
     def add(self, message: Message) -> Message:
-        """A message with no blocks is left out."""
+        """A message with no blocks is left out. One that has a key keeps it, and moves no other's."""
         if message.blocks:
             message.time = message.time or self.time
             message.rewound = message.rewound or self._rewound
-            if self.key is None:
+            if self.key is None and not message.key:
                 message.key = self._key_in_turn(message)
             self.messages.append(message)
         return message
+
+    def _below(self, name: str) -> str:
+        return "" if self.key is None else f"{self.key}:{name}"
 
     def _key_in_turn(self, message: Message) -> str:
         if message.role == "user":
@@ -77,6 +80,11 @@ class MessageBuilder:
     def _counted(self, stem: str) -> str:
         self._counts[stem] += 1
         return f"{stem}{self._counts[stem]}"
+
+
+def recast(message: Message, kind: str) -> None:
+    """Make an event of what the program wrote in the person's name. It keeps its key, and so does its turn."""
+    message.role, message.kind = "event", kind
 
 
 class ContentKeys:

@@ -8,10 +8,12 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from exporter.model import Conversation, Memory, Message, ToolCall
+from exporter.model import Conversation, Memory, Message, Text, ToolCall
+from exporter.sources.common.answers import with_answers
 from exporter.sources.common.base import Item, Snapshot, Source
 from exporter.sources.common.jsonl import decode_text
 from exporter.sources.common.notes import Notes, Problem, problem_from
+from exporter.sources.common.prose import with_thinking
 
 MAX_NESTING = 64
 # What `export dsh --write-instructions` merges into a project's AGENTS.md came from the archive.
@@ -54,7 +56,9 @@ def parse(source: Source, snapshot: Snapshot, notes: Notes) -> Iterator[Conversa
         is_memory = snapshot.facts.get("memory") is True
         for found in _memories(source.key, snapshot) if is_memory else source.parse(snapshot, notes):
             if isinstance(found, Conversation):
-                found.messages = _keyed([message for message in found.messages if message.blocks])
+                found.messages = with_answers(
+                    _keyed([_untangled(message) for message in found.messages if message.blocks])
+                )
                 found.parser = source.version
                 if not found.messages:
                     continue
@@ -68,6 +72,13 @@ def _memories(source: str, snapshot: Snapshot) -> Iterator[Memory]:
         text = _OUR_BLOCK.sub("", decode_text(part.read()).replace("\r\n", "\n"))
         if text.strip():
             yield Memory(source, part.path, text, snapshot.facts.get("cwd"))
+
+
+def _untangled(message: Message) -> Message:
+    if message.role == "assistant":
+        split = (with_thinking(block.text) if isinstance(block, Text) else [block] for block in message.blocks)
+        message.blocks = [block for blocks in split for block in blocks]
+    return message
 
 
 def _keyed(messages: list[Message]) -> list[Message]:

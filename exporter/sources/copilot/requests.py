@@ -64,6 +64,8 @@ def _prompt(request: Json, key: str, resources: Resources) -> Iterator[Message]:
         yield Message(
             "event", blocks, time, key, kind="confirmation" if request.get("confirmation") else "notification"
         )
+    elif text.startswith("/") and dig_text(message, "parts", 0, "kind") in ("slash", "subcommand", "prompt"):
+        yield Message("event", blocks, time, key, kind="command")
     else:
         yield Message("user", blocks, time, key)
     if attached:
@@ -124,7 +126,7 @@ class _Response:
         elif isinstance(kind, str) and kind in _EVENTS:
             self._event(_EVENTS[kind], _event_text(part), f"{kind}{index}")
             if answers := _answers(part):
-                self._messages.append(Message("user", [Text(answers)], key=f"{self._key}.answer{index}"))
+                self._messages.append(Message("user", [Text(answers)], key=f"{self._key}.answer{index}", kind="answer"))
         elif kind not in _BOOKKEEPING:
             self._notes.unknown("response part", kind)
 

@@ -8,12 +8,13 @@ from exporter.sources.common import editors
 from exporter.sources.common.base import Item, Part, Snapshot, Source
 from exporter.sources.common.home import Home
 from exporter.sources.common.notes import Notes
-from exporter.sources.cursor import chats, composers, discovery, state, transcripts
+from exporter.sources.cursor import chats, composers, discovery, prompts, state, transcripts
 
 
 class Cursor(Source):
     key = "cursor"
     name = "Cursor"
+    version = 2
     resume = "cursor-agent --resume {id}"
     note = (
         "A conversation of which only the transcript is left has no thinking and no tool results. "
@@ -58,6 +59,7 @@ class Cursor(Source):
                 conversation.title = conversation.title or facts.get("title") or ""
                 if parent := facts.get("parent"):
                     conversation.parent = conversation_id(self.key, parent)
+                prompts.recast_stock_prompts(conversation.messages)
                 yield conversation
                 return
 

@@ -4,9 +4,10 @@ import re
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
-from exporter.model import Block, Text
-from exporter.sources.common.builder import MessageBuilder
-from exporter.sources.common.prose import prose
+from exporter.model import Block, Message, Text, ToolCall
+from exporter.sources.common.builder import MessageBuilder, recast
+from exporter.sources.common.dig import dig_text
+from exporter.sources.common.prose import files_of, prose, text_of
 from exporter.sources.common.times import timestamp
 
 # The same in every conversation, or told elsewhere.
@@ -17,6 +18,8 @@ _BOOKKEEPING = (
 _BOOKKEEPING_TAG = re.compile(rf"<({_BOOKKEEPING})\b[^>]*>.*?(?:</\1>|\Z)", re.DOTALL)
 _INJECTED = re.compile(rf"\s*<({_BOOKKEEPING}|attached_files|system_notification|additional_data)\b")
 _SUMMARY = re.compile(r"\s*(\[Previous conversation summary\]|Your conversation was summarized|<summary_content>)")
+_FOLLOW_UPS = ("Briefly inform the user about the task result", "Perform any necessary follow-up actions")
+_HANDOVER = "Implement the plan as specified, it is attached for your reference."
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _TIME = re.compile(
     rf"<timestamp>\w+, ({'|'.join(_MONTHS)})\w* (\d+), (\d+),? (\d+):(\d+)\s?([AP]M)"
@@ -35,6 +38,24 @@ def add_prompt(builder: MessageBuilder, text: str, attachments: Sequence[Block] 
     if words or "<user_info>" not in around:
         context = _BOOKKEEPING_TAG.sub("", around).strip().removeprefix("[Image]")
         builder.event("context" if words else "notification", context, time=time)
+
+
+def recast_stock_prompts(messages: list[Message]) -> None:
+    """Cursor writes a prompt of its own when a task ends in the background, and when the person approves a plan."""
+    plan = ""
+    for message in messages:
+        for block in message.blocks:
+            if isinstance(block, ToolCall) and block.name in ("CreatePlan", "create_plan"):
+                plan = dig_text(block.input, "plan")
+        if message.role != "user" and message.kind != "notification":
+            continue
+        text = text_of(message.blocks)
+        heading, handover, _ = text.partition(_HANDOVER)
+        if text.startswith(_FOLLOW_UPS):
+            recast(message, "notification")
+        elif handover and "\n" not in heading.strip():
+            recast(message, "plan")
+            message.blocks = [Text(plan or heading.strip() or text), *files_of(message.blocks)]
 
 
 def is_summary(text: str) -> bool:

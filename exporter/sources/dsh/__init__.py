@@ -1,5 +1,6 @@
 """DeepSeek Harness: a folder for each session, with one complete log for each format that it was opened in."""
 
+import os
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -9,7 +10,7 @@ from exporter.sources.common.base import Item, Part, Snapshot, Source, memory_it
 from exporter.sources.common.home import File, Home, Scan
 from exporter.sources.common.jsonl import unpacked
 from exporter.sources.common.notes import Notes
-from exporter.sources.dsh import layout, log
+from exporter.sources.dsh import database, layout, log
 
 _OBJECT = re.compile(rb'"sha256:([0-9a-f]{64})"')
 
@@ -17,16 +18,26 @@ _OBJECT = re.compile(rb'"sha256:([0-9a-f]{64})"')
 class DeepSeekHarness(Source):
     key = layout.SOURCE_KEY
     name = "DeepSeek Harness"
+    version = 2
     note = "Of a session that `convexport export dsh` wrote, only what was said in DSH afterwards is archived."
     shared_memories = ("AGENTS.md", "CLAUDE.md")
 
     def locations(self, home: Home) -> Iterable[Path]:
         folder = layout.dsh_home(home)
         root = None if home.confined else layout.configured_store(folder)[0]
-        return [folder] if root in (None, folder / layout.OWN_ROOT, folder / layout.IMPORTED_ROOT) else [folder, root]
+        usual = root in (None, folder / layout.OWN_ROOT, folder / layout.IMPORTED_ROOT)
+        databases = layout.configured_databases(folder)
+        allowed = [
+            path for path in databases if not home.confined or path.resolve().is_relative_to(home.path.resolve())
+        ]
+        return [folder, *allowed] if usual or not root else [folder, root, *allowed]
 
     def discover(self, roots: list[Path], scan: Scan) -> Iterator[Item]:
         usual = layout.dsh_home(scan.home)
+        for path in dict.fromkeys(path for root in roots for path in _databases(root, scan)):
+            for place, entry in database.sessions(path, scan):
+                locator = (str(scan.home.path), [str(usual)], place)
+                yield Item(place["label"], revision=entry["revision"], locator=locator, modified=entry["modified"])
         for root in roots:
             stores = [root / name for name in (layout.OWN_ROOT, layout.IMPORTED_ROOT)]
             is_home = root == usual or any(folder in stores for folder in scan.folders(root))
@@ -42,6 +53,7 @@ class DeepSeekHarness(Source):
     def snapshot(self, item: Item) -> Snapshot:
         """With the pictures that the logs name, out of the store that all sessions share."""
         parts, digests = [Part.of_file(file) for file in item.files], set[str]()
+        parts += map(database.log_part, item.locator[2:])
         scan = Scan(Home(Path(item.locator[0])), Notes())
         for part in parts:
             with scan.notes.guard(), unpacked(part) as stream:  # parsing reports the damage
@@ -57,6 +69,10 @@ class DeepSeekHarness(Source):
 
     def parse(self, snapshot: Snapshot, notes: Notes) -> Iterable[Conversation]:
         return log.parse(snapshot.parts, notes)
+
+
+def _databases(root: Path, scan: Scan) -> list[Path]:
+    return [root] if os.path.isfile(root) else [Path(file.path) for file in scan.files(root, (".db", ".sqlite"))]
 
 
 def _is_untouched(logs: list[File], scan: Scan) -> bool:

@@ -11,6 +11,7 @@ from exporter.sources.gemini_cli import discovery, logs, sessions
 class GeminiCli(Source):
     key = logs.SOURCE_KEY
     name = "Gemini CLI"
+    version = 2
     resume = "gemini --resume {id}"
     note = (
         "Gemini CLI deletes sessions after 30 days by default (general.sessionRetention): build more often than that."
@@ -20,7 +21,8 @@ class GeminiCli(Source):
     parse = staticmethod(sessions.parse)
 
     def locations(self, home: Home) -> Iterable[Path]:
-        return [(home.variable("GEMINI_CLI_HOME") or home.path) / ".gemini"]
+        base = home.variable("GEMINI_CLI_HOME") or home.path
+        return [base / ".gemini", base / ".cache/.gemini"]  # macOS's sandbox lets it write only to the second
 
 
 SOURCE = GeminiCli()

@@ -1,5 +1,6 @@
 """Turns Gemini's messages, whose content is made of the API's parts, into the model's."""
 
+import inspect
 import re
 from typing import Any
 
@@ -215,12 +216,22 @@ def _injected(text: str) -> list[tuple[str, str]]:
     if text.startswith(_BOOKKEEPING):
         return [("context", "")]
     if _SUMMARY.match(text):
-        return [("compaction", text)]
+        return [("compaction", _summary(text))]
     if shell := _SHELL.match(text):
         return [("command", f"!{shell[1]}"), ("output", shell[2])]
     if text.startswith(("I ran the following shell command:", "Background execution update:")):
         return [("output", text)]
     return []
+
+
+def _summary(text: str) -> str:
+    """The sections of a `<state_snapshot>` as Markdown. The notes that the model made before it are left out."""
+    body = text.rpartition("<state_snapshot>")[2].partition("</state_snapshot>")[0]
+
+    def section(found: re.Match[str]) -> str:
+        return f"\n\n**{found[1].replace('_', ' ').capitalize()}**\n\n{inspect.cleandoc(found[2])}"
+
+    return re.sub(r"\s*<([a-z_]+)>(.*?)</\1>", section, body, flags=re.DOTALL).strip() or "The context was compressed."
 
 
 def _thought(thought: Json, notes: Notes) -> str:

@@ -2,13 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from itertools import takewhile
 
 from msgspec import Struct, json
 
 from exporter.model import Conversation, conversation_id
 from exporter.sources.common.base import Snapshot
 from exporter.sources.common.builder import digest
-from exporter.sources.common.dig import dig_text
+from exporter.sources.common.dig import dig_objects, dig_text
 from exporter.sources.common.notes import Json, Notes
 from exporter.sources.common.times import timestamp
 from exporter.sources.gemini_cli import folders
@@ -106,6 +107,8 @@ class _Replay:
                 self.title = notes.text(fields, "summary") or self.title
                 if "messages" in fields:
                     self._snapshot(notes.mappings(fields, "messages"))
+            elif "$patch" in record:
+                self._patch(notes.mapping(record, "$patch"))
             elif "$rewindTo" in record:
                 self._rewind(notes.text(record, "$rewindTo"))
             elif "type" in record or "id" in record:
@@ -118,6 +121,30 @@ class _Replay:
         known = self.entries.get(id)
         if id not in self._copies and not (known and _is_masked(record) and not _is_masked(known.record)):
             self.entries[id] = _Played(record, self._notes.file, self._notes.line)
+
+    def _patch(self, patch: Json) -> None:
+        """It brings the log in line with the model's history. What it only takes away from that stays."""
+        for update in (patch, *self._notes.mappings(patch, "updates")):
+            if entry := self.entries.get(dig_text(update, "id")):
+                _take_fuller(entry.record, update, "content")
+                calls = {dig_text(call, "id"): call for call in dig_objects(entry.record, "toolCalls")}
+                for call in dig_objects(update, "toolCalls"):
+                    _take_fuller(calls.get(dig_text(call, "id"), {}), call, "result")
+        self._drop_copies({id for id in self._notes.items(patch, "removeIds") if isinstance(id, str)})
+
+    def _drop_copies(self, removed: set[str]) -> None:
+        """Compression writes a summary and the last turns again under new ids, and then removes the old ids."""
+        originals = {gist(entry.record): id for id, entry in self.entries.items() if id in removed}
+        if not originals:
+            return
+        added = {
+            id: gist(self.entries[id].record) for id in takewhile(lambda id: id not in removed, reversed(self.entries))
+        }
+        if any("<state_snapshot>" in said for said in added.values()):
+            for id, said in added.items():
+                if said in originals:
+                    self._copies[id] = originals[said]
+                    del self.entries[id]
 
     def _rewind(self, id: str) -> None:
         if (id := self._copies.get(id, id)) in self.entries:
@@ -149,6 +176,12 @@ class _Replay:
                 before.setdefault(place, []).append((id, _Played(record, self._notes.file, self._notes.line)))
         pairs = (pair for id, entry in self.entries.items() for pair in (*before.get(id, [])[::-1], (id, entry)))
         self.entries = dict([*pairs, *before.get("", [])[::-1]])
+
+
+def _take_fuller(record: Json, update: Json, field: str) -> None:
+    is_fuller = len(json.encode(update.get(field) or "")) >= len(json.encode(record.get(field) or ""))
+    if update.get(field) and is_fuller and not _is_masked({field: update[field]}):
+        record[field] = update[field]
 
 
 def _is_masked(record: Json) -> bool:

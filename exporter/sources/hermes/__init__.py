@@ -14,6 +14,7 @@ from exporter.sources.hermes import discovery, sessions
 class Hermes(Source):
     key = sessions.SOURCE_KEY
     name = "Hermes Agent"
+    version = 2
     resume = "hermes --resume {id}"
     own_memories = (".hermes.md", "HERMES.md")
     shared_memories = ("AGENTS.md",)

@@ -12,7 +12,7 @@ from exporter.sources.common.times import timestamp
 from exporter.sources.common.tokens import add_usage
 from exporter.sources.kimi.content import ContentReader, StreamedLog, prompt, result
 
-_BOOKKEEPING = re.compile(r"TurnEnd|CompactionBegin|StepRetry|ToolCallRequest|(?:Approval|Question|Hook|MCP|Btw).*")
+_BOOKKEEPING = re.compile(r"TurnEnd|CompactionBegin|StepRetry|ToolCallRequest|(?:Approval|Question|Hook|MCP).*")
 _COMMAND = re.compile(r"/(?:init|compact|clear|reset|yolo|afk|plan|add-dir|export|import)(?:\s.*)?", re.DOTALL)
 
 
@@ -78,6 +78,14 @@ class Wire(StreamedLog):
                 self._event("interruption", "The step was interrupted.")
             case "Notification":
                 self._event("notification", f"{notes.text(payload, 'title')}\n{notes.text(payload, 'body')}".strip())
+            case "BtwBegin":  # a side question has keys of its own, since it opens no turn
+                key = f"btw-{notes.text(payload, 'id')}"
+                self.messages.append(
+                    Message("event", [Text(f"/btw {notes.text(payload, 'question')}")], time, key, kind="command")
+                )
+            case "BtwEnd":
+                key = f"btw-{notes.text(payload, 'id')}.1"
+                self.messages.append(Message("assistant", prose(Text, notes.text(payload, "response")), time, key))
             case "PlanDisplay":
                 self._event("context", notes.text(payload, "content").strip())
             case _ if not _BOOKKEEPING.fullmatch(kind):

@@ -21,9 +21,25 @@ _MESSAGE_ID = re.compile(r"\n\[message_id: [^\]\n]*\]\Z")
 _TASK = re.compile(r"\[Subagent Task\]:?(.*?)(?:\nBegin\. Execute the assigned task.*)?\Z", re.S)
 _HEARTBEATS = ("[OpenClaw heartbeat poll]", "Read HEARTBEAT.md if it exists", "Pre-compaction memory flush.")
 _NOTICES = ("A new session was started via /new or /reset", "[Subagent Context]", "[System Message]")
+_BATCH = re.compile(r"^(?:\[[^\]\n]*\] )?\[Queued (announce )?messages while agent was busy\]$", re.M)
+_QUEUED = re.compile(r"\n+---\nQueued #\d+(?: \(from [^\n]*\))?\n")
 _DIRECTIVE = re.compile(r"\A\s*(?:\[\[\s*(?:reply_to|audio_as_voice)[^\]\n]*\]\]\s*|<final>)+|</final>\s*\Z")
 
 HEARTBEAT = "heartbeat"
+
+
+def batch(text: str) -> tuple[list[str], bool]:
+    """The messages that arrived during a run and are stored as one, and whether the program sent them."""
+    first, *queued = _QUEUED.split(text)
+    if not queued or not (banner := _BATCH.search(first)):
+        return [text], False
+    overflow = first[banner.end() :].strip()
+    before = first[: banner.start()] + (_as_context(overflow) if overflow else "")
+    return [before + queued[0], *queued[1:]], bool(banner[1])
+
+
+def _as_context(text: str) -> str:
+    return f"<<<BEGIN_OPENCLAW_INTERNAL_CONTEXT>>>{text}<<<END_OPENCLAW_INTERNAL_CONTEXT>>>"
 
 
 def prompt(text: str) -> tuple[str, list[tuple[str, str]], bool]:

@@ -4,7 +4,7 @@ from itertools import zip_longest
 
 from exporter.model import Attachment, Block, Conversation, Text, ToolResult, conversation_id
 from exporter.sources.common import anthropic
-from exporter.sources.common.builder import MessageBuilder
+from exporter.sources.common.builder import MessageBuilder, recast
 from exporter.sources.common.dig import dig, dig_objects, dig_text, embedded, first_text
 from exporter.sources.common.notes import Json, Notes
 from exporter.sources.common.prose import files_of, prose, text_of
@@ -87,11 +87,18 @@ class _EntryReader:
 
     def _prompt(self, message: Json) -> None:
         text, files = self._content(message)
-        words, events, is_task = injected.prompt(text)
         if not files:  # newer versions keep only a reference
             media = dig_objects(message, "__openclaw", "media")
             names = (first_text(file, "fileName", "path", "url") for file in media)
             files = [Attachment(None, name) for name in names if name]
+        texts, announced = injected.batch(text)
+        for number, text in enumerate(texts):
+            self._said_once(message, text, [] if number else files, announced)
+
+    def _said_once(self, message: Json, text: str, files: list[Block], announced: bool) -> None:
+        words, events, is_task = injected.prompt(text)
+        if announced and not words and events:
+            words = events.pop()[1]
         for kind, told in events:
             self.builder.event(kind, told)
         self._said = []
@@ -100,6 +107,8 @@ class _EntryReader:
         is_relayed = dig(message, "provenance", "kind") in ("inter_session", "internal_system")
         if is_carrier or (is_relayed and not is_task):
             self.builder.event("context" if is_carrier else "notification", words, *files)
+        elif announced:
+            recast(self.builder.prompt([*prose(Text, words), *files]), "notification")
         else:
             self.builder.prompt([*prose(Text, words), *files])
 

@@ -14,6 +14,7 @@ from exporter.sources.opencode import discovery, messages, sessions
 class OpenCode(Source):
     key = messages.SOURCE_KEY
     name = "OpenCode"
+    version = 2
     resume = "opencode --session {id}"
     shared_memories = ("AGENTS.md", "CONTEXT.md")
     discover = staticmethod(discovery.discover)

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from exporter.model import Attachment, Block, Text, Thinking, ToolCall, ToolResult, Usage, conversation_id
-from exporter.sources.common.builder import MessageBuilder
+from exporter.sources.common.builder import MessageBuilder, recast
 from exporter.sources.common.dig import dig, dig_text
 from exporter.sources.common.jsonl import as_text, tool_input
 from exporter.sources.common.notes import Json, Notes
-from exporter.sources.common.prose import prose
+from exporter.sources.common.prose import prose, text_of
 from exporter.sources.common.times import timestamp
 from exporter.sources.common.tokens import read_usage
 
@@ -20,6 +20,15 @@ _QUIET_PARTS = ("step-start", "step-finish", "snapshot", "patch", "retry", "agen
 _QUIET_MESSAGES = ("model-switched", "agent-switched", "location-switched", "idle")
 # `opencode run` puts quotes around an argument that has a space in it.
 _QUOTED = re.compile(r'"((?:[^"\\]|\\.)*+)"\s*', re.DOTALL)
+# Plugins that send prompts of their own mark them in the text.
+_PLUGINS = re.compile(
+    r"\A\s*(?:\[SYSTEM DIRECTIVE: |<system-reminder>.*</system-reminder>\s*\Z)"
+    r"|<!-- OMO_INTERNAL_INITIATOR -->\s*\Z|\A<!-- OMO_",
+    re.S,
+)
+_TASK_MARKS = re.compile(
+    r"\Atask_id: .*\n+|^</?task(?:_result|_error| id=.*)?>$\n?|\n*<task_metadata>\n.*\n</task_metadata>", re.M
+)
 _UNAVAILABLE = re.compile(r"\s*\[Attachment unavailable after migration: (.*)\]")
 
 
@@ -63,7 +72,7 @@ class OpenCodeReader:
                 builder.event("command", "!" + notes.text(data, "command"))
                 builder.event("output", dig_text(output, "output") if isinstance(output, dict) else as_text(output))
             case "skill" | "synthetic" | "system":
-                builder.event("context", notes.text(data, "text"))
+                builder.event("context", _without_task_marks(notes.text(data, "text")))
             case kind if kind not in _QUIET_MESSAGES:
                 if data:
                     notes.unknown("message", kind)
@@ -91,10 +100,15 @@ class OpenCodeReader:
         blocks: list[Block] = []
         events: list[tuple[str, str]] = []
         injected: list[str] = []
+        notices: list[Block] = []
         for part in self._parts(record):
             match kind := part.get("type"):
                 case "text" if part.get("synthetic"):
-                    injected.append(notes.text(part, "text"))
+                    injected.append(_without_task_marks(notes.text(part, "text")))
+                case "text" if part.get("ignored") or (
+                    self.builder.messages and _PLUGINS.search(notes.text(part, "text"))
+                ):
+                    notices += prose(Text, notes.text(part, "text"))
                 case "text":
                     text = notes.text(part, "text")
                     is_quoted = " " in text and (quoted := _QUOTED.fullmatch(text))
@@ -108,7 +122,11 @@ class OpenCodeReader:
                     notes.unknown("part", kind)
         # Files with nothing but injected text are a tool's, handed to a model that takes none in results.
         is_typed = not injected or any(isinstance(block, Text) for block in blocks) or "Called the Read" in injected[0]
-        self.builder.prompt(blocks if is_typed else [])
+        if is_typed and blocks:
+            self.builder.prompt(blocks)
+            events.append(("notification", text_of(notices)))
+        else:
+            recast(self.builder.prompt(notices), "notification")
         for kind, text in events:
             self.builder.event(kind, text)
         self.builder.event("context", "\n\n".join(injected), *([] if is_typed else blocks))
@@ -168,6 +186,8 @@ class OpenCodeReader:
             texts.append(f"Exit code: {code}")
         child = dig_text(metadata, "sessionId") or dig_text(metadata, "sessionID")
         result = ToolResult(call.call_id, "\n".join(filter(None, texts)), status == "error" or bool(code))
+        if call.name in ("task", "subagent"):
+            result.text = _without_task_marks(result.text)
         result.child = conversation_id(SOURCE_KEY, child) if child and call.name in ("task", "subagent") else None
         files = [*notes.mappings(state, "attachments"), *(item for item in content if item.get("type") == "file")]
         ended = timestamp(dig(state, "time", "end") or dig(part, "time", "completed"))
@@ -186,6 +206,11 @@ class OpenCodeReader:
             self.builder.event("interruption", _message(error))
         elif error:
             self.builder.event("error", _message(error))
+
+
+def _without_task_marks(text: str) -> str:
+    """A sub-agent's answer comes in tags, with its session's id."""
+    return _TASK_MARKS.sub("", text).strip() if "<task_" in text else text
 
 
 def _message(error: object) -> str:

@@ -69,7 +69,7 @@ class _Teller:
         self._told = 0
         """The last round whose reply is in the thread. What the person typed in it is still to come."""
         self._results: list[Message] = []
-        """Of that reply, where it came from the UI file."""
+        """Of that reply, as the UI file shows them. They serve where no later request holds them."""
         self._summaries = any(map(is_summary, api))
 
     def tell(self) -> list[Message]:
@@ -84,7 +84,11 @@ class _Teller:
             else:
                 between.append(message)
         self._gap(between, len(self._rounds), aligned=True, last=True)
-        return self._builder.messages
+        messages = self._builder.messages
+        for at in range(len(messages) - 1):  # Roo Code puts the person's words ahead of the result that they refuse
+            if messages[at].kind == "refusal" and _is_denial(messages[at + 1]) and messages[at - 1].role != "tool":
+                messages[at : at + 2] = messages[at + 1], messages[at]
+        return messages
 
     def _gap(self, between: list[Json], upto: int, aligned: bool, last: bool = False) -> None:
         """All that lies between the reply before and the one of the round `upto`."""
@@ -157,6 +161,10 @@ class _Teller:
                 self._notes.unknown("role", record.get("role"))
             return []
         messages = self._inputs.read(record, typed)
+        if any(map(_is_denial, messages)):
+            for message in messages:
+                if message.role == "user":
+                    message.kind = "refusal"
         while self._inputs.environments:
             environment = self._inputs.environments.pop(0).replace("\r\n", "\n")
             self.cwd = self.cwd or _cwd(environment)
@@ -169,6 +177,7 @@ class _Teller:
         for thought in reversed(one.reasoning):
             add_thought(reply.blocks, thought)
         self._inputs.waiting = reply.calls
+        self._results = ui.results_for([block for block in reply.blocks if isinstance(block, ToolCall)], one)
         time = timestamp(record.get("ts")) or timestamp(dig(one.output, 0, "ts"))
         model = notes.text(notes.mapping(record, "modelInfo"), "modelId") or self._model
         tokens = notes.mapping(notes.mapping(record, "metrics"), "tokens")
@@ -187,6 +196,10 @@ class _Teller:
         self.cwd = self.cwd or _cwd(dig_text(one.details, "request"))
         model = dig_text(one.request, "modelInfo", "modelId") or self._model
         self._builder.reply(blocks, model, usage, timestamp(one.output[0].get("ts")))
+
+
+def _is_denial(message: Message) -> bool:
+    return any(isinstance(b, ToolResult) and b.text.startswith("The user denied this") for b in message.blocks)
 
 
 def _cwd(environment: str) -> str | None:

@@ -148,6 +148,17 @@ def reply(one: Round, key: str) -> tuple[list[Block], list[Message]]:
     return blocks, [Message("tool", [ToolResult(call, "\n".join(lines))]) for call, lines in outputs.items()]
 
 
+def results_for(calls: list[ToolCall], one: Round) -> list[Message]:
+    """What the round shows as the output of the calls that the API file has for it. They pair by order."""
+    if not any(kind(row) in _RESULTS for row in one.rows):
+        return []
+    blocks, results = reply(one, "")
+    shown = [block.call_id for block in blocks if isinstance(block, ToolCall)]
+    ids = {id: call.call_id for id, call in zip(shown, calls, strict=False)}
+    outputs = [block for message in results for block in message.blocks if isinstance(block, ToolResult)]
+    return [Message("tool", [ToolResult(ids[out.call_id], out.text)]) for out in outputs if out.call_id in ids]
+
+
 def _call(call_id: str, name: str, text: str) -> ToolCall:
     if name == "command":
         return ToolCall(call_id, _CALLS[name], {"command": text.removesuffix("REQ_APP")})
