@@ -89,7 +89,8 @@ class Message(Struct):
     model: str | None = None
     usage: Usage | None = None
     kind: str | None = None
-    """What an event is: command, output, interruption, compaction, context, error, notification, or another word."""
+    """What an event is: command, output, plan, interruption, compaction, context, error, notification, or another
+    word. A `user` message can be a refusal or an answer."""
     rewound: bool = False
     """On a branch that the person went back from."""
     gone: bool = False
