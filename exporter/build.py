@@ -10,6 +10,7 @@ from exporter import parallel, search
 from exporter.archive import excluded
 from exporter.archive.catalog import Catalog
 from exporter.archive.folder import ArchiveFolder
+from exporter.archive.loading import Stored
 from exporter.errors import ConvexportError, unknown
 from exporter.files import absolute
 from exporter.ingest.archiving import Archived, archive_items, known_items
@@ -40,6 +41,8 @@ class Options(Struct, kw_only=True):
     reset: Sequence[str] = ()
     purge: bool = False
     """Something may have been hidden or removed behind the build's back, as by a pull."""
+    bases: dict[str, Stored] = {}
+    """After a pull: for each conversation that both sides changed, the version that both started from."""
     read_sources: bool = True
     """False only brings what is archived in line with the settings and with what is forgotten."""
 
@@ -67,7 +70,7 @@ def build(
         # What is already archived follows today's settings.
         removed = remove_unwanted(job.catalog)
         job = replace(job, policy=Policy(archive))  # sub-agents may just have been forgotten with their parents
-        rechecked = recheck(job)
+        rechecked = recheck(job, options.bases)
 
         # Then come the agents' folders, the projects that their conversations name, and what only raw/ still has.
         discovery = Discovery(sources, homes, archive.settings.folders, job.cache.remembered)
@@ -83,7 +86,9 @@ def build(
         job.catalog.save()
 
         report = replace(
-            report_of(job, results, [*registry.load_problems(), *discovery.problems()], marks_before),
+            report_of(
+                job, results, [*registry.load_problems(), *rechecked.problems, *discovery.problems()], marks_before
+            ),
             moved=rechecked.moved,
             cleaned=rechecked.cleaned,
             removed=len(removed),

@@ -8,6 +8,8 @@ from msgspec import Struct
 
 Role = Literal["user", "assistant", "tool", "event"]
 
+NOTE = "note"
+"""The kind of the event that holds text which the person added to the Markdown by hand."""
 NO_PROJECT = "_no-project"
 GLOBAL_PROJECT = "_global"
 RECOVERED = "recovered"

@@ -75,7 +75,7 @@ class Ran:
 
 
 def run(*arguments, status=0):
-    """Run the command line in this process, and check its exit status."""
+    """Run the command line in this process, and check its exit status unless that is None."""
     from exporter.cli import main
 
     out, err = io.StringIO(), io.StringIO()
@@ -84,7 +84,7 @@ def run(*arguments, status=0):
             code = main([str(argument) for argument in arguments])
         except SystemExit as stop:
             code = stop.code
-    assert code == status, out.getvalue() + err.getvalue()
+    assert status in (code, None), out.getvalue() + err.getvalue()
     return Ran(code, out.getvalue(), err.getvalue())
 
 

@@ -80,3 +80,10 @@ def test_every_command_and_flag_is_documented():
                 parsers += action.choices.values()
             assert all(flag in text for flag in action.option_strings if flag.startswith("--")), action
         assert parser.prog in text
+
+
+@pytest.mark.parametrize("page", ["every-day.md", "mcp.md"])
+def test_each_documented_hook_service_and_server_names_its_archive(page):
+    text = (ROOT / "docs" / page).read_text("utf-8")
+    unattended = re.findall(r'.*(?:bin/convexport"? (?:build|watch)|-- convexport mcp|"args").*', text)
+    assert len(unattended) >= 3 and all("--out" in line for line in unattended)

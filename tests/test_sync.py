@@ -1,5 +1,6 @@
 """Three clones of one bare repository, with the real git program."""
 
+import frontmatter
 import pytest
 
 from exporter.archive import saving
@@ -7,6 +8,7 @@ from exporter.commands.sync import git as git_module
 from exporter.commands.sync import outgoing
 from tests.homes import Machine, git, leaks
 from tests.support import tree
+from tests.test_edits import edit
 
 WORD = "zebrafish7quartz"
 
@@ -129,7 +131,8 @@ def test_raw_copies_and_unrelated_files_are_never_committed(clones):
         (a.out / name).write_text("mine")
     git(a.out, "add", "staged.txt")
     (a.out / ".gitignore").write_text("")
-    assert "Adding " in a.sync().err
+    ran = a.sync()
+    assert "Adding " in ran.err and "notes.txt (not the archive's own)" in ran.out
     tops = {path.split("/")[0] for path in git(a.out, "ls-tree", "-r", "--name-only", "origin/main").split()}
     assert tops == {".convexport", ".gitattributes", ".gitignore", "conversations", "manifest", "site.toml"}
     assert git(a.out, "status", "--porcelain").splitlines() == [
@@ -165,16 +168,21 @@ def test_with_the_remote_away_the_build_is_committed_and_pushed_later(clones, tm
     assert "Pushed" in a.sync().out
 
 
-def test_settings_that_conflict_are_left_to_the_user_with_nothing_lost(clones):
+def test_settings_that_conflict_stop_the_commit_until_the_user_has_made_the_other_machines_changes(clones):
     a, b, _ = clones
     settle(clones)
-    for clone in (a, b):
-        clone.settings(f'[site]\ntitle = "{clone.name}"\n')
-        clone.claude("s1", *["one", "two"][: 1 + (clone is b)])
-        clone.build()
+    a.settings(f'[redact.patterns]\nfish = "{WORD}"\n')
+    b.settings('[redact.patterns]\nbird = "dodo"\n')
+    b.claude("s1", f"log in with {WORD}")
     a.sync()
-    assert "both machines changed site.toml" in b.sync(status=1).err
-    assert (b.texts("s1"), git(b.out, "status", "--porcelain")) == (["one", "two"], "")
+    for _ in range(2):
+        err = b.sync(status=1).err
+        assert "both machines changed site.toml" in err and f'+fish = "{WORD}"' in err
+        assert "nothing was committed" in err and f"with {WORD}" not in history(b)
+    b.settings(f'[redact.patterns]\nbird = "dodo"\nfish = "{WORD}"\n')
+    settle([b, a, clones[2]])
+    assert a.texts("s1") == ["log in with [REDACTED:fish]"] and "dodo" in (a.out / "site.toml").read_text()
+    assert f"with {WORD}" not in history(a)
 
 
 def test_a_repository_further_up_is_not_used_unasked(machine, tmp_path):
@@ -225,3 +233,150 @@ def test_a_pull_purges_the_site_even_with_no_site(clones):
     a.sync()
     b.sync("--no-site")
     assert leaks(b.out, "wombat") == []
+
+
+@pytest.fixture
+def shared(clones):
+    """A conversation that all have, and whose raw copy only the first has."""
+    clones[0].claude("s1", "one", "two", "three", "four")
+    for clone in clones:
+        clone.sync()
+    return clones
+
+
+@pytest.mark.parametrize("how", ["staged", "offline", "staged beside a commit"])
+def test_a_key_that_another_machine_hides_is_never_pushed(shared, tmp_path, how):
+    a, b, _ = shared
+    b.claude("s2", f"log in with {WORD}")
+    if how == "offline":
+        (tmp_path / "remote.git").rename(tmp_path / "away")
+        b.sync(status=1)
+        (tmp_path / "away").rename(tmp_path / "remote.git")
+    if how == "staged beside a commit":
+        (b.out / "README.md").write_text("mine")
+        git(b.out, "add", "README.md")
+        git(b.out, "commit", "-m", "my own")
+    (b.out / "staged.txt").write_text("mine")
+    git(b.out, "add", "staged.txt")
+    a.settings(f'[redact.patterns]\nfish = "{WORD}"\n')
+    a.sync()
+    assert "Pushed" in b.sync().out
+    assert f"with {WORD}" not in history(b) and "with [REDACTED:fish]" in history(b)
+    assert git(b.out, "status", "--porcelain") == "A  staged.txt\n"
+    assert ("my own" in history(b)) == (how == "staged beside a commit")
+
+
+def test_commits_from_before_there_was_a_remote_are_kept(clones, tmp_path):
+    a = clones[0]
+    git(a.out, "remote", "remove", "origin")
+    for session in ("s1", "s2"):
+        a.claude(session, "hello")
+        a.sync()
+    git(a.out, "remote", "add", "origin", tmp_path / "remote.git")
+    a.sync()
+    assert git(tmp_path / "remote.git", "rev-list", "--all", "--count") == "2\n"
+
+
+def test_the_advice_for_a_file_that_both_users_changed_works(shared):
+    a, b, _ = shared
+    for clone in (a, b):
+        (clone.out / "README.md").write_text(clone.name)
+        git(clone.out, "add", "README.md")
+        git(clone.out, "commit", "-m", "read me")
+    a.sync()
+    assert "`git checkout origin/main -- FILE`" in b.sync(status=1).err
+    git(b.out, "checkout", "origin/main", "--", "README.md")
+    assert "Pushed" in b.sync().out
+
+
+@pytest.mark.parametrize("how", ["in a clone", "committed", "built anew", "everything"])
+def test_deleted_markdown_comes_back_from_git_with_its_edits(shared, how):
+    a, b, c = shared
+    edit(c.markdown("s1"), "\ntwo\n", "\nmine\n")
+    edit(c.markdown("s1"), "format: 2", "format: 2\ntags: [x]")
+    settle(shared[::-1])
+    clone = a if how == "built anew" else b
+    clone.markdown("s1").unlink()
+    if how == "committed":
+        git(b.out, "commit", "-am", "tidy")
+    if how == "built anew":
+        a.build()
+    if how == "everything":
+        git(b.out, "rm", "-rq", ".")
+    assert "taken back from git" in clone.sync().out
+    settle(shared)
+    assert c.texts("s1") == ["one", "mine", "three", "four"] and "tags: [x]" in c.markdown("s1").read_text("utf-8")
+    assert list(c.out.glob("manifest/a/*/*.toml"))
+
+
+def test_two_values_of_one_key_are_both_kept_and_named(shared):
+    a, b, c = shared
+    for clone in (a, b):
+        edit(clone.markdown("s1"), "title: one", f"title: Named by {clone.name}\nstatus: seen by {clone.name}")
+    a.sync()
+    err = b.sync().err
+    assert "set title differently" in err and "set status differently" in err
+    settle(shared)
+    text = c.markdown("s1").read_text("utf-8")
+    assert all(f"{what} by {name}" in text for what in ("Named", "seen") for name in "ab")
+
+
+def test_what_one_machine_changes_again_or_takes_out_is_no_clash(shared):
+    a, b, c = shared
+    edit(b.markdown("s1"), "title: one", "title: First\ntags: [x, z]\nstatus: open")
+    edit(b.markdown("s1"), "\ntwo\n", "\nmine\n")
+    settle([b, a, c])
+    edit(b.markdown("s1"), "title: First", "title: Second")
+    edit(b.markdown("s1"), "tags: [x, z]\nstatus: open", "tags: [z]")
+    edit(b.markdown("s1"), "\nmine\n", "\nmine again\n")
+    a.claude("s1", "five", start=4)
+    settle([b, a, c])
+    header = frontmatter.load(c.markdown("s1"))
+    assert (header["title"], header["tags"], header.get("status")) == ("Second", ["z"], None)
+    assert c.texts("s1") == ["one", "mine again", "three", "four", "five"]
+
+
+@pytest.mark.parametrize("cut_first", [True, False])
+def test_a_cut_on_one_machine_and_a_note_on_another_both_hold(shared, cut_first):
+    a, b, c = shared
+    text = b.markdown("s1").read_text("utf-8")
+    b.markdown("s1").write_text(text[: text.rindex("\n<!-- cx:assistant")], "utf-8")
+    c.markdown("s1").write_text(text + "\nMy note.\n", "utf-8")
+    settle([b, c, a] if cut_first else [c, b, a])
+    assert a.texts("s1") == ["one", "two", "three", "My note."]
+
+
+def test_a_new_literal_also_leaves_the_second_file_of_a_conversation(clones):
+    a, b, _ = clones
+    a.claude("s1", f"{WORD} is the key", "two")
+    settle(clones)
+    for clone in (a, b):
+        edit(clone.markdown("s1"), "\ntwo\n", f"\nwords of {clone.name}\n")
+        clone.sync()
+    assert "it has the id of" in b.sync().err
+    b.settings(f'[redact]\nliterals = ["{WORD}"]\n', "site.local.toml")
+    b.sync()
+    a.sync()
+    assert leaks(a.out, WORD) == leaks(b.out, WORD) == []
+    assert leaks(a.out, "words of a") and leaks(a.out, "words of b")
+
+
+def test_a_global_ignore_rule_keeps_nothing_out_and_the_archives_own_is_named(clones, tmp_path):
+    a = clones[0]
+    (tmp_path / "ignore").write_text("tmp/\n")
+    git(a.out, "config", "core.excludesFile", tmp_path / "ignore")
+    (a.out / ".gitignore").write_text("private/\n")
+    a.claude("s1", "scratch work", cwd="/home/dev/tmp")
+    a.claude("s2", "for me alone", cwd="/home/dev/private")
+    assert f"{a.sync().out}".count("(ignored by git)") == 1
+    assert "scratch work" in history(a) and "for me alone" not in history(a)
+
+
+def test_the_message_says_what_happened(shared):
+    a = shared[0]
+    a.settings('[projects]\nshop = "code/shop"\n')
+    assert "Committed: Archive from a: 1 moved\n" in a.sync().out
+    a.settings('[projects]\nshop = "code/shop"\n[exclude]\nprojects = ["shop"]\n')
+    assert "Committed: Archive from a: 1 excluded\n" in a.sync().out
+    a.settings('[exclude]\nprojects = ["*"]\n')
+    assert "Committed: Archive from a: changes to settings\n" in a.sync().out

@@ -27,6 +27,7 @@ class Damage(Struct, tag=True):
     """None where nothing of the conversation is left, so that a build may write it anew."""
     paths: list[str]
     assets: list[str]
+    native_id: str
 
     def __str__(self) -> str:
         return f"{self.path} is left out: {self.cause}"
@@ -42,7 +43,15 @@ class Catalog:
     def __init__(self, archive: ArchiveFolder, jobs: int = 1, trust_cache: bool = True) -> None:
         self.archive = archive
         self._file = archive.cache / "catalog"
-        cached = read_cache(self._file, dict[str, _Record]) if trust_cache else {}
+        self._jobs = jobs
+        self._scan(read_cache(self._file, dict[str, _Record]) if trust_cache else {})
+
+    def refresh(self) -> None:
+        """Look at the files again, after changes that `put` was not told of."""
+        self._scan(self._records, unsaved=True)
+
+    def _scan(self, cached: dict[str, _Record], unsaved: bool = False) -> None:
+        archive, jobs = self.archive, self._jobs
         self._records: dict[str, _Record] = {}
         stale = []
         for paths, stamp in _documents(archive.root):
@@ -53,7 +62,7 @@ class Catalog:
                 stale.append((paths, stamp))
         for (paths, _), record in zip(stale, parallel.run(_read, archive, stale, jobs), strict=True):
             self._records[paths[0]] = record
-        self._unsaved = bool(stale) or len(cached) != len(self._records)
+        self._unsaved = unsaved or bool(stale) or len(cached) != len(self._records)
         self.by_id: dict[str, Entry] = {}
         self.duplicates: list[Entry] = []
         """Further files with an id that `by_id` has: two machines wrote it to different paths."""
@@ -106,30 +115,13 @@ class Catalog:
 
     def put(self, entry: Entry) -> None:
         """Note files that have just been written."""
-        self.drop(entry.id)
+        self._unsaved = True
+        if earlier := self.by_id.get(entry.id):
+            self._records.pop(earlier.paths[0], None)
         found = (os.stat(self.archive.root / path) for path in entry.paths)
         stamp = [number for status in found for number in (status.st_size, status.st_mtime_ns)]
         self._records[entry.paths[0]] = _Record(stamp, entry)
         self.by_id[entry.id] = entry
-
-    def drop(self, id: str) -> None:
-        self._unsaved = True
-        if entry := self.by_id.pop(id, None):
-            self._records.pop(entry.paths[0], None)
-
-    def drop_missing(self) -> None:
-        """Drop the duplicates and damaged files that have been removed or written over."""
-        root = self.archive.root
-        self.duplicates = [
-            entry
-            for entry in self.duplicates
-            if entry.id in self.by_id and entry.paths != self.by_id[entry.id].paths and (root / entry.paths[0]).exists()
-        ]
-        current = {entry.paths[0] for entry in (*self.by_id.values(), *self.duplicates)}
-        for path, record in list(self._records.items()):
-            if path not in current and (record.entry or (record.damage and not (root / path).exists())):
-                del self._records[path]
-                self._unsaved = True
 
     def save(self) -> None:
         if self._unsaved:
@@ -157,8 +149,10 @@ def _read(archive: ArchiveFolder, task: tuple[list[str], list[int]]) -> _Record:
         with suppress(OSError):
             data = b"".join((archive.root / path).read_bytes() for path in paths)
         text = data.decode(errors="replace")
-        found = re.search(r"^id: '?([0-9a-f]{16})", text, re.MULTILINE)
+        found = re.search(r"^id: ['\"]?([0-9a-f]{16})", text, re.MULTILINE)
         if not (found or "<!-- cx:" in text or re.search(r"-[0-9a-f]{8,16}(\.part-\d+)?\.md$", paths[0])):
             return _Record(stamp)  # the user's own notes
         id = found[1] if found and not is_wreck(data) else None
-        return _Record(stamp, damage=Damage(error.path, error.cause, id, paths, ASSET.findall(text)))
+        native = re.search(r"^native_id: ['\"]?([^'\"\s]+)", text, re.MULTILINE)
+        damage = Damage(error.path, error.cause, id, paths, ASSET.findall(text), native[1] if native else "")
+        return _Record(stamp, damage=damage)

@@ -47,6 +47,10 @@ def waiting(archive: ArchiveFolder) -> Iterator[Entry]:
                 yield load(folder, paths).entry()
 
 
+def waiting_ids(archive: ArchiveFolder) -> set[str]:
+    return {folder.name for folder in _folders(archive)}
+
+
 def discard(archive: ArchiveFolder, ids: set[str]) -> None:
     for folder in _folders(archive):
         if folder.name in ids:

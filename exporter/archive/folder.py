@@ -13,6 +13,7 @@ from exporter.errors import ConvexportError
 from exporter.model import Conversation, Memory
 
 FORGOTTEN = "forgotten"
+WRITTEN_ANEW = "written-anew"
 FOLDERS = ("conversations", "memories", "assets", FORGOTTEN, "manifest", "raw", "site")
 _GIT_FILES = {
     ".gitignore": ["/raw/", "/site/", "/.cache/", "/site.local.toml", f"*{files.TEMPORARY}"],
@@ -49,6 +50,7 @@ class ArchiveFolder:
         root = self.root
         raise_format(root)
         if not (root / settings.SHARED).exists():
+            self.note_written_anew([settings.SHARED])
             files.write(root / settings.SHARED, files.shipped(settings.SHARED).read_bytes())
         for name, lines in _GIT_FILES.items():
             _add_lines(root / name, lines)
@@ -61,6 +63,11 @@ class ArchiveFolder:
     def forgotten(self) -> set[str]:
         folder = self.root / FORGOTTEN
         return set(os.listdir(folder)) if folder.is_dir() else set()
+
+    def note_written_anew(self, names: list[str]) -> None:
+        """Ids, or the settings file. What git has of them may hold edits that a build could not bring back."""
+        if names:
+            _add_lines(self.cache / WRITTEN_ANEW, names)
 
     def load(self, entry: Entry) -> Conversation | Memory:
         from exporter.archive.loading import load  # listings don't need the reader

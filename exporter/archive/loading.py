@@ -13,8 +13,8 @@ from exporter.archive import names
 from exporter.archive.assets import ASSET
 from exporter.archive.entry import Entry, summarize
 from exporter.archive.hashing import short_hash
-from exporter.archive.markdown.reader import read_messages
-from exporter.archive.markdown.syntax import encode
+from exporter.archive.markdown.reader import is_note, read_messages, title_line
+from exporter.archive.markdown.syntax import MARKER, NOTE, encode
 from exporter.archive.markdown.writer import write_title
 from exporter.archive.version import FORMAT, too_new
 from exporter.errors import ConvexportError
@@ -31,6 +31,7 @@ SETTLED_KEYS = (
 RUNNING_KEYS = ("updated", "git_branch", "models", "usage", "details", "parser")
 MEMORY_KEYS = ("source", "origin", "machine", "project", "detected_project", "cwd")
 _BOOKKEEPING = ("format", "id", "kind", "part", "last_message", "body_hash", "body_size")
+_TEXT_KEYS = {"id", "body_hash", *SETTLED_KEYS, *RUNNING_KEYS} - {"own_title", "usage", "parser"}
 _MARK = re.compile(MARK.pattern.encode())
 _ASSET = re.compile(ASSET.pattern.encode())
 
@@ -54,8 +55,9 @@ class StoredPart(Struct):
     """The hash and the size of the body as convexport wrote it."""
     added: Header
     """Front matter that the user added."""
-    edited_body: str | None
-    """The body, where it no longer has the hash that it was written with."""
+    body: bytes
+    edited: bool
+    """The body no longer has the hash that it was written with."""
     assets: list[str]
     redactions: dict[str, int]
     broken: str | None = None
@@ -73,7 +75,26 @@ class Stored(Struct):
 
     @property
     def edited(self) -> bool:
-        return any(part.edited_body is not None for part in self.parts)
+        return any(part.edited for part in self.parts)
+
+    @property
+    def bodies(self) -> list[str]:
+        return [part.body.decode(errors="replace") for part in self.parts]
+
+    def set_bodies(self, bodies: list[str]) -> None:
+        """For `save_edited`. The messages stay as they were read."""
+        for part, old, new in zip(self.parts, self.bodies, bodies, strict=True):
+            if new != old:
+                part.body, part.edited = encode(new), True
+
+    def retitle(self, old_title: str) -> None:
+        """Make the headings follow the document's title."""
+        title, bodies = self.document.title, enumerate(self.bodies, 1)
+        self.set_bodies([body.replace(write_title(old_title, n), write_title(title, n), 1) for n, body in bodies])
+
+    @property
+    def keys(self) -> list[str]:
+        return [key for part in self.parts for key in part.keys]
 
     @property
     def outdated(self) -> bool:
@@ -130,21 +151,33 @@ def describe(
     path: str, data: bytes, body: bytes, keys: list[str], written: tuple[str, int], added: Header
 ) -> StoredPart:
     """For a file with these bytes, which end in `body`."""
-    edited = written[0] not in (short_hash(body), body.endswith(b"\n") or short_hash(body + b"\n"))
+    edited = _is_edited(body, written[0])
     marks = Counter(kind.decode() for kind in _MARK.findall(body, max(0, body.find(b"\n<!-- cx:"))))
     assets = sorted({found.decode() for found in _ASSET.findall(body)}) if b"assets/" in body else []
-    text = body.decode(errors="replace") if edited else None
-    part = StoredPart(path, short_hash(data), len(data), keys, written, added, text, assets, dict(marks))
-    if text is not None:
+    part = StoredPart(path, short_hash(data), len(data), keys, written, added, body, edited, assets, dict(marks))
+    if edited:
         part.cut_short = len(body) < written[1] and not body.endswith(b"\n")
-        part.broken = "it holds bytes that are not text" if b"\0" in body or text.encode() != body else None
+        part.broken = (
+            "it holds bytes that are not text"
+            if b"\0" in body or body.decode(errors="replace").encode() != body
+            else None
+        )
     return part
 
 
-def body_of(part: StoredPart, root: Path, staged: dict[str, str]) -> str:
-    if part.edited_body is not None:
-        return part.edited_body
-    return _split(_as_written((root / staged.get(part.path, part.path)).read_bytes()))[1].decode()
+def _is_edited(body: bytes, written_hash: str) -> bool:
+    """Editors add and remove line ends at the end of a file."""
+    return written_hash != short_hash(body) and written_hash != short_hash(body.rstrip(b"\n") + b"\n")
+
+
+def _with_last_note_marked(body: bytes, written: tuple[str, int]) -> bytes:
+    """If the messages are as they were written, what follows them was added. Unmarked, it would go on the last one."""
+    title, start = encode(f"\n{title_line(body)}\n"), body.find(f"\n{MARKER}".encode())
+    end = start + written[1] - len(title)
+    added = body[end:].lstrip(b"\n")
+    if added and not added.startswith(MARKER.encode()) and short_hash(title + body[start:end]) == written[0]:
+        return body[:end] + NOTE.encode() + added
+    return body
 
 
 def is_wreck(data: bytes) -> bool:
@@ -157,7 +190,7 @@ def is_wreck(data: bytes) -> bool:
 def _split(data: bytes) -> tuple[Header, bytes]:
     from exporter.archive.markdown import front_matter  # slow to import
 
-    return front_matter.read(data)
+    return front_matter.read(data, _TEXT_KEYS)
 
 
 def _as_written(data: bytes) -> bytes:
@@ -175,17 +208,21 @@ def _read_part(path: str, data: bytes) -> tuple[Header, list[Message], StoredPar
     header, body = _split(data)
     if isinstance(header.get("format"), int) and header["format"] > FORMAT:
         raise ValueError(too_new(header["format"]))
-    messages = read_messages(body)
     own = (*_BOOKKEEPING, *(MEMORY_KEYS if header.get("kind") == "memory" else SETTLED_KEYS + RUNNING_KEYS))
     size = header.get("body_size")
     written = (str(header.get("body_hash", "")), size if isinstance(size, int) else 0)
     added = {key: value for key, value in header.items() if key not in own}
-    part = describe(path, data, body, [message.key for message in messages], written, added)
+    if edited := _is_edited(body, written[0]):
+        body = _with_last_note_marked(body, written)
+    elif short_hash(body) != written[0]:
+        body = body.rstrip(b"\n") + b"\n"
+    messages = read_messages(body, edited)
+    part = describe(path, data, body, [m.key for m in messages if not is_note(m)], written, added)
     part.outdated = header.get("format") != FORMAT
-    if part.edited_body is None and isinstance(title := header.get("title"), str):
-        header["own_title"] = header.get("own_title") or not body.startswith(
-            encode(write_title(title, names.part_number(path)))
-        )
+    if isinstance(title := header.get("title"), str) and not part.broken and not part.cut_short:
+        # The heading has the title as it was written. A formatter may have changed its escapes.
+        headings = (title_line(body), write_title(title, names.part_number(path)))
+        header["own_title"] = header.get("own_title") or len({re.sub(r"[\s\\]", "", text) for text in headings}) > 1
     return header, messages, part
 
 

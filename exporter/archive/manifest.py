@@ -54,9 +54,13 @@ def manifest_path(name: str) -> str:
 def read_manifest(root: Path, name: str) -> Manifest | None:
     """Raises ValueError if it is damaged."""
     try:
-        return msgspec.convert(tomllib.loads((root / manifest_path(name)).read_text("utf-8-sig")), Manifest)
+        return decode_manifest((root / manifest_path(name)).read_bytes())
     except FileNotFoundError:
         return None
+
+
+def decode_manifest(data: bytes) -> Manifest:
+    return msgspec.convert(tomllib.loads(data.decode("utf-8-sig")), Manifest)
 
 
 def encode_manifest(manifest: Manifest) -> bytes:

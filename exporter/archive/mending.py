@@ -17,7 +17,7 @@ def can_mend(old: Stored, new: Conversation | Memory) -> bool:
     *earlier, final = old.parts
     if not final.cut_short or final.broken or old.missing_part or any(p.broken or p.cut_short for p in earlier):
         return True
-    _, marker, tail = (final.edited_body or "").rpartition("\n" + MARKER)
+    _, marker, tail = old.bodies[-1].rpartition("\n" + MARKER)
     if isinstance(new, Memory):
         whole = "\n" + write_prose(new.text) + "\n"
     else:
@@ -30,11 +30,11 @@ def can_mend(old: Stored, new: Conversation | Memory) -> bool:
 def prepare(archive: ArchiveFolder, old: Stored, new: Conversation | Memory) -> None:
     """Keep the damaged files, and take out of `old` the stumps of messages."""
     for part in old.parts:
-        if part.edited_body is not None:
+        if part.edited:
             _keep(archive, old.document.id, part.path)
     if isinstance(old.document, Conversation) and isinstance(new, Conversation):
         keys = {message.key for message in new.messages}
-        suspect = {key for part in old.parts if part.edited_body is not None for key in part.keys}
+        suspect = {key for part in old.parts if part.edited for key in part.keys}
         old.document.messages = [
             m for m in old.document.messages if m.key in keys or m.key not in suspect or (m.blocks and m.key)
         ]

@@ -96,13 +96,33 @@ def continuation(old: Conversation, new: Conversation, last_message: str) -> lis
     if index is None or not count.isdecimal():
         later = [m for m in new.messages if (m.time or "") > (old.updated or "") or not m.time]
     else:
-        last, later = new.messages[index], new.messages[index + 1 :]
+        earlier, last, later = new.messages[:index], new.messages[index], new.messages[index + 1 :]
         # A newer parser can split a block that was written as one.
         written = "".join(b.text for m in old.messages if m.key == key for b in m.blocks if isinstance(b, Text))
         rest = [b for b in last.blocks[int(count) :] if not (isinstance(b, Text | Thinking) and b.text in written)]
         if rest:
             later.insert(0, replace(last, key=f"{key}+{count}", blocks=rest, usage=None))
+        later[:0] = _grown(old, earlier, [*earlier, replace(last, blocks=last.blocks[: int(count)])])
     return [message for message in later if message.key not in present]
+
+
+def _grown(old: Conversation, earlier: list[Message], written: list[Message]) -> Iterator[Message]:
+    """What messages before the last have gained. Calls made side by side are recorded after the first one's result.
+
+    A call that the file lacks was cut by the user only if its result was already written.
+    """
+    archived = {message.key: message.blocks for message in old.messages}
+    settled = {b.call_id for m in old.messages for b in m.blocks if isinstance(b, ToolCall)}
+    settled |= {b.call_id for m in written for b in m.blocks if isinstance(b, ToolResult)}
+    prompts = [index for index, message in enumerate(earlier) if message.role == "user"]
+    for message in earlier[prompts[-1] if prompts else 0 :]:
+        calls = [(index, b.call_id) for index, b in enumerate(message.blocks) if isinstance(b, ToolCall)]
+        if message.key not in archived:
+            if (message.time or "") > (old.updated or ""):
+                yield message
+        elif added := [index for index, id in calls if id not in settled]:
+            start = max((index + 1 for index, _ in calls if index < added[0]), default=added[0])
+            yield replace(message, key=f"{message.key}+{start}", blocks=message.blocks[start:], usage=None)
 
 
 @contextmanager

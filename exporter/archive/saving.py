@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from msgspec import to_builtins
+from msgspec.structs import replace
 
 from exporter.archive import names
 from exporter.archive.hashing import short_hash
@@ -27,27 +28,35 @@ def save(root: Path, document: Conversation | Memory, path: str, before: Stored 
     """Write the whole document at `path`. A message stays in the part that it is in."""
     old = before.parts if before else []
     if isinstance(document, Memory):
-        body = encode(f"{write_title(document.title)}\n{write_prose(document.text)}\n")
+        body = encode(as_written(document, Stored(document, old))[0])
         return _stage(root, Stored(document, old), path, [(body, [""], True)], staged)
     placed = {key: number for number, part in enumerate(old, 1) for key in part.keys}
     bodies = _bodies(document, document.messages, path, {} if before and before.damage else placed)
     return _stage(root, Stored(document, old, end_of(document.messages)), path, bodies, staged)
 
 
-def save_edited(
-    root: Path, stored: Stored, more: list[Message], path: str, bodies: list[str], staged: Staged
-) -> Stored:
-    """Keep the `bodies` that the user edited, under new front matter, and append `more`."""
+def save_edited(root: Path, stored: Stored, more: list[Message], path: str, staged: Staged) -> Stored:
+    """Keep the bodies that the user edited, under new front matter, and append `more`."""
     laid: list[Body] = []
-    for number, (text, part) in enumerate(zip(bodies, stored.parts, strict=True), 2):
-        text = re.sub(r"\n<!-- cx:next -->\n.*\n", _next(path, number), text)  # the file may have moved
+    for number, (text, part) in enumerate(zip(stored.bodies, stored.parts, strict=True), 2):
+        text = re.sub(r"\n<!-- cx:next -->\n+.*\n", _next(path, number), text)  # the file may have moved
         laid.append((encode(text.removesuffix("\n") + "\n"), part.keys, False))
     tail, keys, _ = laid.pop()
     if isinstance(stored.document, Conversation):
-        laid += _bodies(stored.document, more, path, {}, len(bodies), (tail, keys))
+        laid += _bodies(stored.document, more, path, {}, len(stored.parts), (tail, keys))
     else:
         laid.append((tail, keys, True))
     return _stage(root, stored, path, laid, staged, keep_edits=True)
+
+
+def as_written(document: Conversation | Memory, like: Stored) -> list[str]:
+    """The bodies that `document` would have, with its messages in the parts in which `like` has them."""
+    if isinstance(document, Memory):
+        return [f"{write_title(document.title)}\n{write_prose(document.text)}\n"]
+    placed = {key: number for number, part in enumerate(like.parts, 1) for key in part.keys}
+    titled = replace(document, title=like.document.title)
+    path = names.first_path(like.parts[0].path)
+    return [body.decode() for body, _, _ in _bodies(titled, document.messages, path, placed)]
 
 
 def end_of(messages: list[Message]) -> str:
@@ -93,7 +102,7 @@ def _stage(
     old, parts = {names.part_number(part.path): part for part in stored.parts}, []
     for number, (body, keys, last) in enumerate(bodies, 1):
         before = old.get(number)
-        edited = before is not None and keep_edits and before.edited_body is not None
+        edited = before is not None and keep_edits and before.edited
         written = before.written if before and edited else (short_hash(body), len(body))
         added = before.added if before else {}
         header = _header(stored.document, last) | {

@@ -10,6 +10,8 @@ from exporter.cli.progress import showing_progress
 from exporter.commands.sync import sync
 from exporter.errors import ConvexportError
 
+_MOST_NAMED = 20
+
 
 def run(args: argparse.Namespace) -> int:
     with showing_progress() as progress:
@@ -22,8 +24,10 @@ def run(args: argparse.Namespace) -> int:
             print_summary(result.build)
         if result.pulled:
             say(f"Pulled {count(result.pulled, 'changed file')}.")
+        _name("Missing here, so taken back from git (`convexport forget` removes a conversation):", result.recovered)
         for subject in result.commits:
             say(f"Committed: {subject}")
+        _name("Not committed:", [f"{path} ({why})" for path, why in result.not_committed.items()])
         if result.pushed:
             say(f"Pushed to {result.remote}.")
         elif result.remote and not result.failure:
@@ -31,5 +35,12 @@ def run(args: argparse.Namespace) -> int:
         elif not result.failure:
             say("Not pushed: add a private remote with `git remote add origin URL`.")
     if result.failure:
-        raise ConvexportError(f"{result.failure}\nThe build is committed here, and the next sync pushes it.")
+        raise ConvexportError(result.failure)
     return 0
+
+
+def _name(heading: str, lines: list[str]) -> None:
+    if len(lines) > _MOST_NAMED:
+        lines = [*lines[:_MOST_NAMED], f"and {len(lines) - _MOST_NAMED:,} more; --json lists all"]
+    if lines:
+        say("\n  ".join([heading, *lines]))

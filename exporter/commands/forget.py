@@ -1,18 +1,18 @@
 """Takes conversations out of the archive for good."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from msgspec import Struct
 
 from exporter import files, parallel
 from exporter.archive import excluded
 from exporter.archive.catalog import Catalog
-from exporter.archive.entry import Entry
+from exporter.archive.entry import Entry, summarize
 from exporter.archive.folder import FORGOTTEN, ArchiveFolder
 from exporter.archive.hashing import short_hash
 from exporter.archive.manifest import valid_manifests
 from exporter.build import Options, build
-from exporter.model import Text, messages_of
+from exporter.model import Conversation, Text, messages_of
 
 
 class Plan(Struct):
@@ -28,7 +28,9 @@ class Plan(Struct):
 
 def plan(catalog: Catalog, names: list[str]) -> Plan:
     archived = set(catalog.by_id)
-    catalog.by_id = {entry.id: entry for entry in excluded.waiting(catalog.archive)} | catalog.by_id
+    catalog.by_id = {
+        entry.id: entry for entry in (*excluded.waiting(catalog.archive), *_damaged(catalog))
+    } | catalog.by_id
     ids = catalog.with_sub_agents({catalog.find(name).id for name in names})
     entries = [entry for entry in catalog.entries if entry.id in ids]
     sharing, originals = set[str](), set[str]()
@@ -49,6 +51,14 @@ def forget(
         for entry in entries:
             files.write(archive.root / FORGOTTEN / entry.id, b"")
     build(archive.root, Options(site=False, read_sources=False), progress, waiting)
+
+
+def _damaged(catalog: Catalog) -> Iterator[Entry]:
+    """Stand-ins for the files that can't be read, so that they too can be named."""
+    for damage in catalog.damaged:
+        if damage.id:
+            stub = Conversation("", damage.native_id, [], title=damage.path, pinned_id=damage.id)
+            yield summarize(stub, damage.paths, "", 0)
 
 
 def _forks(archive: ArchiveFolder, entries: list[Entry], others: list[Entry]) -> list[Entry]:

@@ -77,6 +77,8 @@ def _work_on(job: Job, tasks: list[Task]) -> list[Archived]:
         outcome = archive_item(context, task)
         results.append(_commit(job, task, outcome))
         context.paths.update({id: saved.entry.paths for id, saved in outcome.saved.items()})
+    if job.catalog.damaged:
+        job.catalog.refresh()  # some may have been written over
     return results
 
 
@@ -88,6 +90,7 @@ def _context(job: Job) -> Context:
 
 def _commit(job: Job, task: Task, outcome: Outcome) -> Archived:
     root, raw = job.archive.root, job.archive.raw
+    job.archive.note_written_anew(outcome.written_anew)
     outcome.staged.commit(root)
     for path in outcome.obsolete:
         (raw / path).unlink(missing_ok=True)

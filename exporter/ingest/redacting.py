@@ -1,20 +1,17 @@
 """Redacts what is already archived, the user's own edits and front matter too."""
 
 from collections.abc import Callable
-from pathlib import Path
 
 from exporter.archive.assets import Assets
-from exporter.archive.loading import Stored, body_of
+from exporter.archive.loading import Stored
 from exporter.archive.markdown import syntax
-from exporter.archive.markdown.writer import write_title
 from exporter.archive.merge import title_following_text
-from exporter.archive.staging import Staged
 from exporter.redact.document import hide_repeats
 from exporter.redact.redactor import Redactor
 from exporter.redact.walk import Rewrite, rewrite, rewrite_value
 
 
-def clean(root: Path, stored: Stored, redact: Redactor, assets: Assets, staged: Staged) -> bool:
+def clean(stored: Stored, redact: Redactor, assets: Assets) -> bool:
     """In place. Returns whether anything was hidden."""
     document, title = stored.document, stored.document.title
     hidden = redact.hidden = {}
@@ -31,28 +28,17 @@ def clean(root: Path, stored: Stored, redact: Redactor, assets: Assets, staged: 
             hide_repeats(document, hidden, asset)
         for part in stored.parts:
             part.added = rewrite_value(part.added, redact)
-        hide_in_edits(root, stored, title, hidden | moved, staged, redact)
+        hide_in_edits(stored, title, hidden | moved, redact)
     finally:
         redact.hidden = None
     return bool(hidden or moved)
 
 
-def hide_in_edits(
-    root: Path,
-    stored: Stored,
-    old_title: str,
-    hidden: dict[str, str],
-    staged: Staged,
-    redact: Callable[[str], str] = str,
-) -> None:
+def hide_in_edits(stored: Stored, old_title: str, hidden: dict[str, str], redact: Callable[[str], str] = str) -> None:
     """An edited conversation is saved from its text, not from the model, so its text must lose what the model lost."""
-    if not stored.edited:
-        return
-    for number, part in enumerate(stored.parts, 1):
-        body = body_of(part, root, staged.writes)
-        cleaned = body.replace(write_title(old_title, number), write_title(stored.document.title, number), 1)
-        if (cleaned := redact(_without(cleaned, hidden))) != body:
-            part.edited_body = cleaned
+    if stored.edited:
+        stored.retitle(old_title)
+        stored.set_bodies([redact(_without(body, hidden)) for body in stored.bodies])
 
 
 def _without(body: str, hidden: dict[str, str]) -> str:

@@ -24,15 +24,15 @@ def remove_unwanted(catalog: Catalog, left_out: Iterable[str] = ()) -> set[str]:
             excluded.put_away(archive, entry, policy.reading)
         for path in reversed(entry.paths):
             files.remove(root / path, root)
-        catalog.drop(entry.id)
-    for damage in catalog.damaged:
-        if damage.id in forgotten:
-            for path in damage.paths:
-                files.remove(root / path, root)
+    wrecks = [damage for damage in catalog.damaged if damage.id in forgotten]
+    for damage in wrecks:
+        for path in damage.paths:
+            files.remove(root / path, root)
     mending.discard(archive, forgotten)
     excluded.discard(archive, forgotten)
-    catalog.drop_missing()
-    return {entry.id for entry in going}
+    if going or wrecks:
+        catalog.refresh()
+    return {entry.id for entry in going} | {damage.id for damage in wrecks if damage.id}
 
 
 def remove_unused_assets(catalog: Catalog) -> None:

@@ -9,18 +9,21 @@ from exporter import projects
 from exporter.activity.titles import derived_title, has_derived_title
 from exporter.archive import bulk, mending, names
 from exporter.archive.assets import Assets
+from exporter.archive.edits import join_front_matter, joined_bodies
 from exporter.archive.entry import Entry
 from exporter.archive.folder import ArchiveFolder
-from exporter.archive.loading import Header, Stored, body_of, load
+from exporter.archive.loading import Stored, load
+from exporter.archive.markdown.formatting import without_reformatting
+from exporter.archive.markdown.reader import is_note
 from exporter.archive.merge import complete, continuation, merge, title_following_text
-from exporter.archive.saving import end_of, save, save_edited
+from exporter.archive.saving import as_written, end_of, save, save_edited
 from exporter.archive.staging import Staged
 from exporter.ingest.policy import Policy
 from exporter.ingest.redacting import clean, hide_in_edits
 from exporter.model import NO_PROJECT, Conversation, Memory, Message
 from exporter.redact.carry import carry_marks
 from exporter.redact.document import hiding, redact_document
-from exporter.redact.walk import rewrite
+from exporter.redact.walk import rewrite, rewrite_value
 from exporter.sources.common.home import Home
 
 Document = Conversation | Memory
@@ -42,6 +45,8 @@ class Updater:
         self.saved: dict[str, Saved] = {}
         self.excluded: set[str] = set()
         self.mended: list[str] = []
+        self.clashes: list[str] = []
+        """Keys of the front matter that two joined files set differently."""
 
     def take(self, new: Document, home: Home, *, rewritten: bool = False, reset: bool = False) -> None:
         """Archive a new reading of a source."""
@@ -68,17 +73,21 @@ class Updater:
         self._carry(old.document, new)
         if isinstance(new, Conversation):
             bulk.slim(new, self._archive.settings.bulk)
+        if reset and isinstance(old.document, Conversation):
+            old.document.messages = [message for message in old.document.messages if not is_note(message)]
         if old.damage and mending.can_mend(old, new):
             mending.prepare(self._archive, old, new)
             self.mended.append(old.damage[0])
             reset = True
+        elif old.edited and not (reset or old.damage) and _reaches(new, old.document):
+            old = self._with_bodies(old, without_reformatting(old.bodies, as_written(new, old)))
         self._update(old, new, rewritten=rewritten, reset=reset, move=move)
 
     def recheck(self, paths: list[str]) -> bool:
         """Apply today's rules to what is archived at `paths`. Returns whether they hid anything more."""
         old = load(self._archive.root, paths, self._staged.writes)
         before, document = names.wording(old.document), old.document
-        hid, project = clean(self._archive.root, old, self._policy.redact, self.assets, self._staged), document.project
+        hid, project = clean(old, self._policy.redact, self.assets), document.project
         self._name_project(document, document.detected_project or project)
         if hid or document.project != project or old.outdated:
             self._update(old, None, move=names.wording(document) != before)
@@ -86,39 +95,66 @@ class Updater:
             self._note(old, old, lost=False)
         return hid
 
-    def join(self, id: str, other: Stored) -> None:
-        """Take in another archived form of the same document, as from another machine. Two sets of edits stay apart."""
+    def join(self, id: str, other: Stored, base: Stored | None) -> bool:
+        """Take in another file of the same document, as from another machine. Returns whether it hid anything more.
+
+        Where people changed the same block differently, both files stay.
+        """
         old = self._stored(id)
-        if old is None or (other.edited and not self._bodies(old).startswith(self._bodies(other))):
-            return
-        before = names.wording(old.document)
-        clean(self._archive.root, other, self._policy.redact, self.assets, self._staged)
-        self._carry(old.document, other.document)
-        title = old.document.title
-        if secrets := self._carry(other.document, old.document):
-            hide_in_edits(self._archive.root, old, title, secrets, self._staged)
-        move = names.wording(old.document) != before
-        if not old.edited and getattr(other.document, "parser", 0) < getattr(old.document, "parser", 0):
+        assert old is not None
+        wordings = [names.wording(each.document) for each in (old, other)]
+        hid = clean(other, self._policy.redact, self.assets)
+        if base:
+            clean(base, self._policy.redact, self.assets)
+        hid |= self._share_marks(old, other, base)
+        move = names.wording(old.document) != wordings[0]
+        bodies = joined_bodies(old, other, base) if other.edited else old.bodies
+        if bodies is None:
+            self._update(old, None, move=move)
+            root, path = self._archive.root, names.first_path(other.parts[0].path)
+            if names.wording(other.document) != wordings[1]:
+                path = names.beside(root, names.path_of(other.document))
+            self.assets.stage(save_edited(root, other, [], path, self._staged).document)
+            return hid
+        self.clashes += join_front_matter(old, other, base)
+        if other.edited:
+            old = self._with_bodies(old, bodies)
+        elif not old.edited and getattr(other.document, "parser", 0) < getattr(old.document, "parser", 0):
             old.document, other.document = other.document, old.document  # the merge prefers a newer parser's form
-        for part, other_part in zip(old.parts, other.parts, strict=False):
-            part.added = _both(part.added, other_part.added)
         for part in other.parts:
             self._staged.remove(self._archive.root, part.path)
         path = names.first_path(old.parts[0].path)
         move = move or path.endswith(names.SECOND) or path == names.path_of(old.document, len(id))
         self._update(old, None if other.edited else other.document, move=move)
+        return hid
+
+    def _share_marks(self, one: Stored, other: Stored, base: Stored | None) -> bool:
+        """What either of the two hides is hidden in all. Returns whether there was any such thing."""
+        forms = [(each, each.document.title) for each in (one, other, base) if each]
+        secrets = self._carry(one.document, other.document) | self._carry(other.document, one.document)
+        for stored, title in forms:
+            hide_in_edits(stored, title, secrets)
+            for part in stored.parts:
+                part.added = rewrite_value(part.added, hiding(secrets))
+        return bool(secrets)
+
+    def _with_bodies(self, old: Stored, bodies: list[str]) -> Stored:
+        """Staged with these bodies, and read again."""
+        root = self._archive.root
+        if bodies == old.bodies:
+            return old
+        old.set_bodies(bodies)
+        stored = save_edited(root, old, [], names.first_path(old.parts[0].path), self._staged)
+        self._note(stored, old, lost=False)
+        return load(root, [part.path for part in stored.parts], self._staged.writes)
 
     def _hide(self, old: Stored, secrets: dict[str, str]) -> bool:
         """A later message can show that an archived word is a secret. Returns whether the file's name must change."""
         document, title, before = old.document, old.document.title, names.wording(old.document)
         with title_following_text(document):
             rewrite(document, hiding(secrets), self.assets.rewrite)
-        hide_in_edits(self._archive.root, old, title, secrets, self._staged)
+        hide_in_edits(old, title, secrets)
         return names.wording(document) != before
-
-    def _bodies(self, stored: Stored) -> str:
-        bodies = (body_of(part, self._archive.root, self._staged.writes) for part in stored.parts)
-        return "".join(body.partition("\n<!-- cx:next")[0] for body in bodies)
 
     def _stored(self, id: str) -> Stored | None:
         paths = self.saved[id].entry.paths if id in self.saved else self._paths.get(id)
@@ -157,8 +193,9 @@ class Updater:
         move = move or document.project != before.project
         path = self._free_path(document) if move else names.first_path(old.parts[0].path)
         if keep_edits:
-            bodies = [body_of(part, root, self._staged.writes) for part in old.parts]
-            stored = save_edited(root, Stored(document, old.parts, last_message), more, path, bodies, self._staged)
+            edited = Stored(document, old.parts, last_message)
+            edited.retitle(before.title)
+            stored = save_edited(root, edited, more, path, self._staged)
         else:
             stored = save(root, document, path, old, self._staged)
         self._note(stored, old, lost)
@@ -187,7 +224,8 @@ class Updater:
         self.saved[entry.id] = saved
 
 
-def _both(own: Header, other: Header) -> Header:
-    """The keys that the user added on two machines. Lists, such as tags, are joined."""
-    lists = {key for key in own.keys() & other.keys() if isinstance(own[key], list) and isinstance(other[key], list)}
-    return other | own | {key: own[key] + [value for value in other[key] if value not in own[key]] for key in lists}
+def _reaches(new: Document, old: Document) -> bool:
+    """Whether `new` can stand for the original of an edited file. A source that is behind would lack its end."""
+    if isinstance(new, Conversation) and isinstance(old, Conversation):
+        return new.parser == old.parser and (complete(new).updated or "") >= (old.updated or "")
+    return True

@@ -56,6 +56,8 @@ class Outcome(Struct):
     unknown_kinds: dict[str, int] = {}
     unknown_places: dict[str, str] = {}
     mended: list[str] = []
+    written_anew: list[str] = []
+    """The ids whose Markdown was missing or damaged."""
     retry: bool = False
     """Something failed that may not fail next time, although the item does not change."""
     obsolete: list[str] = []
@@ -95,6 +97,8 @@ class _Work:
                 for document in reading.parse(self.source, snapshot, notes):
                     self._archive(document, snapshot, rewritten=taken.rewritten or number > 0)
             outcome.saved, outcome.mended = self.updater.saved, self.updater.mended
+            lacking = {id for id in before.conversations if id not in self.context.paths}
+            outcome.written_anew = [id for id in outcome.saved if id in lacking or outcome.mended]
             outcome.left_out |= dict.fromkeys(self.updater.excluded, "excluded")
             if "forgotten" in outcome.left_out.values() or (outcome.left_out and not outcome.saved):
                 self._take_back()

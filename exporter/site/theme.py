@@ -21,7 +21,7 @@ class Theme(Struct):
         settings, default = archive.settings.site, files.shipped("themes") / "default"
         if settings.theme == "default":
             return cls(settings, (default,))
-        own = archive.root / settings.theme
+        own = archive.root / os.path.expanduser(settings.theme)
         if not (own / "templates").is_dir() and not (own / "static").is_dir():
             raise ConvexportError(
                 f"the theme {settings.theme!r} has no templates/ or static/ folder in {own}. "

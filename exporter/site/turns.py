@@ -10,7 +10,7 @@ from exporter.activity.summary import what_was_done
 from exporter.activity.talk import Done, Said
 from exporter.activity.titles import plan_heading
 from exporter.archive.family import Relative
-from exporter.model import Attachment, Block, Image, Message, Text, Thinking, ToolCall, ToolResult
+from exporter.model import NOTE, Attachment, Block, Image, Message, Text, Thinking, ToolCall, ToolResult
 from exporter.search.chunks import TERMINAL_CODES
 from exporter.search.passages import anchor
 from exporter.site import steps
@@ -161,7 +161,7 @@ class PageLayout:
         if message.role == "tool":
             step = Step("other", "Output", one_line(_plain(block.text), 100), [steps.output(block.text)], place)
             return Item("run", "", Run([step]))
-        if message.role != "event":
+        if message.role != "event" or message.kind == NOTE:
             return Item("prose", place, block.text, time=message.time)
         if len(block.text) <= _SHORT_EVENT and "\n" not in block.text.strip():
             return Item("note", place, _plain(block.text))

@@ -1,5 +1,6 @@
 """The one way out of the archive. The settings may be newer than the last build, so they are applied here again."""
 
+import socket
 from functools import cached_property
 
 from msgspec.structs import replace
@@ -30,7 +31,9 @@ class Gate(Catalog):
 
     @cached_property
     def mask(self) -> Mask:
-        return Mask(self._everything.values())
+        machines = (folder.name for folder in self.archive.root.glob("manifest/*/"))
+        hosts = {*machines, self.archive.settings.machine, socket.gethostname().partition(".")[0]} - {""}
+        return Mask(self._everything.values(), hosts)
 
     def find(self, name: str) -> Entry:
         try:

@@ -2,11 +2,12 @@
 
 import os
 import tempfile
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from msgspec import Struct
+from msgspec import Struct, field
 from msgspec.structs import replace
 
 from exporter import parallel
@@ -24,11 +25,13 @@ class MaskedCopy(Struct):
     entries: list[Entry] = []
     left_out: int = 0
     """Images and attachments."""
+    masked: Counter[str] = field(default_factory=Counter)
+    other_homes: set[str] = set()
 
 
 class _Copying(Struct):
     gate: Gate
-    copy: Path
+    copy: ArchiveFolder
     ids: set[str]
     images: bool
 
@@ -43,27 +46,31 @@ def masked_copy(
         theme = site.theme if site.theme == "default" else str(gate.archive.root / os.path.expanduser(site.theme))
         copy.archive.settings.site = replace(site, title=gate.mask(site.title), theme=theme, repository="")
         (root / staging.FOLDER).mkdir(parents=True)
-        context = _Copying(gate, root, {entry.id for entry in entries}, images)
-        for staged, entry, left_out in parallel.run(_copy, context, entries, parallel.cores()):
+        context = _Copying(gate, copy.archive, {entry.id for entry in entries}, images)
+        for staged, one in parallel.run(_copy, context, entries, parallel.cores()):
             staged.commit(root)
-            copy.entries.append(entry)
-            copy.left_out += left_out
+            copy.entries += one.entries
+            copy.left_out += one.left_out
+            copy.masked += one.masked
+            copy.other_homes |= one.other_homes
             progress("Masking", len(copy.entries), len(entries))
         yield copy
 
 
-def _copy(context: _Copying, entry: Entry) -> tuple[staging.Staged, Entry, int]:
+def _copy(context: _Copying, entry: Entry) -> tuple[staging.Staged, MaskedCopy]:
     document, staged, left_out = context.gate.archive.load(entry), staging.Staged(entry.id), 0
-    assets = Assets(context.copy, staged)
+    assets = Assets(context.copy.root, staged)
     document.pinned_id, document.detected_project = document.id, None
     if isinstance(document, Memory):
         document.machine = "this machine"
     else:
         left_out = _detach(document, context, assets)
+    mask = context.gate.mask
+    before = mask.counts.copy()
     document = context.gate.passed(entry, document, masked=True, asset=assets.rewrite)
-    stored = save(context.copy, document, names.path_of(document, len(document.id)), None, staged)
+    stored = save(context.copy.root, document, names.path_of(document, len(document.id)), None, staged)
     assets.stage(document)
-    return staged, stored.entry(), left_out
+    return staged, MaskedCopy(context.copy, [stored.entry()], left_out, mask.counts - before, mask.other_homes)
 
 
 def _detach(conversation: Conversation, context: _Copying, assets: Assets) -> int:

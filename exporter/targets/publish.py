@@ -27,6 +27,16 @@ class Published(Struct):
     memories: int
     left_out: int
     """Images and attachments."""
+    masked: dict[str, int]
+    """How often a `home`, a `login` and a `host` was replaced."""
+    masked_names: dict[str, list[str]]
+    """Which ones were looked for."""
+    other_homes: list[str]
+    """Paths that stay and look like the home of someone whom the archive does not know."""
+    secrets: int
+    not_chosen: int
+    excluded: int
+    """These two count conversations and memories."""
 
 
 def choose(gate: Gate, projects: list[str], ids: list[str]) -> list[Entry]:
@@ -56,7 +66,22 @@ def publish(gate: Gate, entries: list[Entry], target: Path, images: bool, progre
             files.remove(target / path, target)
     _write_list(target, set(paths))
     memories = sum(entry.kind == "memory" for entry in entries)
-    return Published(str(target / "index.html"), len(entries) - memories, memories, copy.left_out)
+    return Published(
+        page=str(target / "index.html"),
+        conversations=len(entries) - memories,
+        memories=memories,
+        left_out=copy.left_out,
+        masked=dict(sorted(copy.masked.items())),
+        masked_names={
+            "home": sorted(gate.mask.homes),
+            "login": sorted(gate.mask.logins),
+            "host": sorted(gate.mask.hosts),
+        },
+        other_homes=sorted(copy.other_homes),
+        secrets=sum(sum(entry.redactions.values()) for entry in copy.entries),
+        not_chosen=len(gate.by_id) - len(entries),
+        excluded=len(gate.refused),
+    )
 
 
 def export_page(gate: Gate, name: str, target: Path, images: bool, only_talk: bool) -> int:

@@ -1,34 +1,60 @@
-"""Markdown back into messages. A scanner for markers, not a Markdown parser; what a person added becomes text."""
+"""Markdown back into messages. A scanner for markers, not a Markdown parser; what a person added becomes a note."""
 
+import re
 from typing import cast, get_args
 
+from exporter.archive.hashing import short_hash
 from exporter.archive.markdown import syntax, views
 from exporter.archive.markdown.calls import read_call
 from exporter.archive.markdown.syntax import Attributes
-from exporter.model import Attachment, Block, Image, Message, Role, Text, Thinking, ToolCall, ToolResult, Usage
+from exporter.model import NOTE, Attachment, Block, Image, Message, Role, Text, Thinking, ToolCall, ToolResult, Usage
 
-_ROLES = get_args(Role)
+_HEADING = re.compile("^## [👤🤖].*", re.MULTILINE)
+_TITLE = re.compile("^# .*", re.MULTILINE)
+ROLES = get_args(Role)
 _OPENING = f"\n{syntax.MARKER}".encode()
 
 
-def read_messages(body: bytes) -> list[Message]:
+def read_messages(body: bytes, edited: bool = False) -> list[Message]:
     """Blocks that stand before any message, as in a memory file, form one with an empty key."""
-    messages: list[Message] = []
     # Decoded whole, one emoji would make every character take four bytes.
-    for piece in body.replace(b"\0", "\ufffd".encode()).split(_OPENING)[1:]:
+    head, *pieces = body.replace(b"\0", "\ufffd".encode()).split(_OPENING)
+    messages: list[Message] = []
+    notes = [_TITLE.sub("", head.decode(errors="replace"), count=1)] if edited else []
+    for piece in pieces:
         line, _, content = piece.decode(errors="replace").partition("\n")
         kind, *words = line.rstrip().removesuffix("-->").rstrip().split(" ")
+        # A formatter puts a blank line after each marker.
         attributes, content = syntax.parse_attributes(words), content.removesuffix("\n")
-        if kind in _ROLES:
-            messages.append(_message(cast(Role, kind), attributes))
-            added = content.partition("\n")[2] if content.startswith("## ") else content
+        content = content.strip("\n") if edited and content.startswith("\n") else content
+        if kind in ROLES:
+            messages += [*_as_messages(notes), _message(cast(Role, kind), attributes)]
+            notes = [_HEADING.sub("", content, count=1)] if edited else []
+        elif kind == NOTE:
+            notes.append(content)
         else:
             if not messages:
-                messages.append(Message("event", []))
-            added = _add_block(messages[-1].blocks, kind, attributes, content)
-        if added.strip():
-            messages[-1].blocks.append(Text(added.strip("\n")))
-    return messages
+                messages += [*_as_messages(notes), Message("event", [])]
+                notes = []
+            notes.append(_add_block(messages[-1].blocks, kind, attributes, content))
+    return messages + _as_messages(notes)
+
+
+def is_note(message: Message) -> bool:
+    return message.kind == NOTE and message.key.startswith(f"{NOTE}-")
+
+
+def title_line(body: bytes) -> str:
+    found = _TITLE.search(body.partition(_OPENING)[0].decode(errors="replace"))
+    return found[0] if found else ""
+
+
+def _as_messages(notes: list[str]) -> list[Message]:
+    """They stand after the message that they were added to."""
+    if not (texts := [note.strip("\n") for note in notes if note.strip()]):
+        return []
+    text = "\n\n".join(texts)
+    return [Message("event", [Text(text)], key=f"{NOTE}-{short_hash(text.encode())}", kind=NOTE)]
 
 
 def _message(role: Role, attributes: Attributes) -> Message:
@@ -47,7 +73,7 @@ def _message(role: Role, attributes: Attributes) -> Message:
 
 
 def _add_block(blocks: list[Block], kind: str, attributes: Attributes, content: str) -> str:
-    """Returns what is left of `content`: all of it where an edit broke the block."""
+    """Returns what is left of `content`. A block that an edit broke becomes text."""
     name, rest = attributes.get("name", ""), content.partition("\n")[2]
     try:
         if kind == "call":
@@ -71,7 +97,8 @@ def _add_block(blocks: list[Block], kind: str, attributes: Attributes, content: 
             else:
                 blocks.append(Thinking(text) if kind == "thinking" else Text(text))
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-        return content
+        blocks.append(Text(content))
+        return ""
     return rest
 
 
@@ -87,4 +114,4 @@ def _text(attributes: Attributes, content: str) -> tuple[str, str]:
     else:
         end = content.rindex(syntax.FOLD_END, start) if folded else len(content)
         text = syntax.reveal(content[start:end])
-    return text, content[end:].removeprefix(syntax.FOLD_END)
+    return text, content[end:].replace(syntax.FOLD_END.strip(), "", 1) if folded else content[end:]

@@ -7,6 +7,7 @@ from urllib.parse import quote, unquote
 from exporter.archive.markdown.controls import has_controls
 
 MARKER = "<!-- cx:"
+NOTE = f"\n{MARKER}note -->\n"
 FOLD_END = "\n\n</details>"
 INLINE_LENGTH = 160
 

@@ -9,15 +9,19 @@ from msgspec.structs import replace
 
 from exporter import parallel
 from exporter.archive.catalog import Catalog
-from exporter.archive.folder import ArchiveFolder
+from exporter.archive.folder import WRITTEN_ANEW, ArchiveFolder
+from exporter.archive.locating import MARK
 from exporter.build import Options, build
 from exporter.commands.sync import outgoing
 from exporter.commands.sync.git import Git, GitError, Upstream
-from exporter.commands.sync.incoming import pull
+from exporter.commands.sync.incoming import Pulled, pull
+from exporter.commands.sync.recovering import recover
 from exporter.errors import ConvexportError
 from exporter.ingest.report import Report
 
 _TRIES = 4
+_PUSHED_LATER = "The build is committed here, and the next sync pushes it."
+_NOT_COMMITTED = "The archive is built, but nothing was committed or pushed. Settle this, and sync again."
 
 
 class Synced(Struct):
@@ -29,45 +33,81 @@ class Synced(Struct):
     remote: str | None = None
     pushed: bool = False
     failure: str | None = None
-    """Why the remote could not be reached. The build is committed all the same."""
+    """Why nothing was pushed, and what became of the build."""
+    recovered: list[str] = []
+    """Files that were missing here, and came back from git."""
+    not_committed: dict[str, str] = {}
+    """Each file that differs from the commit, with the reason."""
 
 
 def sync(
     root: Path, options: Options, progress: parallel.Progress, waiting: Callable[[], None], tell: Callable[[str], None]
 ) -> Synced:
-    """The pull comes first, so that what another machine has hidden or forgotten never reaches a commit here."""
+    """The pull comes first, so that what another machine has hidden or forgotten never reaches the remote from here."""
     git = Git.of_archive(root)
+    if not (root / MARK).exists() and git.content("HEAD", MARK):
+        git.set_files("HEAD", {MARK})
     archive = ArchiveFolder.create(root)
     archive.cache.mkdir(mode=0o700, exist_ok=True)
     result = Synced(Report(str(root)))
     with FileLock(archive.cache / "sync.lock"):
         for attempt in range(_TRIES):
-            upstream = None
+            upstream, pulled, may_commit = None, Pulled(), True
             try:
                 upstream = git.fetch()
-                with archive.locked(waiting):
-                    result.pulled += pull(git, archive, upstream) if upstream and upstream.commit else 0
-            except ConvexportError as error:
-                result.failure = str(error)
-            report = build(root, replace(options, purge=bool(result.pulled)), progress, waiting).report
-            result.build = result.build if attempt else report
+            except GitError as error:
+                result.failure = f"{error}\n{_PUSHED_LATER}"
             with archive.locked(waiting):
-                _commit(git, options.machine, upstream, result, tell)
+                result.recovered += _recover(git, archive, upstream)
+                try:
+                    pulled = _pull(git, upstream)
+                except ConvexportError as error:
+                    result.failure, may_commit = f"{error}\n{_NOT_COMMITTED}", False
+            result.pulled += pulled.files
+            report = build(
+                root, replace(options, purge=bool(pulled.files), bases=pulled.bases), progress, waiting
+            ).report
+            result.build = (
+                replace(result.build, problems=result.build.problems + report.problems) if attempt else report
+            )
+            if may_commit:
+                with archive.locked(waiting):
+                    _commit(git, options.machine, upstream, result, tell)
             if result.failure or not upstream or _push(git, upstream, result, last=attempt == _TRIES - 1):
                 break
     return result
 
 
+def _recover(git: Git, archive: ArchiveFolder, upstream: Upstream | None) -> list[str]:
+    """Also from what was last pushed, since the user may have committed a deletion."""
+    head = git.resolve("HEAD")
+    pushed = git.maybe("merge-base", "HEAD", upstream.commit) if head and upstream and upstream.commit else None
+    paths = recover(git, archive, head) if head else []
+    (archive.cache / WRITTEN_ANEW).unlink(missing_ok=True)
+    return paths + recover(git, archive, pushed) if pushed and pushed != head else paths
+
+
+def _pull(git: Git, upstream: Upstream | None) -> Pulled:
+    """Commits that waited for the remote were made under older rules, so they are made anew."""
+    if upstream is None:
+        return Pulled()
+    git.take_back(outgoing.REPLACEABLE)
+    return pull(git, upstream) if upstream.commit else Pulled()
+
+
 def _commit(
     git: Git, machine: str | None, upstream: Upstream | None, result: Synced, tell: Callable[[str], None]
 ) -> None:
-    archive = ArchiveFolder(git.root)
-    catalog = Catalog(archive, parallel.cores())
-    if changes := outgoing.changes(git, catalog):
-        result.added_bytes += outgoing.check_size(git, catalog, changes, upstream, tell)
-        message = outgoing.message(changes, catalog, machine or archive.settings.machine)
-        git.commit_only(changes, message)
-        result.commits.append(message.partition("\n")[0])
+    catalog = Catalog(ArchiveFolder(git.root), parallel.cores())
+    result.commits, result.added_bytes = [], 0
+    with git.own_index():
+        changes = outgoing.changes(git, catalog)
+    if changes:
+        result.added_bytes = outgoing.check_size(git, catalog, changes, upstream, tell)
+        message = outgoing.message(git, changes, catalog, machine or catalog.archive.settings.machine)
+        git.commit_only(changes, f"{message}\n{outgoing.REPLACEABLE}\n" if git("remote") else message)
+        result.commits = [message.partition("\n")[0]]
+    result.not_committed = outgoing.left_out(git, catalog)
 
 
 def _push(git: Git, upstream: Upstream, result: Synced, last: bool) -> bool:
@@ -82,5 +122,5 @@ def _push(git: Git, upstream: Upstream, result: Synced, last: bool) -> bool:
                 words in str(error) for words in ("fetch first", "fast-forward", "lock ref", "update ref")
             ):
                 return False
-            result.failure = str(error)
+            result.failure = f"{error}\n{_PUSHED_LATER}"
     return True

@@ -2,13 +2,18 @@
 
 import os
 import re
+import shutil
 import subprocess
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 from msgspec import Struct
 
+from exporter.archive import names
+from exporter.archive.loading import DamagedFileError, Stored, read_files
 from exporter.archive.locating import MARK
 from exporter.errors import ConvexportError
 
@@ -26,6 +31,9 @@ class Upstream(Struct):
     commit: str | None
     """None while the remote does not have the branch."""
     on_github: bool
+
+    def __str__(self) -> str:
+        return f"{self.remote}/{self.branch}"
 
 
 class Git:
@@ -52,16 +60,14 @@ class Git:
                 git._environment |= {f"GIT_{role}_NAME": "convexport", f"GIT_{role}_EMAIL": "convexport@localhost"}
         return git
 
-    def __call__(self, *arguments: str, paths: Iterable[str] = (), text: str = "", index: str | None = None) -> str:
+    def __call__(self, *arguments: str, paths: Iterable[str] = (), text: str = "") -> str:
         """`text`, or else the NUL-separated `paths`, go to its standard input."""
-        return os.fsdecode(
-            self._run(*arguments, data=os.fsencode(text or "".join(f"{p}\0" for p in paths)), index=index)
-        )
+        return os.fsdecode(self._run(*arguments, data=os.fsencode(text or "".join(f"{p}\0" for p in paths))))
 
-    def _run(self, *arguments: str, data: bytes = b"", index: str | None = None) -> bytes:
-        environment = self._environment | ({"GIT_INDEX_FILE": index} if index else {})
+    def _run(self, *arguments: str, data: bytes = b"") -> bytes:
+        command = ["git", "-c", "core.excludesFile=", *arguments]  # a global `tmp/` must not keep a project out
         try:
-            done = subprocess.run(["git", *arguments], cwd=self.root, env=environment, input=data, capture_output=True)
+            done = subprocess.run(command, cwd=self.root, env=self._environment, input=data, capture_output=True)
         except FileNotFoundError:
             raise ConvexportError("`sync` needs the git program, which is not on the PATH.") from None
         if done.returncode:
@@ -110,15 +116,69 @@ class Git:
         if present:
             self("checkout", "--quiet", commit, "--pathspec-from-file=-", "--pathspec-file-nul", paths=present)
 
-    def commit_only(self, paths: Iterable[str], message: str) -> None:
-        """Through an index of its own, so that whatever the user has staged stays out and stays staged."""
-        paths, update = sorted(paths), ("update-index", "--add", "--remove", "-z", "--stdin")
+    @contextmanager
+    def own_index(self) -> Iterator[None]:
+        """Meanwhile git does not see what the user has staged. That stays out of commits, and stays staged."""
+        before, environment = self.head_or_nothing(), self._environment
+        real = self.root / self("rev-parse", "--git-path", "index").strip()
         with tempfile.TemporaryDirectory(prefix="convexport-") as scratch:
             index = os.path.join(scratch, "index")
-            self("read-tree", self.head_or_nothing(), index=index)
-            self(*update, paths=paths, index=index)
-            self("commit", "--quiet", "--file=-", text=message, index=index)
-        self(*update, paths=paths)
+            if real.exists():
+                shutil.copy2(real, index)  # with its record of which files are unchanged
+            self._environment = environment | {"GIT_INDEX_FILE": index}
+            try:
+                self("read-tree", "--reset", before)
+                self.maybe("update-index", "-q", "--refresh")
+                yield
+            finally:
+                self._environment = environment
+                self._follow(before)
+
+    def _follow(self, before: str) -> None:
+        """Bring the user's index in step with what has changed in HEAD since the commit `before`."""
+        words = self("diff-tree", "-r", "-z", "--no-renames", before, self.head_or_nothing()).split("\0")
+        changed = [(change.split(), path) for change, path in zip(words[::2], words[1::2], strict=False)]
+        if changed:
+            rows = [f"{change[1]} {change[3]}\t{path}" for change, path in changed]
+            self("update-index", "-z", "--index-info", paths=rows)
+
+    def commit_only(self, paths: Iterable[str], message: str) -> None:
+        with self.own_index():
+            self("update-index", "--add", "--remove", "-z", "--stdin", paths=sorted(paths))
+            self("commit", "--quiet", "--file=-", text=message)
+
+    def take_back(self, trailer: str) -> None:
+        """Undo the last commits that have this line and that no remote has. Their changes stay in the folder."""
+        unpushed = set((self.maybe("rev-list", "--no-merges", "HEAD", "--not", "--remotes") or "").split())
+        head = commit = self.resolve("HEAD")
+        while commit in unpushed and trailer in self("cat-file", "commit", commit).splitlines():
+            commit = self.resolve(f"{commit}~")
+        if commit != head:
+            with self.own_index():
+                self("update-ref", *(("HEAD", commit) if commit else ("-d", "HEAD")))
+
+    def merged_text(self, ours: bytes, base: bytes, theirs: bytes, *options: str) -> bytes | None:
+        """None if both changed the same lines."""
+        with tempfile.TemporaryDirectory(prefix="convexport-") as scratch:
+            paths = [Path(scratch, name) for name in ("ours", "base", "theirs")]
+            for path, data in zip(paths, (ours, base, theirs), strict=True):
+                path.write_bytes(data)
+            try:
+                return self._run("merge-file", "--stdout", *options, *map(str, paths))
+            except GitError:
+                return None
+
+    def stored(self, commit: str, paths: list[str]) -> Stored | None:
+        """The document that has these files in `commit`. None if they are no conversation or memory."""
+        try:
+            return read_files((path, partial(self._run, "cat-file", "blob", f"{commit}:./{path}")) for path in paths)
+        except (DamagedFileError, GitError):
+            return None
+
+    def documents(self, commit: str) -> dict[str, list[str]]:
+        """The Markdown files that `commit` has of each document, under the path of its first."""
+        paths = self("ls-tree", "-r", "-z", "--name-only", commit, "--", "conversations", "memories").split("\0")
+        return names.grouped(path for path in paths if path.endswith(".md"))
 
     def fetch(self) -> Upstream | None:
         """None if there is no remote."""

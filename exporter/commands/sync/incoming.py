@@ -5,51 +5,66 @@ beside it under another name; the build then joins the two, as it does with any 
 """
 
 import os
-import tomllib
 from collections.abc import Iterable
+from pathlib import Path
 
-import msgspec
+from msgspec import Struct
 
-from exporter import files, settings
+from exporter import files
 from exporter.archive import names
-from exporter.archive.folder import ArchiveFolder
-from exporter.archive.manifest import Manifest, encode_manifest
+from exporter.archive.loading import Stored
+from exporter.archive.manifest import decode_manifest, encode_manifest
+from exporter.commands.sync import own_files
 from exporter.commands.sync.git import Git, GitError, Upstream
-from exporter.commands.sync.outgoing import OWN_FILES
 from exporter.errors import ConvexportError
 from exporter.redact.marks import OPENING
 
+_NEVER_BY_LINE = ("assets/", "forgotten/", "manifest/")
 
-def pull(git: Git, archive: ArchiveFolder, upstream: Upstream) -> int:
-    """Returns how many files the other side had changed."""
-    root, theirs, head = archive.root, str(upstream.commit), git.head_or_nothing()
+
+class Pulled(Struct):
+    files: int = 0
+    bases: dict[str, Stored] = {}
+    """For each conversation that both sides changed, the version that both started from."""
+
+
+def pull(git: Git, upstream: Upstream) -> Pulled:
+    """If it raises, the folder holds all that it held."""
+    root, theirs, head = git.root, str(upstream.commit), git.head_or_nothing()
     base = git.maybe("merge-base", head, theirs) or git.empty_tree()
     if base == theirs:
-        return 0
-    incoming, unsaved = git.changes(base, theirs), git.changes(head)
-    ours = git.changes(base, head) | unsaved
-    both = incoming.keys() & ours.keys()
-    _settle_own_files(git, theirs, both.intersection(OWN_FILES, unsaved))
+        return Pulled()
+    with git.own_index():
+        incoming, unsaved = git.changes(base, theirs), git.changes(head)
+        ours = git.changes(base, head) | unsaved
+        both = {path for path in incoming if (root / path).is_file() and (path in ours or incoming[path] == "A")}
+        own = {path: own_files.merged(git, path, base, theirs) for path in both.intersection(own_files.OWN_FILES)}
 
-    documents = _documents(incoming) & _documents(ours)
-    settled = {path for path in (*incoming, *ours) if names.first_path(path) in documents}
-    settled |= {path for path in both if path.startswith(("assets/", "forgotten/", "manifest/"))}
-    kept = {p: (root / p).read_bytes() for p in settled if not p.endswith(".md") and (root / p).is_file()}
-    aside = {first: _set_aside(archive, first) for first in documents}
-    try:
-        git.set_files(git.head_or_nothing(), settled & unsaved.keys())
-        _merge(git, theirs, settled)
-    finally:
-        for path, data in kept.items():
-            in_both = path.startswith("manifest/") and (root / path).exists()
-            files.write_if_changed(root / path, _joined(data, (root / path).read_bytes()) if in_both else data)
-        for first, parts in aside.items():
-            if (root / first).exists():
-                continue
+        documents = _documents(incoming) & _documents([*ours, *both])
+        settled = {path for path in (*incoming, *ours) if names.first_path(path) in documents} | own.keys()
+        settled |= {p for p in incoming if (p in ours or p in both) and p.startswith(_NEVER_BY_LINE)}
+        settled |= {p for p in both - settled if files.holds(root / p, git.content(theirs, p) or b"")}
+        kept = {p: (root / p).read_bytes() for p in settled if not _documents([p]) and (root / p).is_file()}
+        aside = {first: _set_aside(root, first) for first in documents}
+        try:
+            git.set_files(head, settled)
+            _merge(git, upstream, settled)
+            kept |= own
+        finally:
+            _put_back(root, kept, aside)
+    earlier = (git.stored(base, paths) for first, paths in git.documents(base).items() if first in documents)
+    return Pulled(len(incoming), {stored.document.id: stored for stored in earlier if stored})
+
+
+def _put_back(root: Path, kept: dict[str, bytes], aside: dict[str, dict[str, str]]) -> None:
+    for path, data in kept.items():
+        in_both = path.startswith("manifest/") and (root / path).exists()
+        files.write_if_changed(root / path, _joined(data, (root / path).read_bytes()) if in_both else data)
+    for first, parts in aside.items():
+        if not (root / first).exists():
             for path, waiting in parts.items():
                 (root / path).parent.mkdir(parents=True, exist_ok=True)
                 os.replace(root / waiting, root / path)
-    return len(incoming)
 
 
 def _documents(paths: Iterable[str]) -> set[str]:
@@ -57,45 +72,33 @@ def _documents(paths: Iterable[str]) -> set[str]:
     return {names.first_path(path) for path in own if not path.endswith("/README.md")}
 
 
-def _settle_own_files(git: Git, theirs: str, paths: set[str]) -> None:
-    """Settings that are the defaults, or the same as theirs, give way. Others are committed, for git to merge."""
-    default = files.shipped(settings.SHARED).read_bytes()
-    paths = {path for path in paths if (git.root / path).is_file()}
-    giving_way = {path for path in paths if (git.root / path).read_bytes() in (git.content(theirs, path), default)}
-    git.set_files(git.head_or_nothing(), giving_way)
-    if paths - giving_way:
-        git.commit_only(paths - giving_way, "Change the archive's settings")
-
-
-def _set_aside(archive: ArchiveFolder, first: str) -> dict[str, str]:
+def _set_aside(root: Path, first: str) -> dict[str, str]:
     """Copy a document's files."""
-    folder, name = (archive.root / first).parent, names.beside(archive.root, first)
+    folder, name = (root / first).parent, names.beside(root, first)
     paths = [f"{first.rpartition('/')[0]}/{file.name}" for file in folder.glob("*.md")]
     parts = {path: names.part_path(name, names.part_number(path)) for path in paths if names.first_path(path) == first}
     for path, copy in parts.items():
-        files.write(archive.root / copy, (archive.root / path).read_bytes())
+        files.write(root / copy, (root / path).read_bytes())
     return parts
 
 
-def _merge(git: Git, theirs: str, settled: set[str]) -> None:
+def _merge(git: Git, upstream: Upstream, settled: set[str]) -> None:
+    theirs = str(upstream.commit)
     # A renamed conversation must not be taken for one to merge line by line.
     how = ("--no-commit", "--ff", "--no-autostash", "--allow-unrelated-histories", "-s", "recursive", "-Xno-renames")
     try:
         git("merge", "--quiet", *how, theirs)
-    except GitError:
+    except GitError as error:
         if not git.resolve("MERGE_HEAD"):
-            raise
+            raise ConvexportError(f"{error}\nMove your versions of these files out of the way.") from None
     if not git.resolve("MERGE_HEAD"):
         return
     try:
         git.set_files(theirs, settled)
-        if git.content(theirs, settings.SHARED) == files.shipped(settings.SHARED).read_bytes() and git(
-            "ls-files", "-u", "--", settings.SHARED
-        ):
-            git.set_files("HEAD", {settings.SHARED})
         if conflicts := git("diff", "--name-only", "--diff-filter=U").split("\n")[:-1]:
             raise ConvexportError(
-                f"both machines changed {', '.join(conflicts)}. Run `git pull`, settle it, commit, and sync again."
+                f"both machines changed {', '.join(conflicts)}. Keep a copy of your version, take theirs with "
+                f"`git checkout {upstream} -- FILE`, and put your changes back in after the next sync."
             )
         git("commit", "--quiet", "--message=Merge what other machines archived")
     except ConvexportError:
@@ -106,7 +109,7 @@ def _merge(git: Git, theirs: str, settled: set[str]) -> None:
 def _joined(ours: bytes, theirs: bytes) -> bytes:
     """Two machines write one manifest only if they have one name, or if one redacted a path in the other's."""
     try:
-        own, other = (msgspec.convert(tomllib.loads(data.decode()), Manifest) for data in (ours, theirs))
+        own, other = decode_manifest(ours), decode_manifest(theirs)
     except ValueError:
         return ours
     redacted = {copy.sha256: copy for copy in other.copies if OPENING in copy.path}

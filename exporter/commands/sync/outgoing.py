@@ -1,18 +1,22 @@
 """What a sync commits: which files, how large they are, and the message."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 
 from exporter import settings
+from exporter.archive import excluded, names
 from exporter.archive.assets import ASSET
 from exporter.archive.catalog import Catalog
-from exporter.archive.locating import MARK
 from exporter.commands.sync.git import Changes, Git, Upstream
+from exporter.commands.sync.own_files import OWN_FILES
 from exporter.errors import ConvexportError
 
-OWN_FILES = (MARK, settings.SHARED, ".gitignore", ".gitattributes")
+REPLACEABLE = "Replaceable-until-pushed: yes"
+"""Ends the message of a commit that a later sync may make anew, under the rules that it has fetched by then."""
+_ID_IN_NAME = re.compile(r"-([0-9a-f]{8})(?:[0-9a-f]{8})?(?:\.ours)*\.md$")
 
 # GitHub's limits. A warning comes at four fifths of each.
 FILE_WARNING = 50 << 20
@@ -30,12 +34,22 @@ def changes(git: Git, catalog: Catalog) -> Changes:
     def is_ours(path: str, status: str) -> bool:
         top = path.partition("/")[0]
         if top in ("conversations", "memories"):
-            return path in documents or (status == "D" and path.endswith(".md"))
+            return path in documents or (status == "D" and path.endswith(".md") and bool(_short_id(git, path)))
         if top == "forgotten":
             return len(path) == len("forgotten/") + 16
         return path in OWN_FILES or bool(ASSET.fullmatch(path)) or (top == "manifest" and path.endswith(".toml"))
 
     return {path: status for path, status in git.changes(git.head_or_nothing()).items() if is_ours(path, status)}
+
+
+def left_out(git: Git, catalog: Catalog) -> dict[str, str]:
+    """After the commit: the files that differ from it, each with the reason."""
+    damaged = {path for damage in catalog.damaged for path in damage.paths}
+    damaged.update(path for e in (*catalog.by_id.values(), *catalog.duplicates) if e.damage for path in e.paths)
+    found = {p: "damaged" if p in damaged else "not the archive's own" for p in git.changes(git.head_or_nothing())}
+    folders = ("conversations", "memories", "assets", "forgotten", "manifest", *OWN_FILES)
+    ignored = git("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--", *folders).split("\0")[:-1]
+    return found | dict.fromkeys(ignored, "ignored by git")
 
 
 def check_size(
@@ -65,21 +79,41 @@ def check_size(
     return total
 
 
-def message(changed: Changes, catalog: Catalog, machine: str) -> str:
+def message(git: Git, changed: Changes, catalog: Catalog, machine: str) -> str:
     """Counts, and no titles: a commit message can't be redacted or forgotten later."""
+    gone = {_short_id(git, path) for path, status in changed.items() if status == "D" and _is_first_part(path)}
     counts: Counter[str] = Counter()
     sources: Counter[str] = Counter()
     for entry in catalog.by_id.values():
         if any(path in changed for path in entry.paths):
-            is_new = changed.get(entry.paths[0]) == "A"
-            counts["memory" if entry.kind == "memory" else "new" if is_new else "updated"] += 1
+            if changed.get(entry.paths[0]) == "A" and entry.id[:8] in gone:
+                counts["moved"] += 1
+            else:
+                is_new = changed.get(entry.paths[0]) == "A"
+                counts["memory" if entry.kind == "memory" else "new" if is_new else "updated"] += 1
             sources[entry.source] += 1
+    counts["excluded"] = sum(id[:8] in gone for id in excluded.waiting_ids(catalog.archive))
     counts["forgotten"] = sum(path.startswith("forgotten/") and status == "A" for path, status in changed.items())
-    parts = [f"{counts[kind]:,} {kind}" for kind in ("new", "updated", "forgotten") if counts[kind]]
+    parts = [
+        f"{counts[kind]:,} {kind}" for kind in ("new", "updated", "moved", "excluded", "forgotten") if counts[kind]
+    ]
     if memories := counts["memory"]:
         parts.append(f"{memories:,} {'memory' if memories == 1 else 'memories'}")
-    subject = f"Archive from {machine}: {', '.join(parts) or 'settings and manifest'}"
+    tops = sorted({"settings" if path in OWN_FILES else path.partition("/")[0] for path in changed})
+    subject = f"Archive from {machine}: {', '.join(parts) or 'changes to ' + ', '.join(tops)}"
     return "\n".join([subject, "", *(f"{source}: {number:,}" for source, number in sorted(sources.items()))]) + "\n"
+
+
+def _is_first_part(path: str) -> bool:
+    return path.endswith(".md") and names.first_path(path) == path
+
+
+def _short_id(git: Git, path: str) -> str:
+    """Of a file that the last commit has."""
+    if named := _ID_IN_NAME.search(path):
+        return named[1]
+    stored = git.stored("HEAD", [path])
+    return stored.document.id[:8] if stored else ""
 
 
 def _size_of(folder: Path) -> int:
