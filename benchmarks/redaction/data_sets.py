@@ -79,6 +79,32 @@ def _examples(rules: Iterable[dict[str, Any]]) -> Iterator[Sample]:
                     yield Sample(f"{rule['id']}-{number}.txt", text, {span: rule["name"]})
 
 
+def secretlint(checkout: Path) -> Iterator[Sample]:
+    """What the snapshot tests of its widest preset expect."""
+    for file in sorted(checkout.glob("packages/@secretlint/*-preset-canary/test/snapshots/*/*/output.json")):
+        result = json.loads(file.read_text("utf-8"))
+        sample = Sample(f"{file.parent.parent.name}-{file.parent.name}.txt", result.get("sourceContent") or "")
+        for message in result["messages"]:
+            start, end = message["range"]
+            if 0 <= start < end <= len(sample.text):
+                sample.secrets[start, end] = message["messageId"]
+        if sample.secrets:
+            yield sample
+
+
+def trufflehog(checkout: Path) -> Iterator[Sample]:
+    """The cases of its detectors' tests that spell out an input, and the secrets wanted of it that stand in it."""
+    case = re.compile(r"input:\s+`([^`]*)`,\s+want:\s+\[\]string\{(.*?)\},\n", re.DOTALL)
+    for file in sorted(checkout.glob("pkg/detectors/**/*_test.go")):
+        for number, (text, wanted) in enumerate(case.findall(file.read_text("utf-8"))):
+            sample = Sample(f"{file.stem}-{number}.txt", text)
+            for secret in re.findall(r'"([^"\n]+)"', wanted):
+                if (start := text.find(secret)) >= 0:
+                    sample.secrets[start, start + len(secret)] = file.stem
+            if sample.secrets:
+                yield sample
+
+
 def transcripts(folder: Path) -> Iterator[Sample]:
     """Each distinct string of each transcript, but for the opaque blobs that are never archived."""
     for file in sorted(folder.rglob("transcript.*")):
@@ -103,4 +129,7 @@ def code(folder: Path) -> Iterator[Sample]:
             yield Sample(file.relative_to(folder).as_posix(), file.read_text("utf-8", "replace"))
 
 
-READERS = {reader.__name__: reader for reader in (credsweeper, noseyparker, kingfisher, transcripts, code)}
+READERS = {
+    reader.__name__: reader
+    for reader in (credsweeper, noseyparker, kingfisher, secretlint, trufflehog, transcripts, code)
+}

@@ -1,10 +1,10 @@
-"""Measures the built-in rules beside detect-secrets, for the tables of docs/redaction.md."""
+"""Measures the built-in rules beside gitleaks, for the tables of docs/redaction.md."""
 
 import argparse
-import sys
+import json
+import subprocess
 import tempfile
 import time
-from collections.abc import Iterator
 from pathlib import Path
 
 from data_sets import READERS, Sample, half_of
@@ -17,23 +17,21 @@ def lines_of(text: str, start: int, end: int) -> set[int]:
     return set(range(first, first + text.count("\n", start, end - 1) + 1))
 
 
-def refuse_network(event: str, _: object) -> None:
-    if event in ("socket.connect", "socket.getaddrinfo"):
-        raise RuntimeError("a found secret must not be tried anywhere")
-
-
-def peer_lines(samples: list[Sample]) -> Iterator[set[int]]:
-    """detect-secrets names lines, not places. It runs with its default plugins and without verification."""
-    from detect_secrets.core.scan import scan_file
-    from detect_secrets.settings import default_settings
-
-    sys.addaudithook(refuse_network)
-    with default_settings() as settings, tempfile.TemporaryDirectory() as folder:
-        settings.disable_filters("detect_secrets.filters.common.is_ignored_due_to_verification_policies")
-        for sample in samples:
-            file = Path(folder, Path(sample.name).name.replace("transcript.jsonl", "transcript.txt"))
-            file.write_text(sample.text, "utf-8", "replace")
-            yield {secret.line_number for secret in scan_file(str(file))}
+def peer_lines(samples: list[Sample]) -> list[set[int]]:
+    """The gitleaks on the PATH, with its default rules."""
+    flagged: list[set[int]] = [set() for _ in samples]
+    with tempfile.TemporaryDirectory() as folder:
+        texts, report = Path(folder, "texts"), Path(folder, "report.json")
+        texts.mkdir()
+        for number, sample in enumerate(samples):
+            (texts / f"{number}.txt").write_text(sample.text, "utf-8", "replace")
+        subprocess.run(
+            ["gitleaks", "dir", texts, "--report-path", report, "--exit-code=0", "--log-level=error", "--no-banner"],
+            check=True,
+        )
+        for found in json.loads(report.read_text("utf-8")):
+            flagged[int(Path(found["File"]).stem)].update(range(found["StartLine"], found["EndLine"] + 1))
+    return flagged
 
 
 def count_flagged(name: str, samples: list[Sample], flagged: list[set[int]], show: bool) -> None:
@@ -73,6 +71,7 @@ def main() -> None:
     samples = [sample for sample in READERS[args.data](args.folder) if args.half in (None, half_of(sample.name))]
     size = sum(len(sample.text.encode("utf-8", "replace")) for sample in samples) / 1e6
     print(f"{len(samples)} texts, {size:.2f} MB, {sum(len(sample.secrets) for sample in samples)} labelled secrets")
+    scanner.find("0" * 40)  # loads the rules
     started = time.process_time()
     finds = [scanner.find(sample.text, sample.key) for sample in samples]
     print(f"convexport: {size / max(1e-6, time.process_time() - started):.0f} MB per CPU second")
@@ -83,7 +82,7 @@ def main() -> None:
     ]
     count_flagged("convexport", samples, flagged, args.show)
     if not args.no_peer:
-        count_flagged("detect-secrets", samples, list(peer_lines(samples)), args.show)
+        count_flagged("gitleaks", samples, peer_lines(samples), args.show)
 
 
 if __name__ == "__main__":

@@ -22,7 +22,7 @@ def revealed(manifest: Manifest, raw: RawCopies) -> tuple[Manifest, dict[str, st
 
 
 def concealed(manifest: Manifest, policy: Policy, shown: dict[str, str]) -> Manifest:
-    copies = (replace(copy, path=policy.redact(shown.get(copy.path, copy.path))) for copy in manifest.copies)
+    copies = (replace(copy, path=policy.redact(shown.get(copy.path, copy.path), "copy")) for copy in manifest.copies)
     return replace(manifest, copies=list(dict.fromkeys(copies)))
 
 

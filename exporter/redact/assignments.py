@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from exporter.redact.names import TRIGGERS, Holds, holds, is_secret
 from exporter.redact.rule import Rule, Span, line_before
-from exporter.redact.values import is_random, wordiness
+from exporter.redact.values import is_random, is_scrambled, wordiness
 
 _NAME_CHARACTERS = string.ascii_letters + string.digits + "_-."
 _QUOTE = r"""\\{0,7}["'`]"""
@@ -25,6 +25,14 @@ _ASSIGNMENT = rf"""(?x)
 _QUOTED = re.compile(r"""(?:[bruf@]|\$)?(\\{0,7})("{3}|["'`“])""")
 _BARE = re.compile(r"(?:[!#-&(-9;<?-_a-~]*+[:=>]*+){1,6}")
 """ASCII up to a space or a quote. It ends after a few signs, or `key=key=key=` would be read over and over."""
+_WHOLE_QUOTED = re.compile(r"""(["'])((?:\\.|(?!\1)\S){1,300}+)\1""")
+_WHOLE_WORD = re.compile(r"[!-~]{1,301}+")
+_NEXT_NAME = re.compile(r"[;&,][A-Za-z_]{4,}=|^[^\"']*[\"'],?$")
+_NEXT_LINE = rf"""(?x)
+    (?P<name>[\w.-]{{1,40}}+)(?:{_QUOTE}|\*\*)?[ ]?(?:[ ]is)?[:=](?:\*\*|[ ]?[(\\])?[ \t]{{0,8}}+\r{{0,3}}\n
+    (?:\r{{0,3}}\n)?(?:```\w{{0,10}}\r{{0,3}}\n)?(?:[ ]{{0,8}}\d{{1,7}}[→\t])?[+-]?[ \t]{{0,60}}+
+    (?P<quote>{_QUOTE})?(?P<value>[\w+/=.~-]{{16,500}}+)(?=(?:{_QUOTE})?[,;)]{{0,2}}[ \t]{{0,8}}(?:[\r\n]|$))
+"""
 _BLOCK = re.compile(r"[|>]-?\s{1,80}")
 _NEXT_SETTING = re.compile(r"[;&,](?=[A-Za-z_][\w.-]{0,30}=|amp;|quot;)|;(?=[A-Z][a-z]+$)|&&$|</|\\[\\u]")
 _CODE = re.compile(
@@ -51,12 +59,44 @@ def _assignment(found: re.Match[str]) -> Iterator[Span]:
         return
     if holder is Holds.MAYBE and (name.startswith("--") or text[start - 1 : start] in ("?", "&")):
         holder = Holds.API_KEY
+    if name == "PASS" and found["sign"] == ":":  # a test's result
+        return
+    if holder is not Holds.MAYBE and found["sign"] and (span := _scrambled_value(found, start, name)):
+        yield *span, holder.kind
+        return
     begin, end, quoted = _value(text, found.end())
     value = text[begin:end]
     if len(value) < 4 or not is_secret(holder, name, value):
         return
     if _is_assigned(found, start, name, value, quoted) and (quoted or _is_literal(found, start, name, value, end)):
         yield begin, end, holder.kind
+
+
+def _scrambled_value(found: re.Match[str], start: int, name: str) -> tuple[int, int] | None:
+    """In an env file, or in quotes, a value may hold any sign."""
+    text = found.string
+    if (quoted := _WHOLE_QUOTED.match(text, found.end())) and is_scrambled(quoted[2]):
+        return quoted.span(2)
+    in_env_form = name.isupper() and text[found.end("name")] == "="
+    word = _WHOLE_WORD.match(text, found.end("name") + 1 if in_env_form else found.end())
+    if not word or not is_scrambled(word[0]) or (quoted and len(quoted[0]) >= len(word[0]) - 1):
+        return None
+    before = line_before(text, start, 40)
+    own_line = _LINE_START.search(before.removesuffix("export ")) and _LINE_END.match(text, word.end())
+    if in_env_form and (own_line or before.endswith(" ")) and not _NEXT_NAME.search(word[0]):
+        return word.span()
+    is_code = word[0].endswith((",", ";")) and wordiness(word[0]) > 0.5 and _CODE.match(word[0])
+    return word.span() if own_line and found["sign"] == ":" and not is_code else None
+
+
+def _on_the_next_line(found: re.Match[str]) -> Iterator[Span]:
+    """A label, or a long line that was wrapped."""
+    holder = holds(line_before(found.string, found.end("name"), 60))
+    value = found["value"]
+    if holder is None or holder is Holds.MAYBE or _NAMED_SO.search(value) or re.search(r"\.[a-z]+\.|=[^=]", value):
+        return
+    if is_random(value) and (found["quote"] or re.search(r"\d", value)):
+        yield *found.span("value"), holder.kind
 
 
 def _value(text: str, start: int) -> tuple[int, int, bool]:
@@ -136,5 +176,6 @@ def _signature(found: re.Match[str]) -> Iterator[Span]:
 
 RULES = [
     Rule(TRIGGERS, _ASSIGNMENT, _assignment),
+    Rule(TRIGGERS, _NEXT_LINE, _on_the_next_line),
     Rule(["sig=", "signature="], r"(?:(?<=[?&;])|(?<=Amz-)|(?<=Goog-))(?:sig|Signature)=([\w%+/=~-]{24,})", _signature),
 ]

@@ -2,14 +2,15 @@
 
 import re
 
+from ahocorasick_rs import BytesAhoCorasick, MatchKind
+
 from exporter.model import Conversation, Memory
 from exporter.redact.marks import OPENING
 from exporter.redact.redactor import Redactor
 from exporter.redact.walk import Rewrite, RewriteAsset, rewrite
 
 # Long, and no mere word or number: hiding "postgres" everywhere because it is also the password would ruin the text.
-_DISTINCTIVE = re.compile(r"(?=.*[A-Za-z])(?=.*\d)\S{10,200}")
-_MOST = 200
+_DISTINCTIVE = re.compile(r"(?=.*[A-Za-z])(?=.*\d)\S{10,}")
 
 
 def redact_document(document: Conversation | Memory, redact: Redactor, asset: RewriteAsset | None) -> dict[str, str]:
@@ -24,20 +25,22 @@ def redact_document(document: Conversation | Memory, redact: Redactor, asset: Re
 
 def hide_repeats(document: Conversation | Memory, found: dict[str, str], asset: RewriteAsset | None) -> dict[str, str]:
     """In place. Returns those of the `found` secrets that it has looked for."""
-    secrets = dict(
-        [pair for pair in found.items() if _DISTINCTIVE.fullmatch(pair[0]) and OPENING not in pair[0]][:_MOST]
-    )
+    secrets = {text: mark for text, mark in found.items() if _DISTINCTIVE.fullmatch(text) and OPENING not in text}
     if secrets:
         rewrite(document, hiding(secrets), asset)
     return secrets
 
 
 def hiding(secrets: dict[str, str]) -> Rewrite:
-    longest_first = sorted(secrets, key=len, reverse=True)
+    """One pass over a text, however many secrets there are."""
+    marks = [mark.encode() for mark in secrets.values()]
+    finder = BytesAhoCorasick([text.encode(errors="surrogatepass") for text in secrets], MatchKind.LeftmostLongest)
 
     def hide(text: str, field: str) -> str:
-        for secret in longest_first:
-            text = text.replace(secret, secrets[secret])
-        return text
+        data, pieces, position = text.encode(errors="surrogatepass"), [], 0
+        for index, start, end in finder.find_matches_as_indexes(data):
+            pieces += [data[position:start], marks[index]]
+            position = end
+        return b"".join([*pieces, data[position:]]).decode(errors="surrogatepass") if pieces else text
 
     return hide

@@ -25,6 +25,9 @@ TRIGGERS = word_set("""
     pass pwd pswd _pw pw: pw= psk bearer secret token key auth credential creds _pat salt 密码 密钥
 """)
 
+PASSWORD_FIELD = re.compile(r"(?i)pass(?:word|wd|phrase|code)|\bpwd\b|密码")
+"""In the label or the selector of a form's field."""
+
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|密[码钥]")
 _QUALIFIERS = word_set("""
     b base data dev development encoded hex live local new old plain plaintext prod production raw stage staging str
@@ -41,6 +44,12 @@ _HARMLESS = word_set("""
     resume routing row s site sort sync unique
 """)
 _UUID = re.compile(r"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_OF_A_SERVICE = re.compile(
+    r"(?i)(?<![a-z])(?!(?:artifact|asset|blob|build|commit|content|entity|event|file|item|node|query|record"
+    r"|request|session|source|state|storage|task|thread|trace)[_-]?key)[a-z]{4,}[_-]?key$"
+)
+"""As in `weather_key`, where a bare `key` would as likely hold a hash."""
+_HEX_KEY = re.compile(f"{_UUID.pattern}|[0-9a-f]{{24,64}}")
 _GLUED_PASS = re.compile("(?:admin|ftp|mail|mysql|pg|root|smtp|user)(?:pass|pwd)")
 _VERSIONED = re.compile(r"[A-Za-z@/-]{0,60}\d{1,3}(?:\.\d{1,3})+$")
 _TEST_RESULT = re.compile(r"(?i:test|bench)|[\d.]+[a-z%]{1,2}$|.*/")
@@ -78,6 +87,8 @@ def holds(name: str) -> Holds | None:
 def is_secret(holder: Holds, name: str, value: str) -> bool:
     """For a value that is known to be a literal, not code."""
     if holder is Holds.MAYBE:
+        if _OF_A_SERVICE.search(name) and _HEX_KEY.fullmatch(value):
+            return is_random(value, 20)
         return is_random(value, 20) and not _HASH_OR_ID.match(value[:300]) and not _UUID.search(value[:300])
     if is_random(value, 12):
         return True

@@ -4,7 +4,9 @@ import base64
 import re
 from collections.abc import Iterator
 from functools import partial
+from urllib.parse import unquote
 
+from exporter.redact.names import PASSWORD_FIELD, holds
 from exporter.redact.rule import Rule, Span, line_before
 from exporter.redact.values import is_password, is_placeholder, is_random, wordiness
 
@@ -15,6 +17,13 @@ _COOKIE = re.compile(r"""(?<![^\s;])([^\s=;]++)=([^\s;,]++)""")
 _SESSION = re.compile(r"(?i)sess|sid\b|auth|token|jwt|login|remember|csrf|xsrf")
 _COOKIE_ATTRIBUTES = {"path", "domain", "expires", "max-age", "samesite"}
 
+_DSN_START = re.compile(r"""(?<![^\s"'`=(])([\w.-]{1,60}):(?!//)([^\s"'`]{1,130})$""")
+_READS_A_SECRET = (
+    r"(?:npx |bunx |pnpm )?(?P<command>vercel env add|(?:wrangler|gh) (?:pages )?secret (?:put|set)"
+    r"|docker secret create|gcloud secrets (?:create|versions add)|gh auth login|sudo -S"
+    r"|(?:docker|podman|helm registry) login)"
+)
+
 _FLAGS = [  # how the flag starts, the rest of it up to the password, the commands in which it means that
     (" -p", "", r"mysql\w*|mariadb[\w-]*|7za?"),
     (" -p", " ", r"sshpass(?= *$)|(?:docker|podman|az|oc|cf|registry) login|mongo(?:sh|dump|restore|export|import)?"),
@@ -24,6 +33,8 @@ _FLAGS = [  # how the flag starts, the rest of it up to the password, the comman
     (" -u", r""" ?(?:\\?["'])?[^\s:"']{0,100}:""", "curl"),
     (" --user", r"""[ =](?:\\?["'])?[^\s:"']{0,100}:""", "curl"),
     (" pass:", "", "openssl"),
+    (" --body", "[ =]", "gh secret set"),
+    (" -b", " ", "gh secret set"),
 ]
 
 
@@ -77,6 +88,33 @@ def _argument(commands: str, found: re.Match[str]) -> Iterator[Span]:
             yield *found.span("secret"), "password"
 
 
+def _piped(found: re.Match[str]) -> Iterator[Span]:
+    """`echo VALUE | vercel env add NAME`, and other commands that read a secret from their input."""
+    name = found["name"] and holds(found["name"])
+    is_setting = "env add" in found["command"]  # which may as well be a port or a region
+    if is_password(found["secret"]) and (not is_setting or name or is_random(found["secret"])):
+        yield *found.span("secret"), name.kind if name else "secret"
+
+
+def _mysql_dsn(found: re.Match[str]) -> Iterator[Span]:
+    """Go's `user:password@tcp(host)/database`, which has no scheme."""
+    before = _DSN_START.search(line_before(found.string, found.start()))
+    if before and is_password(before[2]) and before[2] != before[1]:
+        yield found.start() - len(before[2]), found.start(), "url-password"
+
+
+def _encoded_url(found: re.Match[str]) -> Iterator[Span]:
+    if is_password(unquote(unquote(found["password"]))) and found["password"] != found["user"]:
+        yield *found.span("password"), "url-password"
+
+
+def _typed(found: re.Match[str]) -> Iterator[Span]:
+    """A browser's script, as Playwright's tools echo it: the field's name, then what was typed into it."""
+    field = line_before(found.string, found.start(), 120).rpartition("page.")[2] + (found["field"] or "")
+    if PASSWORD_FIELD.search(field) and is_password(found["secret"].replace(" ", "-")):
+        yield *found.span("secret"), "password"
+
+
 def _sql(found: re.Match[str]) -> Iterator[Span]:
     if is_password(found[1]) and re.search(
         r"(?i)\b(?:user|role|grant|login)\b", line_before(found.string, found.start())
@@ -99,6 +137,23 @@ RULES = [
     Rule(["bearer ", "basic "], rf"(?P<header>)(?P<scheme>[Bb]earer|BEARER|Basic) {_CREDENTIAL}", _authorization),
     Rule(["cookie"], rf"""(?i)cookie(?:{_HEADER}| \\?["'])(?P<cookies>[^\r\n"'`\\]{{1,8000}})""", _cookies),
     Rule([" -b '", ' -b "'], r""" -b ["'](?P<cookies>[^\r\n"'`\\]{1,8000})""", _cookies),
+    Rule(
+        ["echo ", "printf "],
+        rf"""(?:echo(?: -n)?|printf(?: \\?["']?%s\\?["']?)?) {_ARGUMENT}(?:\\?["'])?"""
+        rf" ?\| ?{_READS_A_SECRET}(?: (?P<name>\w+))?",
+        _piped,
+    ),
+    Rule(["@tcp(", "@unix(", "@cloudsql("], r"@\w+\(", _mysql_dsn),
+    Rule(
+        ["%3a%2f%2f"],
+        r"(?i)%3A%2F%2F(?P<user>[\w.~-]{0,100})%3A(?P<password>(?:[\w.~!*-]|%(?!40|2F)[0-9A-F]{2}){1,300}+)%40",
+        _encoded_url,
+    ),
+    Rule(
+        [".fill(", ".type(", ".pressSequentially("],
+        r"""\.\w+\((?P<field>(["']).{1,80}?\2, ?)?(["'])(?P<secret>(?:(?!\3).){1,200}+)\3\)""",
+        _typed,
+    ),
     Rule(["identified ", "password '"], r"(?i)(?:identified (?:with \w{1,40} )?by|password) '([^'\n]{1,200})'", _sql),
     *(Rule([flag], flag + rest + _ARGUMENT, partial(_argument, commands)) for flag, rest, commands in _FLAGS),
 ]

@@ -4,8 +4,9 @@ import hashlib
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
+from urllib.parse import quote
 
-from exporter.redact import scanner
+from exporter.redact import kingfisher, scanner
 from exporter.redact.marks import MARK, OPENING, mark
 from exporter.redact.scanner import Span
 from exporter.settings import RedactSettings
@@ -17,10 +18,10 @@ class Redactor:
     def __init__(self, settings: RedactSettings) -> None:
         self._built_in = settings.built_in
         self._own = [(re.compile(pattern, re.MULTILINE), kind) for kind, pattern in settings.patterns.items()]
-        self._literals = [re.compile(re.escape(literal), re.IGNORECASE) for literal in settings.literals]
+        self._literals = list(map(_in_any_spelling, settings.literals))
         self._allowed = [re.compile(pattern) for pattern in settings.allow]
         self._clean: set[tuple[str, str]] = set()
-        self.fingerprint = hashlib.sha256(ascii((scanner.VERSION, settings)).encode()).hexdigest()
+        self.fingerprint = hashlib.sha256(ascii((scanner.VERSION, kingfisher.version(), settings)).encode()).hexdigest()
         self.hidden: dict[str, str] | None = None
         """Set it to a dictionary to learn each text that is hidden from then on, with its mark."""
 
@@ -47,7 +48,9 @@ class Redactor:
             if field.endswith("project"):  # a project that is named after its remote is in lower case
                 pattern = re.compile(pattern.pattern, pattern.flags | re.IGNORECASE)
             group = "secret" if "secret" in pattern.groupindex else 0
-            spans += ((*found.span(group), kind) for found in pattern.finditer(text))
+            # Agents name a project's folder after its path, with a hyphen for each other sign.
+            for form in [text.replace("-", sign) for sign in "-_./ "] if field in ("origin", "copy") else [text]:
+                spans += ((*found.span(group), kind) for found in pattern.finditer(form))
         if self._allowed:
             spans = [span for span in spans if not self.allows(text[span[0] : span[1]])]
         for literal in self._literals:
@@ -66,6 +69,16 @@ class Redactor:
                 self.hidden[text[start:end]] = mark(kind)
             position = max(position, end)
         return "".join([*pieces, text[position:]])
+
+
+def _in_any_spelling(literal: str) -> re.Pattern[str]:
+    """Also as it stands in a link, or in the folder that an agent names after a path: `acme_bank` as `acme-bank`."""
+    signs = (
+        c if c.isalnum() and c.isascii() else f"(?:{re.escape(c)}|{re.escape(quote(c, safe='', errors='replace'))}|-)"
+        for c in literal
+    )
+    has_words = sum(c.isalnum() and c.isascii() for c in literal) >= 3
+    return re.compile("".join(signs) if has_words else re.escape(literal), re.IGNORECASE)
 
 
 def _outside_marks(text: str, spans: list[Span]) -> Iterator[Span]:

@@ -6,17 +6,17 @@ from functools import cache, lru_cache
 
 from ahocorasick_rs import BytesAhoCorasick, Implementation
 
-from exporter.redact import assignments, places, private_keys, tokens
+from exporter.redact import assignments, kingfisher, places, private_keys, tokens
 from exporter.redact.marks import MARK, OPENING
 from exporter.redact.names import holds, is_secret
 from exporter.redact.rule import BLANK, Rule
 from exporter.redact.rule import Span as Span
 
-VERSION = 3
+VERSION = 4
 """Raise it when the rules find more: the next build then cleans what is already archived."""
 
 _RULES = [*private_keys.RULES, *tokens.RULES, *places.RULES, *assignments.RULES]
-"""Where finds overlap, the earlier rule names the kind."""
+"""Where finds overlap, the earlier rule names the kind. Kingfisher's come last."""
 _COLOUR = re.compile(r"(?:\x1b|\\u001[bB])\[[0-9;]{0,40}[mK]")
 _ESCAPES = [("\\\\n", "\r\r\n"), ("\\n", "\r\n"), ("\\\\r", "\r\r\r"), ("\\r", "\r\r"), ("\\t", "\t\t")]
 """Each keeps its length, so that positions stay true."""
@@ -79,12 +79,10 @@ def _fold(text: str) -> bytes:
 def _scan(text: str) -> list[Span]:
     automaton, rules = _triggers()
     hits = automaton.find_matches_as_indexes(_fold(text), True)
-    if not hits:
-        return []
     if "\\" in text:
         for escape, plain in _ESCAPES:
             text = text.replace(escape, plain)
-    finds: list[tuple[int, int, int, str]] = []
+    finds = [(start, end, 0 if known else len(_RULES), kind) for (start, end, kind), known in kingfisher.find(text)]
     resume: dict[int, int] = {}
     for trigger, position, _ in hits:
         for rank, rule in rules[trigger]:

@@ -1,4 +1,7 @@
-"""Keys, tokens and webhooks that are known by their form alone."""
+"""Keys, tokens and webhooks that are known by their form alone.
+
+Kingfisher knows many of these too, but not at every length, nor before a bracket, a full stop or an ampersand.
+"""
 
 import re
 from collections.abc import Iterator
@@ -27,7 +30,6 @@ _PREFIXED = [  # kind, prefixes, what follows them
     ("buildkite-token", "bkua_ bkct_", _ALNUM + "{40,}"),
     ("cerebras-key", "csk-", "[a-z0-9]{40,}"),
     ("circleci-token", "CCIPAT_ CCIPRJ_", r"\w{40,}"),
-    ("clojars-token", "CLOJARS_", "[a-z0-9]{60,}"),
     ("cloudflare-token", "cfat_ cfut_ cfk_", _ALNUM + "{40,}"),
     ("crates-token", "cio", _ALNUM + "{32}" + r"(?![\w+/=-])"),
     ("databricks-token", "dapi", _HEX + r"{32,}(?:-\d)?"),
@@ -46,7 +48,6 @@ _PREFIXED = [  # kind, prefixes, what follows them
     ("github-token", "github_pat_", r"\w{40,}"),
     ("gitlab-token", "glpat- gldt- glrt- glrtr- glptt- glcbt- gloas- glft- glffct- glsoat- glimt- glwt- glagent-",
      r"[\w-]{20,}(?:(?:\.\w\w)?\.\w{9}\b)?"),
-    ("gitlab-token", "GR1348941", _URL64 + "{20,}"),
     ("google-key", "AIza", _URL64 + "{35,}"),
     ("google-key", "GOCSPX- AQ.Ab8", _URL64 + "{24,}"),
     ("google-token", "ya29.", r"(?:[a-z]\.)?[\w-]{30,}"),
@@ -64,12 +65,10 @@ _PREFIXED = [  # kind, prefixes, what follows them
     ("netlify-token", "nfp_", _ALNUM + "{36,}"),
     ("new-relic-key", "NRAK- NRAA- NRII- NRIQ-", _URL64 + "{27,}"),
     ("notion-token", "ntn_ secret_", _ALNUM + "{43,}"),
-    ("npm-token", "npm_", _ALNUM + "{36,}"),
     ("nuget-key", "oy2", "[a-z0-9]{43}" + _END),
     ("nvidia-key", "nvapi-", _URL64 + "{50,}"),
     ("openai-key", "sk-proj- sk-svcacct- sk-admin- sk-None-", _URL64 + "{20,}"),
     ("openai-key", "sk-", _ALNUM + "{20}T3BlbkFJ" + _ALNUM + "{20,}"),
-    ("openrouter-key", "sk-or-v1-", _ALNUM + "{32,}"),
     ("perplexity-key", "pplx-", _ALNUM + "{40,}"),
     ("pinecone-key", "pcsk_", r"\w{50,}"),
     ("planetscale-token", "pscale_tkn_ pscale_pw_ pscale_oauth_", r"[\w.=-]{31,}[\w=-]"),

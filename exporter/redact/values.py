@@ -19,6 +19,13 @@ _REFERENCE = re.compile(
     """,
     re.VERBOSE,
 )
+_NO_PASSWORD = re.compile(
+    r"""
+      \$\{[A-Za-z_]\w{2,}[}:] | ^\$\(?[A-Z_]+\)?(?![^/:"']) | ^\$\([a-z]+\b | ^\$?\{\{.*\}\}$ | ^<[\w-]+>$ | ^%\w+%$ | ://
+    | [aA0]-[zZ9fF]\] | ^\$(?:2[abxy]|argon2\w*|[156y]|apr1)\$ | ^[A-Za-z_][\w.]{2,}[(\[].*[)\]][,;]?$
+    """,
+    re.VERBOSE,
+)
 _ADVICE = word_set("""
     your yours here insert replace enter change changeme changeit changethis todo fixme dummy fake mock mocked
     sample invalid wrong incorrect expired
@@ -87,6 +94,16 @@ def is_random(value: str, shortest: int = 16) -> bool:
         return False
     longest = max(re.split(r"[\W_]", value), key=len)
     return len(longest) >= min(8, shortest) and wordiness(longest) < 0.7 and wordiness(value) < 0.75
+
+
+def is_scrambled(value: str) -> bool:
+    """As a password manager makes them, with signs that would otherwise end a value or pass for code."""
+    if not 10 <= len(value) <= 300 or not value.isascii() or " " in value or _NO_PASSWORD.search(value):
+        return False
+    kinds = ["a" if c.islower() else "A" if c.isupper() else "1" if c.isdigit() else c for c in value]
+    changes = sum(first != second for first, second in pairwise(kinds))
+    has_signs = bool(set(kinds) - set("aA1_.-/"))
+    return has_signs and changes >= 0.3 * len(value) and wordiness(value) < 0.7 and not is_masked(value)
 
 
 def is_password(value: str) -> bool:

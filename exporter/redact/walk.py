@@ -15,6 +15,7 @@ from exporter.model import (
     ToolResult,
     messages_of,
 )
+from exporter.redact.names import PASSWORD_FIELD
 
 Rewrite = Callable[[str, str], str]
 """Takes a text, and the name of the field that holds it or an empty string."""
@@ -62,13 +63,22 @@ def rewrite_value(value: Any, change: Rewrite, field: str = "") -> Any:
         return _as_command(items, change) if any(flags) and all(isinstance(item, str) for item in items) else items
     if not isinstance(value, dict):
         return value
-    result = {}
+    result, typed = {}, _typed_into_a_password_field(value)
     for key, inner in value.items():
         name = change(key, "") if isinstance(key, str) else key
         while name in result:  # two keys that were both secrets
             name += "'"
-        result[name] = rewrite_value(inner, change, str(key))
+        result[name] = rewrite_value(inner, change, "password" if key in typed else str(key))
     return result
+
+
+def _typed_into_a_password_field(fields: dict[Any, Any]) -> tuple[str, ...]:
+    """A browser tool names the field in one argument, and has what it types in another."""
+    if "text" not in fields and "value" not in fields:
+        return ()
+    labels = (fields.get(key) for key in ("element", "selector", "name", "label", "placeholder", "type"))
+    named = any(isinstance(label, str) and len(label) < 120 and PASSWORD_FIELD.search(label) for label in labels)
+    return ("text", "value") if named else ()
 
 
 def _as_command(words: list[str], change: Rewrite) -> list[str]:
