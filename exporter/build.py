@@ -127,7 +127,7 @@ def _finish(job: Job, results: list[Archived], discovery: Discovery, removed: se
 def _update_site(job: Job, wanted: bool, purge: bool) -> str | None:
     """Returns its first page. With `purge`, a site or an index that was left as it is would hold what has just gone."""
     root = job.archive.root
-    search.drop_outdated(root, purge)
+    search.drop_outdated(root, {id: entry.content_hash for id, entry in job.catalog.by_id.items()}, purge)
     if not wanted and not (purge and (root / "site").exists()):
         return None
     from exporter.site import build_site  # slow to import

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 from exporter.archive.catalog import Catalog
 from exporter.archive.folder import ArchiveFolder
@@ -29,6 +30,13 @@ class Hit:
     """An index into the conversation's messages; None for a hit in a title or a memory."""
     path: Path
     """Its first Markdown file."""
+    lacks: tuple[str, ...] = ()
+    """Words of the query that it is without."""
+
+
+class Hits(list[Hit]):
+    notes: tuple[str, ...] = ()
+    """Sentences for the reader: a word was corrected, something was left out, nothing fits well."""
 
 
 class Archive:
@@ -58,20 +66,35 @@ class Archive:
         return found
 
     def search(
-        self, query: str, *, source: str | None = None, project: str | None = None, limit: int | None = None
-    ) -> list[Hit]:
-        """Best first."""
-        from exporter.search import search
+        self,
+        query: str,
+        *,
+        source: str | None = None,
+        project: str | None = None,
+        role: str | None = None,
+        since: str | None = None,
+        until: str | None = None,
+        match: Literal["best", "all", "meaning"] = "all",
+        within: str | None = None,
+        limit: int | None = None,
+    ) -> Hits:
+        """Best first. `within` is a conversation's id, and gives each of its matching places."""
+        from exporter.search import Filters, search
 
-        return [
+        filters, id = Filters(source, project, role, since, until), within and Catalog(self._archive).find(within).id
+        found = search(self.path, query, filters, match=match, within=id or None, limit=limit)
+        hits = Hits(
             Hit(
                 **{name: hit.document[name] for name in ("id", "kind", "title", "source", "project")},
                 snippet=hit.snippet,
                 message=hit.message,
                 path=self.path / hit.document["path"],
+                lacks=tuple(hit.lacks),
             )
-            for hit in search(self.path, query, source=source, project=project, limit=limit)
-        ]
+            for hit in found
+        )
+        hits.notes = tuple(found.notes)
+        return hits
 
 
 def build(

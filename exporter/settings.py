@@ -22,6 +22,10 @@ class SiteSettings(Struct):
     page_size: Annotated[int, Meta(ge=1)] = 100
 
 
+class SearchSettings(Struct):
+    model: Annotated[str, Meta(min_length=1)] = "ibm-granite/granite-embedding-107m-multilingual"
+
+
 class RedactSettings(Struct):
     built_in: bool = True
     literals: list[Annotated[str, Meta(min_length=3)]] = []
@@ -44,6 +48,7 @@ class Settings(Struct):
     raw_dir: Annotated[str, Meta(min_length=1)] = "raw"
     machine: str = ""
     site: SiteSettings = msgspec.field(default_factory=SiteSettings)
+    search: SearchSettings = msgspec.field(default_factory=SearchSettings)
     redact: RedactSettings = msgspec.field(default_factory=RedactSettings)
     exclude: ExcludeSettings = msgspec.field(default_factory=ExcludeSettings)
     bulk: BulkSettings = msgspec.field(default_factory=BulkSettings)

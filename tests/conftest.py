@@ -1,8 +1,12 @@
 import os
+import re
+import subprocess
+import sys
 
 import pytest
 
 KEPT_VARIABLES = ("PATH", "LANG", "LC_", "TMP", "TEMP", "SYSTEMROOT", "PYTEST", "PYTHON", "COVERAGE", "CHROMIUM")
+NETWORK = {k: v for k, v in os.environ.items() if re.match(r"(?i)HF_HUB_(?!CACHE)|HF_ENDPOINT|SSL_CERT|\w+_PROXY$", k)}
 
 
 @pytest.fixture(autouse=True, scope="session")
@@ -23,3 +27,27 @@ def machine(tmp_path):
     from tests.homes import Machine
 
     return Machine(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def downloads(tmp_path_factory):
+    """The folder of a small real model, and what the search that fetched it and an offline one after it told."""
+    from tests.site.support import Shelf, talk, user
+
+    scratch = tmp_path_factory.mktemp("model")
+    shelf = Shelf(scratch / "archive", talk("a", user("hello")))
+    command = [sys.executable, "-m", "convexport", "search", "hello", "--match", "meaning", "--out", shelf.root]
+    variables = os.environ | NETWORK | {"HF_HOME": str(scratch), "CONVEXPORT_MODEL": "Xenova/all-MiniLM-L6-v2"}
+    told = []
+    for more in ({}, {"HF_HUB_OFFLINE": "1"}):
+        done = subprocess.run(command, env=variables | more, capture_output=True, encoding="utf-8")
+        if "could not be downloaded" in done.stderr and not os.environ.get("PYTEST_NO_SKIPS"):
+            pytest.skip("the Hugging Face hub can't be reached")
+        assert done.returncode == 0, done.stderr
+        told.append(done.stderr)
+    return next(scratch.glob("hub/models--*/snapshots/*")), *told
+
+
+@pytest.fixture
+def model(downloads, monkeypatch):
+    monkeypatch.setenv("CONVEXPORT_MODEL", str(downloads[0]))

@@ -69,7 +69,9 @@ _COMMANDS: "dict[str, tuple[str, str, list[dict[str, Any]]]]" = {
         _JSON,
     ]),
     "search": ("search.run", "search everything that was said, run and remembered", [
-        _option("query", "QUERY", 'words, prefixes, "a phrase" and -excluded words'),
+        _option("query", "QUERY", 'a question, a pasted error, "a phrase" or -excluded; without it, a list', nargs="?"),
+        {"name": "--match", "choices": ("best", "all", "meaning"), "help": "how (default: best; with --json, all)"},
+        _option("--in", "ID", "show every matching place of this conversation", dest="within"),
         *_FILTERS,
         {"name": "--role", "choices": ("user", "assistant", "tool", "event"), "help": "only messages of this role"},
         _option("--since", "DATE", "only from this day on (YYYY-MM-DD)"),

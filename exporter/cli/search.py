@@ -4,46 +4,75 @@ import argparse
 import json
 import os
 import sys
+from pathlib import Path
 
 from exporter.archive.locating import locate
-from exporter.cli.output import count, print_encoded, safe, shorten, warn
-from exporter.search import Hit, search
+from exporter.cli.output import count, print_encoded, safe, say, shorten, warn
+from exporter.search import Filters, Hit, Hits, search
 
 _SHOWN = 20
 _WORTH_MENTIONING = 50  # conversations to index
 
 
 def run(args: argparse.Namespace) -> int:
-    filters = {name: getattr(args, name) for name in ("source", "project", "role", "since", "until")}
+    root = locate(args.out)
+    match = args.match or ("all" if args.json and args.query is not None else "best")
     cut = args.limit is None and not args.json
-    limit = _SHOWN + 1 if cut else args.limit
-    hits = search(locate(args.out), args.query, **filters, limit=limit, progress=_progress, warn=_warn)
+    hits = _search(args, root, match, _SHOWN + 1 if cut else args.limit)
     if args.json:
-        print_encoded(json.dumps({"items": [hit.item() for hit in hits]}, ensure_ascii=False, separators=(",", ":")))
+        result = {"items": [hit.item() for hit in hits], **({} if match == "all" else {"notes": hits.notes})}
+        print_encoded(json.dumps(result, ensure_ascii=False, separators=(",", ":")))
         return 0
+    if not hits:
+        warn(" ".join(["Nothing was found.", *hits.notes]))
+    elif hits.notes:
+        say("\n".join(hits.notes) + "\n")
     bold = sys.stdout.isatty() and not os.environ.get("NO_COLOR") and (os.name != "nt" or "WT_SESSION" in os.environ)
-    for hit in hits[:_SHOWN] if cut else hits:
-        _print(hit, *(("\x1b[1m", "\x1b[0m") if bold else ("", "")))
+    styles = ("\x1b[1m", "\x1b[0m") if bold else ("", "")
+    for number, hit in enumerate(hits[:_SHOWN] if cut else hits):
+        if number == 0 or not args.within:
+            _print_head(hit, root, *styles)
+        _print_place(hit, root, *styles)
     if cut and len(hits) > _SHOWN:
-        warn(f"These are the best {_SHOWN}. --limit N shows more.")
-    elif not hits:
-        warn("Nothing was found.")
+        warn(f"These are the first {_SHOWN}. --limit N shows more.")
     return 0
 
 
-def _print(hit: Hit, bold: str, plain: str) -> None:
-    item, line, done = hit.document, "", 0
+def _search(args: argparse.Namespace, root: Path, match: str, limit: int | None) -> Hits:
+    filters = Filters(*(getattr(args, name) for name in Filters._fields))
+    within = None
+    if args.within:
+        from exporter.cli.common import open_catalog
+
+        within = open_catalog(args).find(args.within).id
+    query = args.query or ""
+    if match != "meaning":
+        return search(root, query, filters, match=match, within=within, limit=limit, progress=_progress, say=warn)
+    from exporter.cli.progress import showing_progress
+
+    with showing_progress() as progress:
+        return search(root, query, filters, match=match, within=within, limit=limit, progress=progress, say=warn)
+
+
+def _print_head(hit: Hit, root: Path, bold: str, plain: str) -> None:
+    item = hit.document
+    facts = (item["id"][:8], item["source"], item["project"], (item["updated"] or item["started"] or "")[:10])
+    lacks = f"lacks: {', '.join(hit.lacks)}" if hit.lacks else ""
+    print(bold + safe(shorten(item["title"] or "Untitled", 100)) + plain)
+    print("  " + safe(shorten(" · ".join(filter(None, (*facts, "sub-agent" if item["parent"] else "", lacks))), 200)))
+    print(f"  {safe(str(root / item['path']))}")
+
+
+def _print_place(hit: Hit, root: Path, bold: str, plain: str) -> None:
+    line, done, page = "", 0, root / hit.document["page"]
     for start, end in hit.marks:
         line += safe(hit.snippet[done:start]) + bold + safe(hit.snippet[start:end]) + plain
         done = end
-    facts = (item["id"][:8], item["source"], item["project"], (item["updated"] or item["started"] or "")[:10])
-    print(bold + safe(shorten(item["title"] or "Untitled", 100)) + plain)
-    print("  " + safe(shorten(" · ".join(filter(None, facts)), 200)))
-    print(f"  {hit.role}: {line}{safe(hit.snippet[done:])}\n")
-
-
-def _warn(warning: str) -> None:
-    warn(f"warning: {warning}")
+    if hit.role != "title":
+        print(f"  {hit.place}: {line}{safe(hit.snippet[done:])}")
+    if page.exists():
+        print(f"  {page.as_uri()}#{hit.anchor}".removesuffix("#"))
+    print()
 
 
 def _progress(stage: str, done: int, total: int) -> None:

@@ -1,5 +1,7 @@
-"""A static server for the site that only this machine can reach."""
+"""A server for the site that only this machine can reach. It adds search by meaning to the static files."""
 
+import io
+import json
 import os
 import socketserver
 from functools import partial
@@ -7,10 +9,12 @@ from http import HTTPStatus
 from http.server import SimpleHTTPRequestHandler
 from pathlib import Path
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import parse_qsl, urlsplit
 
 from exporter.archive.folder import ArchiveFolder
+from exporter.commands.serve_meaning import MeaningSearch
 from exporter.errors import ConvexportError
+from exporter.search.packing import pack
 
 ADDRESS = "127.0.0.1"
 DEFAULT_PORT = 8000
@@ -27,13 +31,31 @@ class Server(socketserver.ThreadingTCPServer):
 
 
 class _Handler(SimpleHTTPRequestHandler):
+    def __init__(self, *arguments: Any, directory: str, meaning: MeaningSearch) -> None:
+        self._meaning = meaning
+        super().__init__(*arguments, directory=directory)
+
     def send_head(self) -> Any:
         # A web page can point a name of its own at 127.0.0.1, and then read what is served under that name.
         if urlsplit("//" + self.headers.get("Host", "")).hostname not in (ADDRESS, "localhost"):
             return self.send_error(HTTPStatus.FORBIDDEN, "Open this site as 127.0.0.1 or localhost")
+        address = urlsplit(self.path)
+        if address.path == "/static/search-server.js":
+            return self._script(b"convexport.hasServer = true;\n")
+        if address.path == "/search/meaning.js":
+            if self.headers.get("Sec-Fetch-Site", "none") not in ("same-origin", "none"):
+                return self.send_error(HTTPStatus.FORBIDDEN, "Only the search page may search")
+            return self._script(pack(json.dumps(self._meaning.answer(dict(parse_qsl(address.query)))).encode()))
         if not Path(os.path.realpath(self.translate_path(self.path))).is_relative_to(self.directory):
             return self.send_error(HTTPStatus.NOT_FOUND)
         return super().send_head()
+
+    def _script(self, data: bytes) -> io.BytesIO:
+        self.send_response(HTTPStatus.OK)
+        self.send_header("Content-Type", "text/javascript")
+        self.send_header("Content-Length", str(len(data)))
+        self.end_headers()
+        return io.BytesIO(data)
 
     def list_directory(self, path: Any) -> None:
         self.send_error(HTTPStatus.NOT_FOUND)
@@ -52,7 +74,7 @@ def make_server(archive: ArchiveFolder, port: int | None) -> Server:
     site = archive.root / "site"
     if not (site / "index.html").is_file():
         raise ConvexportError(f"{site} has not been built. Run `convexport build` first.")
-    handler = partial(_Handler, directory=os.path.realpath(site))
+    handler = partial(_Handler, directory=os.path.realpath(site), meaning=MeaningSearch(archive.root))
     try:
         return Server((ADDRESS, DEFAULT_PORT if port is None else port), handler)
     except (OSError, OverflowError) as error:

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -10,9 +11,10 @@ import msgspec
 from msgspec import Struct
 
 from exporter import files
-from exporter.model import Block, Conversation, Memory, Text, Thinking, ToolCall, ToolResult
+from exporter.activity.talk import Said, talk
+from exporter.model import Attachment, Block, Conversation, Image, Memory, Text, Thinking, ToolCall, ToolResult
 from exporter.search.packing import DamagedIndexError, pack, unpack
-from exporter.search.passages import FIELDS, MEMORY, THINKING, TOOL, Passage, chunk_path
+from exporter.search.passages import EVENT, FIELDS, MEMORY, PLAN, TALK, THINKING, TITLE, TOOL, USER, Passage, chunk_path
 from exporter.search.words import composed
 
 TERMINAL_CODES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[()][0-9A-B])")
@@ -28,6 +30,7 @@ class Chunk(Struct, array_like=True, frozen=True, gc=False):
     document: str
     number: int
     size: int
+    talk: bool
 
 
 def passages_of(folder: Path, chunk: Chunk) -> list[Passage]:
@@ -35,19 +38,33 @@ def passages_of(folder: Path, chunk: Chunk) -> list[Passage]:
     return msgspec.json.decode(unpack(chunk_path(folder, chunk.name), chunk.size), type=list[Passage])
 
 
-def write_chunks(folder: Path, id: str, document: Conversation | Memory) -> list[Chunk]:
-    chunks = []
-    for number, passages in enumerate(_grouped(_passages(document))):
-        data = msgspec.json.encode(passages)
-        name = hashlib.sha256(f"{id} {number} ".encode() + data).hexdigest()[:16]
-        if not (path := chunk_path(folder, name)).exists():
-            files.write(path, pack(data))
-        chunks.append(Chunk(name, id, number, len(data)))
-    return chunks
+def write_chunks(folder: Path, id: str, document: Conversation | Memory) -> tuple[list[Chunk], list[int]]:
+    """Also the bytes of text in each field."""
+    chunks, lengths, passages = [], [0] * TITLE, list(_passages(document))
+    for passage in passages:
+        lengths[passage.field] += len(passage.text) if passage.text.isascii() else len(passage.text.encode())
+    lengths[USER] = lengths[PLAN] = lengths[USER] + lengths[PLAN]  # a plan takes the place of prompts
+    for is_talk in (True, False):
+        for number, group in enumerate(_grouped(one for one in passages if (one.field in TALK) == is_talk)):
+            data = msgspec.json.encode(group)
+            name = hashlib.sha256(f"{id} {number} ".encode() + data).hexdigest()[:16]
+            if not (path := chunk_path(folder, name)).exists():
+                files.write(path, pack(data))
+            chunks.append(Chunk(name, id, number, len(data), is_talk))
+    return chunks, lengths
 
 
 def only_grew(folder: Path, before: list[Chunk], after: list[Chunk]) -> bool:
     """Whether all the earlier text is still there, so that the index need not be rid of it."""
+    return all(
+        _continues(
+            folder, [one for one in before if one.talk == is_talk], [one for one in after if one.talk == is_talk]
+        )
+        for is_talk in (True, False)
+    )
+
+
+def _continues(folder: Path, before: list[Chunk], after: list[Chunk]) -> bool:
     if not before or before == after[: len(before)]:
         return True
     if len(after) < len(before) or before[:-1] != after[: len(before) - 1]:
@@ -63,11 +80,22 @@ def _passages(document: Conversation | Memory) -> Iterator[Passage]:
     if isinstance(document, Memory):
         yield from (Passage(MEMORY, 0, 0, piece) for piece in _pieces(document.text))
         return
+    spoken: defaultdict[tuple[int, int], list[Said]] = defaultdict(list)
+    for said in talk(document.messages):
+        spoken[said.place].append(said)
     for index, message in enumerate(document.messages):
         for number, block in enumerate(message.blocks):
-            field, text = _searchable(block, FIELDS.index(message.role))
-            for piece in _pieces(text):
-                yield Passage(field, index, number, piece)
+            for field, text in _texts(block, FIELDS.index(message.role), spoken.get((index, number), [])):
+                yield from (Passage(field, index, number, piece) for piece in _pieces(text))
+
+
+def _texts(block: Block, speaker: int, spoken: list[Said]) -> list[tuple[int, str]]:
+    """A plan or a refusal stands twice: as talk, and in the record of the call that carried it."""
+    field, text = _searchable(block, speaker)
+    said = [(PLAN if one.kind == "plan" else FIELDS.index(one.speaker), one.text) for one in spoken]
+    if isinstance(block, Image | Attachment) or (field, text) in said:
+        return [(field, text)]
+    return [*said, (EVENT if field in TALK else field, text)]
 
 
 def _searchable(block: Block, speaker: int) -> tuple[int, str]:

@@ -8,12 +8,13 @@ from msgspec import Struct
 
 from exporter.search.chunks import Chunk
 
-SCHEMA = 1
+SCHEMA = 2
 """Raise it when words, passages or segments are made differently."""
 
 
 class Segment(Struct):
     name: str
+    talk: bool
     chunks: list[Chunk]
     firsts: list[str]
     """Where each shard begins: its terms sort from here up to where the next begins."""
@@ -21,7 +22,8 @@ class Segment(Struct):
     """The shards that hold one frequent term and nothing else. A search for its neighbour skips them."""
 
     def files(self) -> list[str]:
-        return ["spans.js", *(f"{number}.js" for number in range(len(self.firsts)))]
+        tables = ["spans.js", "words.js"] if self.talk else ["spans.js"]
+        return [*tables, *(f"{number}.js" for number in range(len(self.firsts)))]
 
     def dead(self, live: Container[str]) -> list[str]:
         """The names of its chunks that are no longer current."""
@@ -31,6 +33,8 @@ class Segment(Struct):
 class Indexed(Struct, array_like=True, gc=False):
     content_hash: str
     chunks: list[Chunk]
+    lengths: list[int]
+    """The bytes of text in each field."""
 
 
 class Contents(Struct):

@@ -24,6 +24,7 @@ def make_lookup(root: Path, trust_site: bool, progress: parallel.Progress) -> tu
     stamp, cached = index_stamp(root, CACHE_INDEX), read_contents(root / CACHE_INDEX)
     if _missing(cached, rest) or len(cached.documents) != len(rest):
         stamp, cached = _update_cache(archive, rest, progress)
+    indexed = site.documents | cached.documents
     lookup = Lookup(
         ids=[entry.id for entry in entries],
         titles=[entry.title for entry in entries],
@@ -31,6 +32,9 @@ def make_lookup(root: Path, trust_site: bool, progress: parallel.Progress) -> tu
         projects=[entry.project for entry in entries],
         first_days=[(entry.started or entry.updated or "")[:10] for entry in entries],
         last_days=[(entry.updated or entry.started or "")[:10] for entry in entries],
+        hashes=[entry.content_hash for entry in entries],
+        lengths=[indexed[entry.id].lengths for entry in entries],
+        sub_agents=[entry.id for entry in entries if entry.parent],
         cached=list(cached.documents),
         segments=_segments(SITE_INDEX, site, catalog.by_id.keys() - cached.documents.keys())
         + _segments(CACHE_INDEX, cached, cached.documents),
@@ -48,7 +52,7 @@ def _missing(contents: Contents, entries: list[Entry]) -> list[Entry]:
 
 def _segments(folder: str, contents: Contents, ids: Iterable[str]) -> list[Any]:
     live = {chunk.name for id in ids for chunk in contents.documents[id].chunks}
-    return [(f"{folder}/{s.name}", s.firsts, s.alone, s.dead(live)) for s in contents.segments] if live else []
+    return [(f"{folder}/{s.name}", s.talk, s.firsts, s.alone, s.dead(live)) for s in contents.segments] if live else []
 
 
 def _update_cache(archive: ArchiveFolder, entries: list[Entry], progress: parallel.Progress) -> tuple[object, Contents]:

@@ -1,30 +1,27 @@
-"""Answers a query from the site's index, and from one in the cache for whatever the site lacks."""
+"""Answers a query with hits."""
 
-import json
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from exporter import parallel
-from exporter.archive.choosing import check_source, project_named
 from exporter.errors import ConvexportError, UsageError, unknown
-from exporter.search import passages, ranking, snippets
-from exporter.search.lookup import CACHE_INDEX, SITE_INDEX, Lookup, drop_cached_index, prepare
+from exporter.search import snippets
+from exporter.search.filters import ROLES, Filters
+from exporter.search.lookup import CACHE_INDEX, drop_cached_index, prepare
+from exporter.search.matching import ByWords, Matches, match_all
 from exporter.search.packing import DamagedIndexError
-from exporter.search.passages import FIELDS
-from exporter.search.query import Query, parse
-from exporter.search.segment import SegmentReader
+from exporter.search.passages import FIELDS, Place, anchor
+from exporter.search.query import parse
+from exporter.search.reader import IndexReader
 
-ROLES = {
-    "user": (passages.USER,),
-    "assistant": (passages.ASSISTANT, passages.THINKING),
-    "tool": (passages.TOOL,),
-    "event": (passages.EVENT,),
-}
+MATCHES = ("best", "all", "meaning")
+_NO_WORDS = "The query has no word to look for. Punctuation is not searched, and -word only leaves out."
 
 
 class Hit(NamedTuple):
-    """The best place in one conversation or memory."""
+    """A place in one conversation or memory."""
 
     document: dict[str, Any]
     """Its item of `list --json`."""
@@ -38,90 +35,106 @@ class Hit(NamedTuple):
     snippet: str
     marks: list[tuple[int, int]]
     """Where the query's words start and end in the snippet."""
+    lacks: list[str]
+    """Words of the query that the whole document is without."""
+    field: str
+    """One of `FIELDS`."""
+
+    @property
+    def place(self) -> str:
+        """For a reader: "message 12, user"."""
+        who = "plan" if self.field == "plan" else self.role
+        if who == "user" and self.document["parent"]:
+            who = "the sub-agent's task"
+        return who if self.message is None else f"message {self.message}, {who}"
 
     def item(self) -> dict[str, Any]:
         """The item of `search --json`."""
         return self.document | dict(zip(self._fields[1:], self[1:], strict=True))
 
 
+class Hits(list[Hit]):
+    def __init__(self, hits: Iterable[Hit] = (), notes: Iterable[str] = ()) -> None:
+        super().__init__(hits)
+        self.notes = list(notes)
+        """Sentences for the reader: a word was corrected, something was left out, nothing fits well."""
+
+
 def search(
     root: Path,
     query: str,
+    filters: Filters | None = None,
     *,
-    source: str | None = None,
-    project: str | None = None,
-    role: str | None = None,
-    since: str | None = None,
-    until: str | None = None,
+    match: str = "all",
+    within: str | None = None,
     limit: int | None = None,
     progress: parallel.Progress = parallel.no_progress,
-    warn: Callable[[str], None] = lambda warning: None,
-) -> list[Hit]:
-    """Best first. `since` and `until` are days such as 2026-10-01, and keep conversations that reach into them."""
-    if role and role not in ROLES:
-        raise UsageError(unknown("role", role, ROLES))
-    since, until = _day(since), _day(until)
+    say: Callable[[str], None] = lambda line: None,
+) -> Hits:
+    """The best place of each document, best first. `within` is an id, and gives all the places of that one."""
+    if match not in MATCHES:
+        raise UsageError(unknown("match", match, MATCHES))
     # A build may be replacing the index, or its files are damaged: try again, and in the end without it.
     for trust_site in (True, True, False):
         try:
-            lookup = prepare(root, trust_site, progress)
-            chosen = _chosen(lookup, source, project, since, until)
-            hits = _hits(root, lookup, parse(query), chosen, ROLES[role] if role else range(len(FIELDS)), limit)
+            index = IndexReader(root, prepare(root, trust_site, progress))
+            hits = _search(index, query, filters or Filters(), match, within, limit, progress, say)
         except DamagedIndexError as error:
             if Path(error.args[0]).is_relative_to(root / CACHE_INDEX):
                 drop_cached_index(root)
             continue
-        for warning in lookup.warnings:
-            warn(warning)
+        for warning in index.lookup.warnings:
+            say(f"warning: {warning}")
         return hits
     raise ConvexportError("the search index could not be read. Run `convexport build` and try again.")
 
 
-def _day(text: str | None) -> str | None:
-    if not text:
-        return None
-    from datetime import date
+def _search(
+    index: IndexReader,
+    query: str,
+    filters: Filters,
+    match: str,
+    within: str | None,
+    limit: int | None,
+    progress: parallel.Progress,
+    say: Callable[[str], None],
+) -> Hits:
+    fields, pieces = filters.fields(), parse(query)
+    ids = [id for id in filters.ids(index.lookup) if within in (None, id)]
+    if not query.strip() and match != "all":
+        items = (item for item in map(index.item, ids) if item["kind"] == "conversation")
+        return Hits(Hit(item, 0, "title", None, "", item["title"], [], [], "title") for item in islice(items, limit))
+    if all(piece.excluded for piece in pieces):
+        return Hits([], [_NO_WORDS])
+    if not ids:
+        return Hits()
+    if match == "all":
+        matches = match_all(index, pieces, ids, fields)
+        if within and matches.scores:
+            matches = matches._replace(places=ByWords(index, query, pieces, ids, fields).fitting().places)
+    elif match == "best":
+        matches = ByWords(index, query, pieces, ids, fields).fitting()
+    else:
+        from exporter.search.meaning import match_meaning
 
-    try:
-        return date.fromisoformat(str(text)).isoformat()
-    except ValueError:
-        raise UsageError(f"{text!r} is not a day. Write it like 2026-10-01.") from None
+        matches = match_meaning(index, ByWords(index, query, pieces, ids, fields), fields, progress, say)
+    found = list(matches.scores)[:limit]
+    each = (_hits(index, matches, id, places) for id, places in zip(found, matches.places(found), strict=True))
+    return Hits(islice(next(each, ()), limit) if within else map(next, each), matches.notes)
 
 
-def _chosen(
-    lookup: Lookup, source: str | None, project: str | None, since: str | None, until: str | None
-) -> dict[str, int]:
-    """The ids that the filters keep, each with its place in the lookup."""
-    project = project and project_named(project, set(lookup.projects))
-    if source:
-        check_source(source, lookup.sources)
-    return {
-        id: number
-        for number, id in enumerate(lookup.ids)
-        if (not source or lookup.sources[number] == source)
-        and (not project or lookup.projects[number] == project)
-        and (not since or lookup.last_days[number] >= since)
-        and (not until or "" < lookup.first_days[number] <= until)
-    }
-
-
-def _hits(
-    root: Path, lookup: Lookup, query: Query, chosen: dict[str, int], fields: Iterable[int], limit: int | None
-) -> list[Hit]:
-    if not query.wanted or not chosen:
-        return []
-    readers = [SegmentReader(root / folder, *rest) for folder, *rest in lookup.segments]
-    titles = ranking.Titles({id: lookup.titles[number] for id, number in chosen.items()}, query)
-    hits, cached = [], set(lookup.cached)
-    for id, match, score in ranking.rank([*readers, titles], query, list(chosen), set(fields))[:limit]:
-        document, place = json.loads(lookup.items[chosen[id]]), match.place
-        if place is None:
-            hits.append(Hit(document, score, "title", None, "", *snippets.snippet(document["title"], 0, query)))
-            continue
-        chunk = passages.read_chunk(root / (CACHE_INDEX if id in cached else SITE_INDEX), place.chunk)
-        passage, position = snippets.find_passage(chunk, place.field, place.offset)
-        role = next((role for role, among in ROLES.items() if place.field in among), "memory")
-        message = None if document["kind"] == "memory" else passage.message
-        anchor = passages.anchor(passage.message, passage.block)
-        hits.append(Hit(document, score, role, message, anchor, *snippets.snippet(passage.text, position, query)))
-    return hits
+def _hits(index: IndexReader, matches: Matches, id: str, places: list[Place]) -> Iterator[Hit]:
+    """One for each block."""
+    document, score, lacks, seen = index.item(id), matches.scores[id], matches.lacks(id), set()
+    if not places:
+        line = snippets.line_at(document["title"], 0, is_prose=False)
+        yield Hit(document, score, "title", None, "", line, snippets.marks(line, matches.marked), lacks, "title")
+    for place, passage, position in snippets.located_in(places, lambda chunk: index.passages(id, chunk)):
+        block = anchor(passage.message, passage.block)
+        if block not in seen:
+            seen.add(block)
+            role = next((role for role, among in ROLES.items() if place.field in among), "memory")
+            message = None if document["kind"] == "memory" else passage.message
+            line = snippets.line_at(passage.text, position, is_prose=role != "tool")
+            marks = snippets.marks(line, matches.marked)
+            yield Hit(document, score, role, message, block, line, marks, lacks, FIELDS[place.field])

@@ -16,6 +16,7 @@ from exporter.archive.entry import Entry
 from exporter.archive.folder import ArchiveFolder
 from exporter.search.chunks import Chunk, only_grew, write_chunks
 from exporter.search.contents import SCHEMA, Contents, Indexed, Segment, read_contents
+from exporter.search.languages import tables
 from exporter.search.lookup import SITE_INDEX, drop_cached_index
 from exporter.search.packing import TIGHTLY, DamagedIndexError, pack
 
@@ -54,7 +55,7 @@ def update(
     before, texts = read_contents(folder), _names(folder / "text")
     tasks = []
     for entry in sorted(entries, key=lambda entry: -entry.size):
-        known = before.documents.get(entry.id, Indexed("", []))
+        known = before.documents.get(entry.id, Indexed("", [], []))
         if known.content_hash != entry.content_hash or any(f"{chunk.name}.js" not in texts for chunk in known.chunks):
             tasks.append((entry, known.chunks))
     written = []
@@ -66,8 +67,8 @@ def update(
 
 def _write_document(context: tuple[ArchiveFolder, Path], task: tuple[Entry, list[Chunk]]) -> _Written:
     (archive, folder), (entry, before) = context, task
-    chunks = write_chunks(folder, entry.id, archive.load(entry))
-    return _Written(entry.id, Indexed(entry.content_hash, chunks), only_grew(folder, before, chunks))
+    chunks, lengths = write_chunks(folder, entry.id, archive.load(entry))
+    return _Written(entry.id, Indexed(entry.content_hash, chunks, lengths), only_grew(folder, before, chunks))
 
 
 def _with_segments(
@@ -87,19 +88,13 @@ def _with_segments(
     purged = (known.keys() - documents.keys()) | {one.id for one in written if not one.only_grew}
 
     kept = [segment for segment in whole if _may_stay(segment, live, purged)]
-    loose = live.difference(*(segment.chunks for segment in kept))
-    # Like a binary counter: small segments merge often and large ones seldom, so there are never many.
-    for segment in sorted(kept, key=lambda segment: _size(segment.chunks)):
-        size, gathered = _size(segment.chunks), _size(loose)
-        if size <= 2 * gathered and size + gathered <= _segment_size(live):
-            kept.remove(segment)
-            loose |= live.intersection(segment.chunks)
-
-    # One large segment that must be built again is built as two, on two cores.
-    groups = _groups(loose, min(_segment_size(live), max(_size(loose) // 2 + 1, _LARGEST_SEGMENT // 4)))
+    groups: list[list[Chunk]] = []
+    for talk in (True, False):
+        merged, more = _plan([one for one in kept if one.talk == talk], {one for one in live if one.talk == talk})
+        kept, groups = [segment for segment in kept if segment.name not in merged], more + groups
     try:
         for done, segment in enumerate(
-            parallel.run(_write_segment, folder, groups, min(jobs, _MOST_WORKERS), _size(loose)), 1
+            parallel.run(_write_segment, folder, groups, min(jobs, _MOST_WORKERS), sum(map(_size, groups))), 1
         ):
             kept.append(segment)
             progress("Indexing", done, len(groups))
@@ -109,6 +104,20 @@ def _with_segments(
     contents = Contents(SCHEMA, documents, kept)
     files.write_if_changed(folder / "state.json", msgspec.json.encode(contents))
     return contents
+
+
+def _plan(kept: list[Segment], live: set[Chunk]) -> tuple[set[str], list[list[Chunk]]]:
+    """The names of the segments that go, and the chunks of each new one."""
+    merged, loose = set(), live.difference(*(segment.chunks for segment in kept))
+    # Like a binary counter: small segments merge often and large ones seldom, so there are never many.
+    for segment in sorted(kept, key=lambda segment: _size(segment.chunks)):
+        size, gathered = _size(segment.chunks), _size(loose)
+        if size <= 2 * gathered and size + gathered <= _segment_size(live):
+            merged.add(segment.name)
+            loose |= live.intersection(segment.chunks)
+
+    # One large segment that must be built again is built as two, on two cores.
+    return merged, _groups(loose, min(_segment_size(live), max(_size(loose) // 2 + 1, _LARGEST_SEGMENT // 4)))
 
 
 def _may_stay(segment: Segment, live: set[Chunk], purged: set[str]) -> bool:
@@ -125,9 +134,18 @@ def _write_segment(folder: Path, chunks: list[Chunk]) -> Segment:
 def _write_catalog(folder: Path, contents: Contents, entries: list[Entry], labels: dict[str, dict[str, str]]) -> None:
     """The one file that every search in a browser loads."""
     live = {chunk.name for indexed in contents.documents.values() for chunk in indexed.chunks}
-    documents = [(e.id, e.title, e.project, e.source, e.started, e.updated, e.kind == "memory") for e in entries]
-    segments = [(segment.name, segment.firsts, segment.alone, segment.dead(live)) for segment in contents.segments]
-    catalog = {"documents": documents, "segments": segments, **labels}
+    documents = [
+        (e.id, e.title, e.project, e.source, e.started, e.updated, e.kind == "memory", contents.documents[e.id].lengths)
+        for e in entries
+    ]
+    segments = [(one.name, one.talk, one.firsts, one.alone, one.dead(live)) for one in contents.segments]
+    catalog = {
+        "documents": documents,
+        "segments": segments,
+        "subAgents": [e.id for e in entries if e.parent],
+        "languages": tables(),
+        **labels,
+    }
     files.write_if_changed(folder / "catalog.js", pack(msgspec.json.encode(catalog), TIGHTLY))
 
 

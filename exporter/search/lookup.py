@@ -16,9 +16,10 @@ from exporter import __version__, files, parallel
 from exporter.archive.locating import CACHE, MARK, markdown_files
 
 SITE_INDEX, CACHE_INDEX = "site/search", f"{CACHE}/search"
+VECTORS = f"{CACHE}/vectors"
 _LOOKUP = f"{CACHE}/lookup"
 _SETTINGS = (MARK, "site.toml", "site.local.toml")
-_SCHEMA = 1
+_SCHEMA = 2
 """Raise it when `Lookup` or an item of `list --json` changes."""
 
 
@@ -31,6 +32,10 @@ class Lookup(NamedTuple):
     projects: list[str]
     first_days: list[str]
     last_days: list[str]
+    hashes: list[str]
+    lengths: list[list[int]]
+    """The bytes of text in each field."""
+    sub_agents: list[str]
     cached: list[str]
     """The ids that the index in the cache answers for."""
     segments: list[Any]
@@ -52,8 +57,15 @@ def prepare(root: Path, trust_site: bool = True, progress: parallel.Progress = p
     return lookup
 
 
-def drop_outdated(root: Path, purged: bool) -> None:
-    """For a build, once the Markdown is written. `purged` says that text may have been hidden or removed."""
+def drop_outdated(root: Path, hashes: dict[str, str], purged: bool) -> None:
+    """For a build, once the Markdown is written. `hashes` has each document's content hash by its id.
+
+    `purged` says that text may have been hidden or removed. Otherwise earlier vectors stay, to be used again.
+    """
+    for path in (root / VECTORS).glob("*.npy"):
+        id, _, rest = path.name.partition("-")
+        if id not in hashes or (purged and not rest.startswith(hashes[id])):
+            path.unlink(missing_ok=True)
     if purged:
         drop_cached_index(root)
     stamps = _archive_stamp(root), index_stamp(root, SITE_INDEX)

@@ -6,8 +6,10 @@ from typing import NamedTuple
 
 from exporter.search.packing import unpack
 
-FIELDS = ("user", "assistant", "memory", "thinking", "event", "tool", "title")
-USER, ASSISTANT, MEMORY, THINKING, EVENT, TOOL, TITLE = range(len(FIELDS))
+FIELDS = ("user", "assistant", "memory", "plan", "thinking", "event", "tool", "title")
+USER, ASSISTANT, MEMORY, PLAN, THINKING, EVENT, TOOL, TITLE = range(len(FIELDS))
+TALK = (USER, ASSISTANT, MEMORY, PLAN)
+"""A twentieth of the text, and where questions find their answers. So it has chunks and segments of its own."""
 
 
 class Passage(NamedTuple):
@@ -15,6 +17,16 @@ class Passage(NamedTuple):
     message: int
     block: int
     text: str
+
+
+class Place(NamedTuple):
+    """The word at which a hit opens: its offset among those of one field in a chunk. The best sorts first."""
+
+    rank: int
+    number: int
+    field: int
+    offset: int
+    chunk: str
 
 
 def anchor(message: int, block: int = 0) -> str:

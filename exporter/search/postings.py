@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from exporter import files
 from exporter.search.chunks import Chunk, passages_of
-from exporter.search.contents import Segment
+from exporter.search.contents import SCHEMA, Segment
 from exporter.search.packing import TIGHTLY, pack
 from exporter.search.passages import TITLE
 from exporter.search.segment import GAP
@@ -30,7 +30,7 @@ _GAP = b" %b " % _NO_WORD * GAP
 
 
 def write_segment(folder: Path, chunks: list[Chunk]) -> Segment:
-    name = hashlib.sha256(" ".join(chunk.name for chunk in chunks).encode()).hexdigest()[:12]
+    name = hashlib.sha256(f"{SCHEMA} {' '.join(chunk.name for chunk in chunks)}".encode()).hexdigest()[:12]
     codes: defaultdict[bytes, int] = defaultdict(count(1).__next__, {_NO_WORD: 0})
     rows, table = [], []
     for chunk in chunks:
@@ -41,7 +41,11 @@ def write_segment(folder: Path, chunks: list[Chunk]) -> Segment:
     files.write_if_changed(folder / name / "spans.js", pack(msgspec.json.encode(table), TIGHTLY))
     words, row = [word.decode() for word in codes], np.concatenate(rows)  # the code of the word at each position
     del codes, rows
-    return _write_shards(folder, Segment(name, chunks, [], []), *_inverted(words, row))
+    ordered, bounds, positions = _inverted(words, row)
+    if chunks[0].talk:
+        spelt = "".join(f" {term}" for term in ordered if term.isalpha() and len(term) > 3)
+        files.write_if_changed(folder / name / "words.js", pack(spelt.encode(), TIGHTLY))
+    return _write_shards(folder, Segment(name, chunks[0].talk, chunks, [], []), ordered, bounds, positions)
 
 
 def _inverted(words: list[str], row: Numbers) -> tuple[list[str], Numbers, Numbers]:

@@ -5,8 +5,10 @@ from typing import NamedTuple
 
 from exporter.search.words import composed, term, words
 
-_CLAUSE = re.compile(r'(-?)(?:["“”]([^"“”]*)["“”]?|([^\s"“”]+))')
-_SHORTEST_PREFIX = 3
+_PIECE = re.compile(r'(-?)(?:["“”]([^"“”]*)["“”]?|([^\s"“”]+))')
+SHORTEST_PREFIX = 3
+ANY = ""
+"""In a clause, it stands for any one word."""
 
 
 class Clause(NamedTuple):
@@ -16,18 +18,20 @@ class Clause(NamedTuple):
     prefix: bool
 
 
-class Query(NamedTuple):
-    wanted: list[Clause]
-    excluded: list[Clause]
+class Piece(NamedTuple):
+    """What stands between two spaces, or in quotes."""
+
+    text: str
+    quoted: bool
+    excluded: bool
+    clause: Clause
 
 
-def parse(text: str) -> Query:
-    query = Query([], [])
-    for minus, phrase, bare in _CLAUSE.findall(composed(text)):
-        found = tuple(map(term, words(phrase or bare)))
-        if not found:
-            continue
-        excluded = bool(minus) and not bare.startswith("-")  # --force is a flag to look for
-        open_ended = bool(bare) and not excluded and (len(found[-1]) >= _SHORTEST_PREFIX or len(found) > 1)
-        (query.excluded if excluded else query.wanted).append(Clause(found, open_ended or bare.endswith("*")))
-    return query
+def parse(query: str) -> list[Piece]:
+    pieces = []
+    for minus, phrase, bare in _PIECE.findall(composed(query)):
+        if found := tuple(map(term, words(phrase or bare))):
+            excluded = bool(minus) and not bare.startswith("-")  # --force is a flag to look for
+            open_ended = bool(bare) and not excluded and (len(found[-1]) >= SHORTEST_PREFIX or len(found) > 1)
+            pieces.append(Piece(phrase or bare, not bare, excluded, Clause(found, open_ended or bare.endswith("*"))))
+    return pieces

@@ -5,6 +5,7 @@ tells the conversation, who spoke and the place, and the words of a phrase have 
 """
 
 import json
+import re
 from array import array
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
@@ -15,14 +16,14 @@ from typing import NamedTuple
 
 from exporter.search.packing import from_planes, unpack
 
-GAP = 16
+GAP = 24
 """Numbers left out after each passage, so that words of two passages are never near each other."""
 
 
 class Span(NamedTuple):
     """The words of one field in one chunk."""
 
-    end: int
+    start: int
     field: int
     document: str
     number: int
@@ -32,20 +33,32 @@ class Span(NamedTuple):
 class SegmentReader:
     """Reads only the shards that are asked for."""
 
-    def __init__(self, folder: Path, firsts: list[str], alone: list[int], dead: list[str]) -> None:
-        self._folder, self._firsts, self._alone, self._dead = folder, firsts, alone, set(dead)
+    def __init__(self, folder: Path, talk: bool, firsts: list[str], alone: list[int], dead: list[str]) -> None:
+        self.talk, self._folder, self._firsts, self._alone, self._dead = talk, folder, firsts, alone, set(dead)
         self._shards: dict[int, tuple[list[str], list[int], array[int]]] = {}
 
     @cached_property
     def spans(self) -> list[Span]:
         """The document of a chunk that is no longer current is an empty string."""
-        spans, end = [], 0
-        for name, document, number, lengths in json.loads(self._read("spans.js")):
+        spans, start = [], 0
+        for name, document, number, lengths in self._table:
             for field, length in enumerate(lengths):
                 if length:
-                    end += length
-                    spans.append(Span(end, field, "" if name in self._dead else document, number, name))
+                    spans.append(Span(start, field, "" if name in self._dead else document, number, name))
+                    start += length
         return spans
+
+    @cached_property
+    def ends(self) -> list[int]:
+        return list(accumulate(length for *_, lengths in self._table for length in lengths if length))
+
+    @cached_property
+    def _table(self) -> list[tuple[str, str, int, list[int]]]:
+        return list(json.loads(self._read("spans.js")))
+
+    def words_starting(self, letter: str) -> list[str]:
+        """Those of letters only. A segment of talk lists them, to correct spelling by."""
+        return re.findall(f"(?<= ){re.escape(letter)}[^ ]*", self._read("words.js").decode())
 
     def positions(self, term: str, prefix: bool) -> list[int]:
         firsts, last = self._firsts, term + "\U0010ffff" if prefix else term

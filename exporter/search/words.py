@@ -38,7 +38,11 @@ def _spaced(character: str) -> str:
     # Python and JavaScript sort U+E000 to U+FFFF differently; after NFKD hardly a letter is left there.
     if unicodedata.category(character)[0] not in "LNM" or "\ue000" <= character <= "\uffff":
         return " "
-    return f" {character} " if any(low <= ord(character) <= high for low, high in _UNSPACED) else character
+    return f" {character} " if is_unspaced(character) else character
+
+
+def is_unspaced(word: str) -> bool:
+    return len(word) == 1 and any(low <= ord(word) <= high for low, high in _UNSPACED)
 
 
 _FOLDED = _Folded()

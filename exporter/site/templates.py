@@ -45,6 +45,7 @@ class Templates:
             "markdown": self._markdown,
         }
         self._environment.globals |= {"site": theme.settings, "static": self._static}
+        self._environment.globals["static_version"] = theme.fingerprint()[:8]  # or a browser keeps the old scripts
 
     @classmethod
     def of(cls, theme: Theme, key: str) -> "Templates":

@@ -62,6 +62,10 @@ class Gate(Catalog):
         """A piece of its text that was read elsewhere, as from the search index."""
         return text if self._is_clean(entry) else self._redact(text)
 
+    def redacted(self, text: str) -> str:
+        """For words that may come from any conversation."""
+        return self._redact(text)
+
     def _is_clean(self, entry: Entry) -> bool:
         """Whether a build has already applied today's redaction to it."""
         return self._clean.get(entry.id) == entry.content_hash

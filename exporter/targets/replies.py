@@ -8,7 +8,7 @@ from exporter.archive.entry import Entry
 from exporter.archive.folder import ArchiveFolder
 from exporter.errors import ConvexportError
 from exporter.model import GLOBAL_PROJECT, Memory
-from exporter.search import search
+from exporter.search import Filters, search
 from exporter.targets.gate import Gate
 from exporter.targets.reading import BUDGET, Reader
 
@@ -21,19 +21,30 @@ class Replies:
     def __init__(self, root: Path) -> None:
         self._root = root
 
-    def search(self, query: str, limit: int, offset: int, **filters: str | None) -> str:
-        gate, rows = self._gate(), []
-        for hit in search(self._root, query, limit=offset + limit + 1, **filters):  # type: ignore[arg-type]
-            place = hit.role if hit.message is None else f"message {hit.message}, {hit.role}"
+    def search(
+        self,
+        query: str,
+        limit: int,
+        offset: int,
+        filters: Filters | None = None,
+        match: str = "best",
+        id: str | None = None,
+    ) -> str:
+        gate, rows = self._gate(), list[str]()
+        within, told = gate.find(id).id if id else None, list[str]()
+        enough = offset + limit + 1 + len(gate.refused)
+        hits = search(self._root, query, filters, match=match, within=within, limit=enough, say=told.append)
+        for hit in hits:
             if entry := gate.by_id.get(hit.document["id"]):  # it may be excluded, or only just built
-                rows.append(
-                    f"{_describe(gate.archive, entry, hit.anchor)}\n  {place}: {gate.excerpt(entry, hit.snippet)}"
-                )
+                head = "" if within and len(rows) > offset else _describe(gate.archive, entry, hit.anchor) + "\n"
+                lacks = f"\n  lacks: {', '.join(hit.lacks)}" if hit.lacks and head else ""
+                rows.append(f"{head}  {hit.place}: {gate.excerpt(entry, hit.snippet)}{lacks}")
         hint = (
             "Read what was said with read_conversation(id, talk=true, around=<message>). For a hit in a tool, leave"
             " talk out and add query=<a word of the hit>. Read a memory with read_memories(id)."
         )
-        return _page(rows, limit, offset, "Nothing was found. Try fewer or shorter words.", hint)
+        page = _page(rows, limit, offset, "Nothing was found. Try other words, or fewer filters.", hint)
+        return "\n\n".join([*map(gate.redacted, [*told[:3], *hits.notes]), page])
 
     def projects(self, limit: int, offset: int) -> str:
         grouped: dict[str, list[Entry]] = defaultdict(list)

@@ -1,31 +1,111 @@
 """The search page."""
 
+import threading
+from contextlib import contextmanager
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import urlencode
 
+import pytest
 from playwright.sync_api import expect
 
-from exporter.search import search
+from exporter.commands.serve import make_server
+from exporter.search import Filters, search
 from exporter.search.words import composed, terms, words
 from tests.browser.documents import RICH, page_of
 from tests.search.examples import CASES
+from tests.search.questions import HISTORY, OTHERS, QUESTIONS
+from tests.site.support import Shelf, talk, user
 
 SEARCH = """async (given) => {
   const form = document.getElementById("search"), results = document.getElementById("results");
   for (const field of form.elements) field.value = given[field.name] ?? "";
   form.requestSubmit();
   while (results.ariaBusy === "true") await new Promise((go) => setTimeout(go, 2));
-  return [...results.children].map((hit) => [hit.querySelector("a").getAttribute("href"), hit.children[2].textContent]);
+  const texts = (hit, selector) => [...hit.querySelectorAll(selector)].map((one) => one.textContent);
+  return [...results.children].map((hit) => [
+    hit.querySelector("a").getAttribute("href"), ...texts(hit, ".snippet, .lacks"), texts(hit, ".snippet mark"),
+  ]);
 }"""
 
 
-def test_the_browser_gives_the_hits_and_snippets_of_the_command_line(visit, local, shelf):
+@pytest.fixture(scope="module")
+def asked(tmp_path_factory):
+    return Shelf(tmp_path_factory.mktemp("asked") / "a", *HISTORY).build()
+
+
+@contextmanager
+def serving(server):
+    with server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_address[1]}/"
+        server.shutdown()
+
+
+def assert_same_hits(page, root, query, match, **filters):
+    hits = search(root, query, Filters(**filters), match=match)
+    shown = page.evaluate(SEARCH, {"q": query, "match": match.replace("best", ""), **filters})
+    pages = [hit.document["page"].removeprefix("site/") for hit in hits[:50]]
+    assert [link.partition("#")[0] for link, *_ in shown] == pages, query
+    assert " ".join(hits.notes) in page.locator("#status").text_content()
+    for hit, (link, snippet, lacks, marks) in zip(hits[:8], shown, strict=False):
+        assert (link.partition("#")[2], lacks.removeprefix("Lacks: ")) == (hit.anchor, ", ".join(hit.lacks)), query
+        if hit.anchor:
+            assert (snippet, marks) == (hit.snippet, [hit.snippet[start:end] for start, end in hit.marks]), query
+
+
+@pytest.mark.parametrize("match", ["all", "best"])
+def test_the_browser_gives_the_hits_and_snippets_of_the_command_line(visit, local, shelf, match):
     page = visit(local, "search.html")
     for query, filters, _ in [*CASES, ("the", {}, 0), ("a* the", {}, 0), ("u16999*", {}, 0), ("about -gecko", {}, 0)]:
-        hits, shown = search(shelf.root, query, **filters), page.evaluate(SEARCH, {"q": query, **filters})
-        pages = [hit.document["page"].removeprefix("site/") for hit in hits]
-        assert [link.partition("#")[0] for link, _ in shown] == pages, query
-        for hit, (link, snippet) in zip(hits[:8], shown, strict=False):
-            assert (link.partition("#")[2], snippet) == (hit.anchor, hit.snippet if hit.anchor else ""), query
+        assert_same_hits(page, shelf.root, query, match, **filters)
+
+
+def test_the_browser_answers_questions_as_the_command_line_does(visit, asked):
+    page = visit(asked.site.as_uri() + "/", "search.html")
+    for query in (*QUESTIONS, *OTHERS):
+        assert_same_hits(page, asked.root, query, "best")
+    assert_same_hits(page, asked.root, "", "best", project="bakery")
+
+
+def test_a_hit_shows_its_other_places_and_a_sub_agent_is_marked(visit, asked):
+    page = visit(asked.site.as_uri() + "/", "search.html?q=telemetry")
+    expect(page.locator(".row", has_text="Sub-agent").locator(".role")).to_have_text("Task")
+    page.get_by_role("button", name="Other places").click()
+    expect(page.locator(".places a")).to_contain_text("Telemetry blocks the exit")
+    page.keyboard.press("Enter")
+    page.wait_for_url("**#m4")
+
+
+def test_serve_searches_by_meaning(visit, asked, model):
+    with serving(make_server(asked.archive, 0)) as address:
+        page = visit(address, "search.html")
+        assert_same_hits(page, asked.root, "billing amounts inaccurate, pennies missing", "meaning")
+        expect(page.locator("#results .snippet").first).to_contain_text("Rounding")
+
+
+class _Caching(SimpleHTTPRequestHandler):
+    def end_headers(self):
+        self.send_header("Cache-Control", "max-age=600")
+        super().end_headers()
+
+    def send_head(self):
+        del self.headers["If-Modified-Since"]  # it counts in seconds, and a test is quicker
+        return super().send_head()
+
+
+def test_a_reload_shows_a_rebuilt_site_behind_a_caching_server(visit, tmp_path):
+    shelf = Shelf(tmp_path / "a", talk("old", user("otter")), talk("other", user("heron"))).build()
+    with serving(ThreadingHTTPServer(("127.0.0.1", 0), partial(_Caching, directory=shelf.site))) as address:
+        pages = [visit(address, path) for path in ("search.html?q=otter", "recent/index.html?filter=otter")]
+        for page in pages:
+            expect(page.get_by_role("status")).to_contain_text("1 ")
+        shelf.write("site.toml", '[site]\ntheme = "mine"').write("mine/static/custom.css", "main { opacity: 0.9 }")
+        shelf.put(talk("new", user("an otter again"))).build()
+        for page in pages:
+            page.reload()
+            expect(page.get_by_role("status")).to_contain_text("2 ")
+            expect(page.locator("main")).to_have_css("opacity", "0.9")
 
 
 def test_the_browser_splits_and_folds_words_as_python_does(visit, local):
@@ -41,7 +121,7 @@ def test_hits_come_as_you_type_and_the_address_keeps_query_and_filters(visit, ba
     page = visit(base, "search.html")
     page.keyboard.type("walr")
     expect(page.locator("#results a")).to_have_count(5)
-    expect(page.locator("#results mark").first).to_have_text("Walrus")
+    expect(page.locator("#results mark").first).to_have_text("Walrus", ignore_case=True)
     page.get_by_label("Project").select_option("数据 平台")
     expect(page.locator("#results a")).to_have_text(["About answered"])
     assert page.url.endswith("?" + urlencode({"q": "walr", "project": "数据 平台"}))
@@ -84,6 +164,10 @@ def test_further_hits_and_their_snippets_load_on_demand(visit, local):
     page.get_by_role("button", name="Show more").click()
     page.locator("#results li").nth(59).scroll_into_view_if_needed()
     expect(page.locator(".snippet").nth(59)).to_contain_text("gecko")
+    page.locator("#results a").nth(59).click()
+    page.wait_for_url("**/conversations/*")
+    page.go_back()
+    expect(page.locator("#results li").nth(59)).to_be_in_viewport()
 
 
 def test_a_rare_word_loads_a_small_part_of_the_index(visit, served, shelf):

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from exporter.search import index, search
+from exporter.search import Filters, index, search
 from exporter.search.packing import unpack
 from exporter.search.words import composed, located, words
 from tests import hostile
@@ -23,7 +23,7 @@ def built(tmp_path_factory):
 
 
 def found(shelf, query, **filters):
-    return [hit.document["native_id"] for hit in search(shelf.root, query, **filters)]
+    return [hit.document["native_id"] for hit in search(shelf.root, query, Filters(**filters))]
 
 
 @pytest.mark.parametrize(("query", "filters", "expected"), CASES)

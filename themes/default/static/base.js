@@ -41,7 +41,10 @@ const convexport = (() => {
     document.currentScript.packed = text;
   };
 
-  function load(url) {
+  // A reload does not ask again for what scripts load, so a file whose name stays gets a new address on each visit.
+  const visit = `visit=${Date.now()}`;
+
+  function load(url, { namedByContent } = {}) {
     if (!loading.has(url)) {
       const script = document.createElement("script");
       const loaded = new Promise((resolve, reject) => {
@@ -50,7 +53,7 @@ const convexport = (() => {
       });
       loading.set(url, loaded.then(inflate).finally(() => script.remove()));
       loading.get(url).catch(() => loading.delete(url));
-      script.src = url;
+      script.src = namedByContent || location.protocol === "file:" ? url : `${url}${url.includes("?") ? "&" : "?"}${visit}`;
       document.head.append(script);
     }
     return loading.get(url);

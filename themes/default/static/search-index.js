@@ -2,9 +2,11 @@
 "use strict";
 
 convexport.index = (() => {
-  const GAP = 16;
-  const FIELDS = ["user", "assistant", "memory", "thinking", "event", "tool", "title"];
+  const GAP = 24;
+  const FIELDS = ["user", "assistant", "memory", "plan", "thinking", "event", "tool", "title"];
   const TITLE = FIELDS.indexOf("title");
+  const load = (url) => convexport.load(url, { namedByContent: true });
+  const decoded = (bytes) => new TextDecoder().decode(bytes);
 
   /** The first index from `low` on whose item is not `below`. */
   function bisect(items, below, low = 0) {
@@ -26,7 +28,7 @@ convexport.index = (() => {
 
   function unpackShard(bytes) {
     const line = bytes.indexOf(10);
-    const terms = new TextDecoder().decode(bytes.subarray(0, line)).split(" ");
+    const terms = decoded(bytes.subarray(0, line)).split(" ");
     const count = (bytes.length - line - 1) / 4;
     const numbers = new Int32Array(count);
     for (let plane = 0, from = line + 1; plane < 4; plane++) {
@@ -43,23 +45,26 @@ convexport.index = (() => {
 
   class Segment {
     #shards = new Map();
-    #spans;
+    /** Empty until `loadSpans` is done. */
+    spans = [];
 
-    constructor([name, firsts, alone, dead]) {
-      Object.assign(this, { folder: `search/${name}`, firsts, alone, dead: new Set(dead) });
+    constructor([name, talk, firsts, alone, dead]) {
+      Object.assign(this, { folder: `search/${name}`, talk, firsts, alone, dead: new Set(dead) });
     }
 
-    async spans() {
-      if (!this.#spans) {
-        const table = await convexport.loadJson(`${this.folder}/spans.js`);
-        let end = 0;
-        this.#spans = table.flatMap(([chunk, id, number, lengths]) =>
-          lengths.flatMap((length, field) =>
-            length ? { end: (end += length), field, id: this.dead.has(chunk) ? "" : id, number, chunk } : [],
-          ),
-        );
-      }
-      return this.#spans;
+    async loadSpans() {
+      const bytes = await load(`${this.folder}/spans.js`);
+      if (this.spans.length) return;
+      let end = 0;
+      this.spans = JSON.parse(decoded(bytes)).flatMap(([chunk, id, number, lengths]) =>
+        lengths.flatMap((length, field) =>
+          length ? { start: end, end: (end += length), field, id: this.dead.has(chunk) ? "" : id, number, chunk } : [],
+        ),
+      );
+    }
+
+    async wordsStarting(letter) {
+      return decoded(await load(`${this.folder}/words.js`)).split(" ").filter((word) => word.startsWith(letter));
     }
 
     async positions(term, prefix) {
@@ -74,7 +79,7 @@ convexport.index = (() => {
     }
 
     async #shard(number) {
-      const bytes = await convexport.load(`${this.folder}/${number}.js`);
+      const bytes = await load(`${this.folder}/${number}.js`);
       if (!this.#shards.has(number)) this.#shards.set(number, unpackShard(bytes));
       return this.#shards.get(number);
     }
@@ -83,11 +88,13 @@ convexport.index = (() => {
   /** Titles are in the catalog, and are indexed here. */
   class Titles {
     #byTerm = new Map();
-    #spans = [];
+    spans = [];
+    talk = true;
 
     constructor(documents) {
       let end = 0;
       for (const { id, title } of documents) {
+        const start = end;
         for (const [word] of convexport.words.located(title.normalize("NFC"))) {
           for (const term of convexport.words.terms(word)) {
             if (!this.#byTerm.has(term)) this.#byTerm.set(term, []);
@@ -95,13 +102,11 @@ convexport.index = (() => {
           }
           end++;
         }
-        this.#spans.push({ end: (end += GAP), field: TITLE, id });
+        this.spans.push({ start, end: (end += GAP), field: TITLE, id, number: 0, chunk: "" });
       }
     }
 
-    spans() {
-      return this.#spans;
-    }
+    loadSpans() {}
 
     positions(term, prefix) {
       const known = [...this.#byTerm.keys()].filter((one) => (prefix ? one.startsWith(term) : one === term));
@@ -109,14 +114,21 @@ convexport.index = (() => {
     }
   }
 
-  async function open() {
-    const catalog = await convexport.loadJson("search/catalog.js");
-    const documents = catalog.documents.map(([id, title, project, source, started, updated, isMemory]) => (
-      { id, title, project, source, started: started || updated || "", updated: updated || started || "", isMemory }
-    ));
-    const parts = [...catalog.segments.map((segment) => new Segment(segment)), new Titles(documents)];
-    return { documents, parts, projects: catalog.projects, sources: catalog.sources };
+  /** Those of a place's field in its chunk. */
+  async function passages({ chunk, field }) {
+    const own = JSON.parse(decoded(await load(`search/text/${chunk}.js`))).filter((passage) => passage[0] === field);
+    return own.map(([, message, block, text]) => ({ anchor: block ? `m${message}-${block}` : `m${message}`, text }));
   }
 
-  return { FIELDS, GAP, TITLE, bisect, open };
+  async function open() {
+    const { projects, sources, languages, ...catalog } = await convexport.loadJson("search/catalog.js");
+    const documents = catalog.documents.map(([id, title, project, source, started, updated, isMemory, lengths]) => (
+      { id, title, project, source, started: started || updated || "", updated: updated || started || "", isMemory, lengths }
+    ));
+    const [byId, segments] = [new Map(documents.map((one) => [one.id, one])), catalog.segments.map((one) => new Segment(one))];
+    const [parts, subAgents] = [[...segments, new Titles(documents)], new Set(catalog.subAgents)];
+    return { documents, byId, segments, parts, subAgents, projects, sources, languages };
+  }
+
+  return { FIELDS, GAP, TITLE, bisect, open, passages };
 })();

@@ -3,47 +3,65 @@
 
 convexport.snippets = (() => {
   const { located, terms } = convexport.words;
-  const [BEFORE, AFTER] = [60, 160];
+  const [BEFORE, AFTER, AROUND, HERE] = [60, 160, 1000, "\0"];
+  const MARKDOWN = [
+    [/^[ \t]*(?:```|~~~)[`~]*[a-z]*|^[ \t|:]*[-=*]{3}[ \t|:=*-]*$/gm, ""],
+    [/^[ \t]*(?:(?:#{1,6}|>|[-*+]|\[[ x]\])[ \t]+)+/gm, ""],
+    [/(?<=\S)[ \t]+\|[ \t]+(?=[^\n]*\|[ \t]*$)/gm, " · "],
+    [/^[ \t]*\|[ \t]|[ \t]\|[ \t]*$/gm, " "],
+    [/!?\[([^\]\n]*)\]\([^)\s\0]*\)/g, "$1"],
+    [/\*\*([^\s*](?:[^\n]*?[^\s*])??)\*\*/g, "$1"],
+    [/(?<![^\s(])\*([^\s*.](?:[^\n*]*[^\s*])?)\*(?![^\s.,:;!?)])/g, "$1"],
+    [/`+/g, ""],
+  ];
+  const squeezed = (text) => text.replace(/\s+/g, " ").trim();
 
-  /** The anchor of the message at a place, and a line of its text. */
-  async function at({ chunk, field, offset }) {
-    const passages = (await convexport.loadJson(`search/text/${chunk}.js`)).filter((passage) => passage[0] === field);
-    for (const [index, [, message, block, text]] of passages.entries()) {
-      const words = located(text);
-      if (offset < words.length + convexport.index.GAP || index === passages.length - 1) {
-        return { anchor: block ? `m${message}-${block}` : `m${message}`, line: around(text, words[offset]?.[1] ?? 0) };
+  /** Each place with its passage, and where in the text its word starts. A passage comes once, at its first place. */
+  async function* locatedIn(places) {
+    while (places.length) {
+      const [place] = places;
+      let [start, end, passage, words] = [0, 0];
+      for (passage of await convexport.index.passages(place)) {
+        words = located(passage.text);
+        [start, end] = [end, end + words.length + convexport.index.GAP];
+        if (place.offset < end) break;
       }
-      offset -= words.length + convexport.index.GAP;
+      const isHere = (other) => other.chunk === place.chunk && other.field === place.field && other.offset >= start && other.offset < end;
+      places = places.slice(1).filter((other) => !isHere(other));
+      yield { place, passage, position: words[place.offset - start]?.[1] ?? 0, hasMore: places.length > 0 };
     }
   }
 
-  function around(text, position) {
+  function lineAt(text, position, isProse) {
+    if (isProse) {
+      text = text.slice(Math.max(position - AROUND, 0), position) + HERE + text.slice(position, position + AROUND);
+      text = squeezed(MARKDOWN.reduce((plain, [sign, replacement]) => plain.replace(sign, replacement), text));
+      [position, text] = [Math.max(text.indexOf(HERE), 0), text.replaceAll(HERE, "")];
+    }
     const start = Math.max(position - BEFORE, 0);
     let [before, after] = [text.slice(start, position), text.slice(position, position + AFTER)];
     if (start) before = `…${before.slice(before.indexOf(" ") + 1)}`;
     if (position + AFTER < text.length) after = `${after.includes(" ", BEFORE) ? after.slice(0, after.lastIndexOf(" ")) : after}…`;
-    return (before + after).replace(/\s+/g, " ").trim();
+    return squeezed(before + after);
   }
 
-  /** Nodes for a line, with the query's words in <mark>. */
-  function marked(line, { wanted }) {
+  /** The start and end of each place where one of the clauses stands. */
+  function marks(line, clauses) {
     const words = located(line).map(([word, start, end]) => ({ terms: terms(word), start, end }));
-    const nodes = [];
-    let done = 0;
+    const found = [];
     words.forEach(({ start }, index) => {
       const fits = (clause) =>
         clause.terms.every((term, step) =>
           words[index + step]?.terms.some((one) => (clause.prefix && step === clause.terms.length - 1 ? one.startsWith(term) : one === term)),
         );
-      const length = Math.max(0, ...wanted.filter(fits).map((clause) => clause.terms.length));
-      if (!length || start < done) return;
-      const mark = document.createElement("mark");
-      nodes.push(line.slice(done, start), mark);
-      done = words[index + length - 1].end;
-      mark.textContent = line.slice(start, done);
+      const length = Math.max(0, ...clauses.filter(fits).map((clause) => clause.terms.length));
+      if (!length) return;
+      const [last, end] = [found.at(-1), words[index + length - 1].end];
+      if (last && start <= last[1]) last[1] = Math.max(last[1], end);
+      else found.push([start, end]);
     });
-    return [...nodes, line.slice(done)];
+    return found;
   }
 
-  return { at, marked };
+  return { lineAt, locatedIn, marks };
 })();

@@ -5,12 +5,13 @@ convexport.words = (() => {
   const LONGEST_TERM = 48;
   const MOST_PARTS = 8;
   const SHORTEST_PREFIX = 3;
+  const ANY = ""; // in a clause, any one word
   const UNSPACED = /[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005-\u3007\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3\u{20000}-\u{3ffff}]/gu;
   const ACCENTS = /[\u00ad\u0300-\u036f\u0591-\u05bd\u064b-\u065f]/g;
   const NOT_LETTERS = /[^\p{L}\p{N}\p{M}]|[\ue000-\uffff]/gu;
   const LETTERS = { ß: "ss", ø: "o", Ø: "O", ł: "l", Ł: "L", đ: "d", Đ: "D", ı: "i", ς: "σ", æ: "ae", Æ: "AE", œ: "oe", Œ: "OE" };
   const JOINTS = /(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=[A-Z])(?=[0-9]{3})/;
-  const CLAUSE = /(-?)(?:["“”]([^"“”]*)["“”]?|([^\s"“”]+))/g;
+  const PIECE = /(-?)(?:["“”]([^"“”]*)["“”]?|([^\s"“”]+))/g;
   const folded = new Map();
 
   function fold(character) {
@@ -51,17 +52,18 @@ convexport.words = (() => {
     return [...found];
   }
 
-  function parse(text) {
-    const query = { wanted: [], excluded: [] };
-    for (const [, minus, phrase = "", bare = ""] of text.normalize("NFC").matchAll(CLAUSE)) {
+  const isUnspaced = (word) => [...word].length === 1 && word.search(UNSPACED) === 0;
+
+  /** What stands between two spaces, or in quotes. */
+  function parse(query) {
+    return [...query.normalize("NFC").matchAll(PIECE)].flatMap(([, minus, phrase = "", bare = ""]) => {
       const found = located(phrase || bare).map(([word]) => term(word));
-      if (!found.length) continue;
+      if (!found.length) return [];
       const excluded = Boolean(minus) && !bare.startsWith("-");
       const openEnded = Boolean(bare) && !excluded && ([...found.at(-1)].length >= SHORTEST_PREFIX || found.length > 1);
-      (excluded ? query.excluded : query.wanted).push({ terms: found, prefix: openEnded || bare.endsWith("*") });
-    }
-    return query;
+      return { text: phrase || bare, quoted: !bare, excluded, clause: { terms: found, prefix: openEnded || bare.endsWith("*") } };
+    });
   }
 
-  return { located, parse, terms };
+  return { ANY, SHORTEST_PREFIX, isUnspaced, located, parse, term, terms };
 })();

@@ -2,12 +2,13 @@
 "use strict";
 
 convexport.ready(() => {
-  const [form, input, results, status, more, help, template] = ["search", "query", "results", "status", "more", "help", "hit"].map(
-    (id) => document.getElementById(id),
-  );
-  const ROLES = { user: ["user"], assistant: ["assistant", "thinking"], tool: ["tool"], event: ["event"] };
-  const SPEAKERS = { user: "You", assistant: "The agent", memory: "Memory", thinking: "Thinking", event: "Event", tool: "Tool" };
-  const [PAGE, AT_ONCE, PAUSE] = [50, 8, 120];
+  const [form, input, results, status, more, help, template, placeTemplate] = "search query results status more help hit place"
+    .split(" ")
+    .map((id) => document.getElementById(id));
+  const SPEAKERS = {
+    user: "You", assistant: "The agent", task: "Task", plan: "Plan", memory: "Memory", thinking: "Thinking", event: "Event", tool: "Tool",
+  };
+  const [PAGE, AT_ONCE, PLACES, PAUSE] = [50, 8, 5, 120];
   let opening, shown, timer;
   let turn = 0;
 
@@ -15,32 +16,66 @@ convexport.ready(() => {
   const waiting = new WeakMap();
   const observer = new IntersectionObserver((seen) => seen.filter((one) => one.isIntersecting).forEach((one) => complete(one.target)));
 
-  async function complete(item) {
-    const { hit, query } = waiting.get(item) ?? {};
-    waiting.delete(item);
-    observer.unobserve(item);
-    if (!hit?.place) return;
-    const { anchor, line } = await convexport.snippets.at(hit.place);
-    const link = item.querySelector(".title");
-    link.setAttribute("href", `${link.getAttribute("href")}#${anchor}`);
-    item.querySelector(".snippet").replaceChildren(...convexport.snippets.marked(line, query));
+  const pageOf = ({ id, isMemory }) => `${isMemory ? "memories" : "conversations"}/${id}.html`;
+
+  /** Nodes for a line, with the query's words in <mark>. */
+  function marked(line, marks) {
+    const nodes = marks.flatMap(([start, end], index) => {
+      const mark = document.createElement("mark");
+      mark.textContent = line.slice(start, end);
+      return [line.slice(marks[index - 1]?.[1] ?? 0, start), mark];
+    });
+    return [...nodes, line.slice(marks.at(-1)?.[1] ?? 0)];
   }
 
-  function element(hit, { index, query }) {
+  /** Fills in a hit, or one of its other places. */
+  function show(item, hit, { anchor, field, line, marks }) {
+    if (field === "user" && hit.isSubAgent) field = "task";
+    item.dataset.field = field;
+    item.querySelector("a").setAttribute("href", `${pageOf(hit.document)}#${anchor}`);
+    item.querySelector(".snippet").replaceChildren(...marked(line, marks));
+    item.querySelector(".role").textContent = SPEAKERS[field];
+    return item;
+  }
+
+  async function showOtherPlaces(item, hit, views) {
+    const [button, list] = [item.querySelector(".others"), item.querySelector(".places")];
+    let view;
+    for (let count = 0; count < PLACES && (view = (await views.next()).value); count++) {
+      const place = show(placeTemplate.content.firstElementChild.cloneNode(true), hit, view);
+      list.append(place);
+      if (!count) place.querySelector("a").focus();
+    }
+    button.hidden = !view?.hasMore;
+  }
+
+  async function complete(item) {
+    const hit = waiting.get(item);
+    waiting.delete(item);
+    observer.unobserve(item);
+    const views = hit?.views();
+    const view = (await views?.next())?.value;
+    if (!view) return;
+    show(item, hit, view);
+    item.querySelector(".others").hidden = !view.hasMore;
+    item.querySelector(".others").addEventListener("click", () => showOtherPlaces(item, hit, views));
+  }
+
+  function element(hit, { index }) {
     const item = template.content.firstElementChild.cloneNode(true);
-    const { id, title, project, source, updated, isMemory } = hit.document;
-    const field = convexport.index.FIELDS[hit.place?.field];
+    const { id, title, project, source, updated } = hit.document;
     const part = (name) => item.querySelector(`.${name}`);
     item.dataset.id = id;
-    item.dataset.field = field ?? "title";
-    part("title").href = `${isMemory ? "memories" : "conversations"}/${id}.html`;
-    part("title").append(...convexport.snippets.marked(title || "Untitled", query));
+    hit.isSubAgent = index.subAgents.has(id);
+    part("kind").textContent = hit.isSubAgent ? "Sub-agent" : "";
+    part("title").href = pageOf(hit.document);
+    part("title").append(...marked(title || "Untitled", convexport.snippets.marks(title, hit.marked)));
     part("source").textContent = index.sources[source];
     part("source").className += ` ${[...form.elements.source.options].find((one) => one.value === source)?.className}`;
     part("project").textContent = index.projects[project];
-    part("role").textContent = SPEAKERS[field] ?? "Title";
+    part("lacks").textContent = hit.lacks.length ? `Lacks: ${hit.lacks.join(", ")}` : "";
     convexport.showTime(part("day"), updated);
-    waiting.set(item, { hit, query });
+    waiting.set(item, hit);
     return item;
   }
 
@@ -56,19 +91,16 @@ convexport.ready(() => {
     more.hidden = results.children.length >= (shown?.hits.length ?? 0);
   }
 
-  async function find({ q = "", project, source, role, since, until }) {
-    const query = convexport.words.parse(q);
-    if (!query.wanted.length) return undefined;
+  async function find(given, mine) {
+    if (!Object.keys(given).some((name) => name !== "match")) return undefined;
     const index = await (opening ??= convexport.index.open());
-    const chosen = index.documents.filter(
-      (one) =>
-        (!project || one.project === project) &&
-        (!source || one.source === source) &&
-        (!since || one.updated.slice(0, 10) >= since) &&
-        (!until || (one.started && one.started.slice(0, 10) <= until)),
-    );
-    const fields = Object.hasOwn(ROLES, role) ? ROLES[role] : undefined;
-    return { index, query, hits: await convexport.rank(index.parts, query, chosen, fields) };
+    const tell = (progress) => mine === turn && (status.textContent = progress);
+    return { index, noun: given.q?.trim() ? "hit" : "conversation", ...(await convexport.find(index, given, tell)) };
+  }
+
+  function summary({ hits, notes, noun }) {
+    if (!hits.length) return ["Nothing was found.", ...(notes.length ? notes : ["Try other words, or fewer filters."])].join(" ");
+    return [convexport.counted(hits.length, noun), notes.join(" ")].filter(Boolean).join(". ");
   }
 
   async function update() {
@@ -77,10 +109,10 @@ convexport.ready(() => {
     let [found, items, message] = [undefined, [], ""];
     results.ariaBusy = "true";
     try {
-      found = await find(convexport.keepInAddress(form));
+      found = await find(convexport.keepInAddress(form), mine);
       if (found && mine === turn) {
         items = await nextItems(found, 0);
-        message = items.length ? convexport.counted(found.hits.length, "hit") : "Nothing was found. Try fewer words or filters.";
+        message = summary(found);
       }
     } catch {
       [found, opening] = [];
@@ -129,15 +161,23 @@ convexport.ready(() => {
     else if (step > 0 || event.target !== input) convexport.moveInRows(step);
   });
   results.addEventListener("click", ({ target }) => {
-    const item = target.closest(".row");
+    const item = target.closest("li");
     if (!item) return;
-    const words = [...new Set([...item.querySelectorAll(".snippet mark")].map((mark) => mark.textContent))];
-    const found = { id: item.dataset.id, anchor: item.querySelector("a").hash.slice(1), words };
+    const words = [...new Set([...item.querySelector(".snippet").querySelectorAll("mark")].map((mark) => mark.textContent))];
+    const found = { id: item.closest(".row").dataset.id, anchor: item.querySelector("a").hash.slice(1), words };
     convexport.remembered("found", JSON.stringify(found), "sessionStorage");
   });
 
+  if (convexport.hasServer) form.elements.match.add(new Option("By meaning", "meaning"));
   convexport.fillFromAddress(form);
   input.focus();
   input.setSelectionRange(input.value.length, input.value.length);
-  update();
+  const first = update();
+  convexport.keepPlace(
+    () => results.children.length,
+    async (count) => {
+      await first;
+      while (results.children.length < count && !more.hidden) append(await nextItems(shown, results.children.length));
+    },
+  );
 });
