@@ -1,10 +1,15 @@
 """Writes files so that a reader, or a build that was killed, never leaves or sees half of one."""
 
+import errno
 import os
+import time
 from collections.abc import Iterable
 from pathlib import Path
 
 TEMPORARY = ".convexport-tmp"
+_EXTENDED = "\\\\?\\"
+_LONG = 240  # with room for a suffix such as -wal
+_PAUSES = (0.02, 0.1, 0.5, 0)
 
 
 def write(path: Path, data: bytes | Iterable[bytes], mode: int = 0o666) -> None:
@@ -18,10 +23,20 @@ def write(path: Path, data: bytes | Iterable[bytes], mode: int = 0o666) -> None:
     try:
         with os.fdopen(descriptor, "wb") as file:
             file.writelines([data] if isinstance(data, bytes) else data)
-        os.replace(temporary, path)
+        replace(temporary, path)
     except BaseException:
         temporary.unlink(missing_ok=True)
         raise
+
+
+def replace(source: Path, target: Path) -> None:
+    """Windows refuses while another program has `target` open. A virus scanner or an indexer soon lets go."""
+    for pause in _PAUSES:
+        try:
+            return os.replace(source, target)
+        except PermissionError:
+            time.sleep(pause)
+    raise PermissionError(errno.EACCES, "it is open in another program, or may not be changed", str(target))
 
 
 def holds(path: Path, data: bytes) -> bool:
@@ -54,6 +69,19 @@ def remove(path: Path, root: Path) -> None:
 def absolute(path: str | Path) -> Path:
     """A path as the user gave it, with `~` expanded and links left as they are."""
     return Path(os.path.abspath(os.path.expanduser(path)))
+
+
+def long_path(path: str) -> str:
+    """Unless a setting of Windows lifts the limit, a path of 260 characters is found only in this form."""
+    if os.name != "nt" or len(path) < _LONG or path.startswith(_EXTENDED):
+        return path
+    path = os.path.abspath(path)
+    return f"{_EXTENDED}UNC{path[1:]}" if path.startswith("\\\\") else _EXTENDED + path
+
+
+def plain_path(path: str) -> str:
+    """Undoes `long_path`."""
+    return path.replace(f"{_EXTENDED}UNC", "\\", 1).removeprefix(_EXTENDED)
 
 
 def shipped(name: str) -> Path:

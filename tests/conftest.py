@@ -6,6 +6,7 @@ import sys
 import pytest
 
 KEPT_VARIABLES = ("PATH", "LANG", "LC_", "TMP", "TEMP", "SYSTEMROOT", "PYTEST", "PYTHON", "COVERAGE", "CHROMIUM")
+KEPT_VARIABLES += ("COMSPEC", "WINDIR", "KF_RULE_CACHE_DIR")
 NETWORK = {k: v for k, v in os.environ.items() if re.match(r"(?i)HF_HUB_(?!CACHE)|HF_ENDPOINT|SSL_CERT|\w+_PROXY$", k)}
 
 

@@ -125,7 +125,7 @@ class RawCopies:
 
     def _keep(self, temporary: Path, copy: Copy) -> None:
         self._folder.mkdir(parents=True, exist_ok=True)
-        os.replace(temporary, self.path(copy))
+        files.replace(temporary, self.path(copy))
 
 
 def read_held(raw: Path) -> set[str]:

@@ -41,7 +41,11 @@ class Staged(Struct):
         several = sum(path.endswith(".md") for path in (*self.writes, *self.removals)) > 1
         if several:
             files.write(root / _JOURNAL, json.encode(self))
-        self._land(root)
+        try:
+            self._land(root)
+        except PermissionError:  # trying it again would stop every later build, and the order has lost nothing
+            (root / _JOURNAL).unlink(missing_ok=True)
+            raise
         if several:
             (root / _JOURNAL).unlink()
 
@@ -50,7 +54,9 @@ class Staged(Struct):
         for path, waiting in sorted(self.writes.items(), key=lambda pair: _landing_order(pair[0])):
             (root / path).parent.mkdir(parents=True, exist_ok=True)
             try:
-                os.replace(root / waiting, root / path)
+                files.replace(root / waiting, root / path)
+            except PermissionError:
+                raise
             except OSError:  # the folder is linked to another disk
                 files.write(root / path, (root / waiting).read_bytes())
                 (root / waiting).unlink()

@@ -10,6 +10,7 @@ from exporter.ingest.build_cache import KnownItem, content_hashes, fingerprint, 
 from exporter.ingest.job import Job
 from exporter.ingest.planning import must_parse, reading_of
 from exporter.ingest.worker import Context, Outcome, Task, archive_item
+from exporter.sources.common.notes import Problem
 
 
 class Archived(Struct):
@@ -91,7 +92,12 @@ def _context(job: Job) -> Context:
 def _commit(job: Job, task: Task, outcome: Outcome) -> Archived:
     root, raw = job.archive.root, job.archive.raw
     job.archive.note_written_anew(outcome.written_anew)
-    outcome.staged.commit(root)
+    try:
+        outcome.staged.commit(root)
+    except PermissionError as error:
+        problem = Problem(str(error.filename), None, str(error.strerror), "Close it there, and build again.")
+        outcome = Outcome(outcome.staged, outcome.manifest, problems=[job.policy.censor(problem)], retry=True)
+        job.catalog.refresh()
     for path in outcome.obsolete:
         (raw / path).unlink(missing_ok=True)
     if outcome.final_manifest:

@@ -4,8 +4,7 @@ import html
 import re
 from difflib import SequenceMatcher
 
-import cmarkgfm
-from cmarkgfm.cmark import Options
+import pyromark
 
 from exporter.archive.markdown import prose
 from exporter.archive.markdown.pieces import TITLE, bodies_of, pieces
@@ -44,7 +43,7 @@ def _meaning(markdown: str) -> str:
 
     # Spaces at a line's end would be a line break, and editors trim them.
     trimmed = "\n".join(line.rstrip() for line in markdown.split("\n"))
-    page = cmarkgfm.markdown_to_html_with_extensions(trimmed, Options.CMARK_OPT_UNSAFE, ["table", "strikethrough"])
+    page = pyromark.html(trimmed, options=pyromark.Options.ENABLE_TABLES | pyromark.Options.ENABLE_STRIKETHROUGH)
     return _PROSE_LAYOUT.sub("", _CODE.sub(code, page))
 
 

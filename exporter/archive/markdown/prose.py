@@ -2,7 +2,7 @@
 
 import re
 
-import cmarkgfm
+import pyromark
 
 _SENTINEL = "convexport-sentinel"
 _RISKY = ("<", "```", "~~~", "]:", "![")
@@ -20,15 +20,21 @@ def is_safe(text: str) -> bool:
 def _parses_safely(text: str) -> bool:
     # Neither can then spell a "]:" that the source does not have.
     text = text.replace("&", "x").replace("]\\:", "]\\;")
-    html: str = cmarkgfm.markdown_to_html(f"{text}\n\n{_SENTINEL}")
+    html = pyromark.html(f"{text}\n\n{_SENTINEL}")
     return (
         html.endswith(f"<p>{_SENTINEL}</p>\n")
-        and "<!-- raw HTML omitted -->" not in html
         and "<img" not in html
         and html.count("]:") == text.count("]:")  # a definition leaves no trace in the output
         and not _FOOTNOTE.search(text)
-        and not ("|" in text and "<" in text and "<!-- raw HTML omitted -->" in _with_tables(text))
+        and not _has_html(text, pyromark.Options(0))
+        # GitHub splits table cells before it looks for code spans, which can lay bare a tag inside one.
+        and not ("|" in text and _has_html(text, pyromark.Options.ENABLE_TABLES))
     )
+
+
+def _has_html(text: str, options: pyromark.Options) -> bool:
+    events = pyromark.events(text, options=options) if "<" in text else ()
+    return any(isinstance(event, dict) and ("Html" in event or "InlineHtml" in event) for event in events)
 
 
 def _stays_as_typed(text: str) -> bool:
@@ -50,12 +56,6 @@ def stretches(text: str, typed: bool = False) -> list[tuple[str, bool]]:
             groups.append(([paragraph], safe))
     joined = (("\n\n".join(paragraphs), safe) for paragraphs, safe in groups)
     return [(stretch, safe and stands(stretch)) for stretch, safe in joined]
-
-
-def _with_tables(text: str) -> str:
-    """GitHub splits table cells before it looks for code spans, which can lay bare a tag inside one."""
-    html: str = cmarkgfm.markdown_to_html_with_extensions(text, extensions=["table"])
-    return html
 
 
 def _paragraphs(text: str) -> list[str]:

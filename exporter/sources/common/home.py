@@ -9,6 +9,7 @@ from typing import TypeVar
 
 from msgspec import Struct, json
 
+from exporter.files import long_path, plain_path
 from exporter.sources.common.notes import Notes, Problem, problem_from
 
 T = TypeVar("T")
@@ -65,7 +66,7 @@ class Home(Struct):
         return list(dict.fromkeys([*self.named(*variables), *(self.path / name for name in usual)]))
 
     def label(self, path: str | Path) -> str:
-        text, prefix = str(path), os.path.join(self.path, "")
+        text, prefix = plain_path(str(path)), os.path.join(self.path, "")
         inside = text.startswith(prefix)
         text = text.removeprefix(prefix).replace(os.sep, "/")
         text = text if text.isascii() else os.fsencode(text).decode(errors="replace")
@@ -83,6 +84,7 @@ class Scan:
 
     def file(self, path: str | Path) -> File | None:
         """The regular file at `path`, if there is one."""
+        path = long_path(str(path))
         try:
             found = os.stat(path)
         except (FileNotFoundError, NotADirectoryError, ValueError):
@@ -147,7 +149,7 @@ class Scan:
 
     def _entries(self, folder: str | Path) -> list[os.DirEntry[str]]:
         try:
-            with os.scandir(folder) as entries:
+            with os.scandir(long_path(str(folder))) as entries:
                 return sorted(entries, key=lambda entry: entry.name)
         except (FileNotFoundError, NotADirectoryError, ValueError):
             return []

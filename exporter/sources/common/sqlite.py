@@ -7,11 +7,12 @@ import sqlite3
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
-from pathlib import Path
+from pathlib import Path, PurePath, PureWindowsPath
 from typing import Any, TypeVar
 
 from msgspec import json
 
+from exporter.files import plain_path
 from exporter.sources.common.base import Part, open_regular
 from exporter.sources.common.home import File, Scan
 from exporter.sources.common.jsonl import records
@@ -93,8 +94,14 @@ def _plain(value: Any) -> Any:
         return {"base64": base64.b64encode(value).decode()}
 
 
+def address(path: PurePath) -> str:
+    """SQLite refuses a host after `file://`, so a network path keeps its own two slashes after those."""
+    uri = PureWindowsPath(plain_path(str(path))).as_uri() if isinstance(path, PureWindowsPath) else path.as_uri()
+    return uri if uri.startswith("file:///") else uri.replace("file://", "file:////", 1)
+
+
 def _read(path: Path, options: str, read: Callable[[sqlite3.Connection], T]) -> T:
-    uri = f"{path.as_uri()}?{options}"
+    uri = f"{address(path)}?{options}"
     with closing(sqlite3.connect(uri, uri=True, timeout=_BUSY_SECONDS, isolation_level=None)) as connection:
         connection.text_factory = lambda data: data.decode(errors="replace")
         connection.execute("BEGIN")
