@@ -10,6 +10,7 @@ from exporter import parallel, search
 from exporter.archive import excluded
 from exporter.archive.catalog import Catalog
 from exporter.archive.folder import ArchiveFolder
+from exporter.archive.indexes import write_indexes
 from exporter.archive.loading import Stored
 from exporter.errors import ConvexportError, unknown
 from exporter.files import absolute
@@ -84,6 +85,7 @@ def build(
         shrunk = bool(removed or rechecked.cleaned)
         _finish(job, results, discovery, removed, shrunk).write(archive)
         job.catalog.save()
+        write_indexes(root, job.catalog.entries)
 
         report = replace(
             report_of(

@@ -4,9 +4,10 @@ import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Literal, TypedDict, Unpack
 
 from exporter.archive.catalog import Catalog
+from exporter.archive.filters import Filters
 from exporter.archive.folder import ArchiveFolder
 from exporter.archive.locating import locate
 from exporter.errors import ConvexportError
@@ -14,6 +15,20 @@ from exporter.ingest.report import Report
 from exporter.model import Conversation, Memory
 
 PathLike = str | os.PathLike[str]
+
+
+class FilterArguments(TypedDict, total=False):
+    """The command line's filters of the same names."""
+
+    source: str | None
+    project: str | None
+    since: str | None
+    until: str | None
+    file: str | None
+    commit: str | None
+    pr: str | int | None
+    branch: str | None
+    tag: str | None
 
 
 @dataclass(frozen=True)
@@ -49,13 +64,13 @@ class Archive:
     def path(self) -> Path:
         return self._archive.root
 
-    def conversations(self, *, source: str | None = None, project: str | None = None) -> Iterator[Conversation]:
+    def conversations(self, **filters: Unpack[FilterArguments]) -> Iterator[Conversation]:
         """Newest first, sub-agents too, read one at a time."""
-        entries = (e for e in Catalog(self._archive).select(source, project) if e.kind == "conversation")
+        entries = (e for e in Catalog(self._archive).select(Filters(**filters)) if e.kind == "conversation")
         return (found for found in map(self._archive.load, entries) if isinstance(found, Conversation))
 
     def memories(self, *, source: str | None = None, project: str | None = None) -> Iterator[Memory]:
-        entries = (e for e in Catalog(self._archive).select(source, project) if e.kind == "memory")
+        entries = (e for e in Catalog(self._archive).select(Filters(source, project)) if e.kind == "memory")
         return (found for found in map(self._archive.load, entries) if isinstance(found, Memory))
 
     def conversation(self, id: str) -> Conversation:
@@ -69,20 +84,17 @@ class Archive:
         self,
         query: str,
         *,
-        source: str | None = None,
-        project: str | None = None,
         role: str | None = None,
-        since: str | None = None,
-        until: str | None = None,
         match: Literal["best", "all", "meaning"] = "all",
         within: str | None = None,
         limit: int | None = None,
+        **filters: Unpack[FilterArguments],
     ) -> Hits:
         """Best first. `within` is a conversation's id, and gives each of its matching places."""
-        from exporter.search import Filters, search
+        from exporter.search import search
 
-        filters, id = Filters(source, project, role, since, until), within and Catalog(self._archive).find(within).id
-        found = search(self.path, query, filters, match=match, within=id or None, limit=limit)
+        id = within and Catalog(self._archive).find(within).id
+        found = search(self.path, query, Filters(role=role, **filters), match=match, within=id or None, limit=limit)
         hits = Hits(
             Hit(
                 **{name: hit.document[name] for name in ("id", "kind", "title", "source", "project")},

@@ -97,6 +97,10 @@ class Message(Struct):
     """On a branch that the person went back from."""
     gone: bool = False
     """The source no longer holds it. Set by the merge."""
+    hour_cache: int = 0
+    """How many of the tokens written to the cache were written for an hour, which costs more."""
+    speed: str | None = None
+    """A speed that has a price of its own, such as "fast"."""
 
 
 class Conversation(Struct):

@@ -55,6 +55,15 @@ def detect(document: Conversation | Memory, home: Home) -> str:
     return document.project or (GLOBAL_PROJECT if isinstance(document, Memory) else NO_PROJECT)
 
 
+def note_repository_root(conversation: Conversation, home: Home) -> None:
+    """Where the agent worked below the top of a checkout, so that the files that it changed can be named from there."""
+    folder = local_folder(conversation.cwd, home) if conversation.cwd else None
+    repository = find_repository(folder, home) if folder else None
+    if conversation.cwd and folder and repository and repository.top != folder:
+        below = len(folder.relative_to(repository.top).as_posix())
+        conversation.details["repository_root"] = conversation.cwd.rstrip("/\\")[: -below - 1]
+
+
 def renamed(rules: dict[str, list[str] | str], own_name: str, cwd: str | None, remote: str | None) -> str:
     """The name that the first matching rule gives, else the project's own."""
     for name, patterns in rules.items():

@@ -4,10 +4,13 @@ import re
 import tomllib
 from pathlib import Path
 from typing import Annotated, Any
+from zoneinfo import ZoneInfo
 
 import msgspec
 from msgspec import Meta, Struct
 
+from exporter.activity.days import day_of
+from exporter.activity.prices import Price
 from exporter.errors import ConvexportError, unknown
 
 SHARED = "site.toml"
@@ -47,6 +50,7 @@ class BulkSettings(Struct):
 class Settings(Struct):
     raw_dir: Annotated[str, Meta(min_length=1)] = "raw"
     machine: str = ""
+    timezone: str = "UTC"
     site: SiteSettings = msgspec.field(default_factory=SiteSettings)
     search: SearchSettings = msgspec.field(default_factory=SearchSettings)
     redact: RedactSettings = msgspec.field(default_factory=RedactSettings)
@@ -54,6 +58,14 @@ class Settings(Struct):
     bulk: BulkSettings = msgspec.field(default_factory=BulkSettings)
     projects: dict[Annotated[str, Meta(min_length=1)], list[str] | str] = {}
     folders: dict[str, list[str]] = {}
+    prices: dict[str, Price] = {}
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return ZoneInfo(self.timezone)
+
+    def day_of(self, time: str | None) -> str:
+        return day_of(time, self.zone)
 
 
 def load_settings(root: Path) -> Settings:
@@ -64,7 +76,9 @@ def _read(path: Path) -> dict[str, Any]:
     try:
         table = tomllib.loads(path.read_text("utf-8-sig"))
         _check_names(table, path)
-        _check_redaction(msgspec.convert(table, Settings).redact, path)
+        settings = msgspec.convert(table, Settings)
+        _check_redaction(settings.redact, path)
+        _check_timezone(settings.timezone)
     except FileNotFoundError:
         return {}
     except ValueError as error:
@@ -97,6 +111,13 @@ def _check_redaction(redact: RedactSettings, path: Path) -> None:
             re.compile(pattern)
         except re.error as error:
             raise ValueError(f"{name} is not a regular expression ({error})") from None
+
+
+def _check_timezone(name: str) -> None:
+    try:
+        ZoneInfo(name)
+    except (LookupError, ValueError, OSError):
+        raise ValueError(f'the timezone {name!r} is not a name such as "Europe/Berlin" or "UTC"') from None
 
 
 def _laid_over(below: Any, above: Any) -> Any:

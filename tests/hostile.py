@@ -38,7 +38,25 @@ PIECES = [
     ),
     *("[x]: http://e.test", "[x]:", "[x", "]:", "]\\:", "[x]", "[^1]: note", "[^1]", "![i](http://e.test/i.png)", "!["),
     *("|", "| a | b |\n|---|---|", "| `<b>|` |", "&#93;:", "&amp;", "\\", "\\n", "%", "%41", "'", '"', "*", "_", "$$"),
-    *("{{ x }}", "*** Begin Patch", "+", "-", "@@", "=", ".", "[0]", ": ", "null", "true", "1e3", "2026-01-01", "0o7"),
+    *(
+        "{{ x }}",
+        "*** Begin Patch",
+        "\n<proposed_plan>\n",
+        "\n</proposed_plan>",
+        "\n📋 End of the plan\n",
+        "+",
+        "-",
+        "@@",
+        "=",
+        ".",
+        "[0]",
+        ": ",
+        "null",
+        "true",
+        "1e3",
+        "2026-01-01",
+        "0o7",
+    ),
 ]
 KEYS = ["command", "cmd", "description", "file_path", "content", "old_string", "new_string", "patch", "json", "edits"]
 
@@ -105,6 +123,8 @@ def message(rng, number):
         kind=rng.choice([None, "command", "plan", "refusal", text(rng, 3)]),
         rewound=rng.random() < 0.2,
         gone=rng.random() < 0.2,
+        hour_cache=rng.choice([0, 4]),
+        speed=maybe(rng),
     )
 
 

@@ -43,7 +43,7 @@ def test_an_agent_finds_reads_and_cites_without_changing_anything(machine):
 
     async def script(client, call):
         tools = (await client.list_tools()).tools
-        assert len(tools) == 5 and all(tool.annotations.read_only_hint for tool in tools)
+        assert len(tools) == 6 and all(tool.annotations.read_only_hint for tool in tools)
         found = await call("search", query="pangolin")
         assert f"id {zoo['id']}" in found and (machine.out / zoo["path"]).as_uri() in found
         assert "message 1, assistant: The pangolin needs [REDACTED:github-token]" in found
@@ -54,6 +54,9 @@ def test_an_agent_finds_reads_and_cites_without_changing_anything(machine):
         assert len(set(re.findall(r"id (\w{16})", "".join(pages)))) == 12
         assert "code/shop · conversations: 12 · memories: 1 · claude-code" in await call("list_projects")
         assert "offset=5" in await call("list_conversations", project="shop", limit=5)
+        assert "no such conversations" in await call("list_conversations", since="2027-01-01")
+        assert "no such argument: 'after'" in await call("list_conversations", after="2027-01-01")
+        assert "No archived conversation" in await call("why", path=str(machine.out / "site.toml"), line=1)
         assert "deploy it" in await call("read_conversation", id=zoo["id"][:8])
         assert re.findall("Be brief|Prices", await call("read_memories", project="zoo")) == ["Be brief"]
         assert "Prices are cents." in await call("read_memories", project="shop")

@@ -41,7 +41,7 @@ def actions(messages: Sequence[Message], cwd: str | None = None, only: Container
     found = []
     tasks = todos.TodoList()
     for pair in pairs(messages):
-        if only is not None and not (pair.call and KINDS.get(pair.call.name) in only):
+        if only is not None and not (pair.call and KINDS.get(pair.call.name, "other") in only):
             continue
         action = recognise(pair.call, cwd) if pair.call else Stray(name="Result")
         action.place, action.results, action.outcome = pair.place, pair.results, _outcome(list(pair.results.values()))

@@ -59,8 +59,8 @@ def first_said(conversation: Conversation) -> str:
     first = next(_for_titles(talk(conversation.messages[:_OPENING])), None)
     if first and first.kind == "plan":
         return plan_heading(first.text)
-    if first and first.kind == "request" and len(first.text.split()) > 3:
-        return _content(first)
+    if first and first.kind == "request":
+        return _content(first) or first.text
     return first_prompt(conversation.messages).strip()
 
 
@@ -74,7 +74,7 @@ def words_after(title: str, said: list[Said], length: int) -> str:
             if repeated and _LEAD_IN.fullmatch(before):
                 text = after.lstrip(" .:,")
                 text = f"…{text}" if text and title.endswith(f"{part}…") else text
-        if _has_content(text):
+        if has_content(text):
             found = f"{found} · {text}" if found else text
         if len(found) >= length // 2:
             break
@@ -108,7 +108,7 @@ def _content(said: Said) -> str:
     paragraphs = _paragraphs(said.text)
     # A template opens with a short heading of its own, such as "User Input", and the request stands under it.
     body = [one for one in paragraphs if not _HEADING.match(one) or len(one.split()) > 4] or paragraphs
-    body = [paragraph.lstrip("#> ") for paragraph in body if _has_content(paragraph)]
+    body = [paragraph.lstrip("#> ") for paragraph in body if has_content(paragraph)]
     if len(body) > 1 and body[0].endswith(":"):
         return f"{body[0]} {body[1]}"
     return body[0] if body else ""
@@ -120,7 +120,7 @@ def _paragraphs(text: str) -> list[str]:
     return [_one_line(piece) for piece in pieces if piece and piece.strip()]
 
 
-def _has_content(text: str) -> bool:
+def has_content(text: str) -> bool:
     words = [word for word in _WORD.findall(text.lower()) if not word.isdecimal() and word not in _EMPTY_WORDS]
     return len("".join(words)) > 1 and not re.fullmatch(r"\[[^\]:]*\]", text)
 

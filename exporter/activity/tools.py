@@ -123,3 +123,6 @@ REFUSALS = (
     "The tool call is rejected by the user",  # Kimi
 )
 """How the result of a call begins that the person, or a rule of theirs, did not allow."""
+
+OPENS_PULL_REQUEST = ("create_pull_request", "create_merge_request")
+"""The tools of GitHub's and GitLab's MCP servers. Each agent puts the server's name before them in its own way."""

@@ -2,8 +2,10 @@
 
 import os
 import re
+import zlib
 from collections.abc import Iterator
 from contextlib import suppress
+from importlib.util import find_spec
 from pathlib import Path
 
 from msgspec import Struct
@@ -12,10 +14,14 @@ from exporter import parallel
 from exporter.archive import choosing
 from exporter.archive.cache import read_cache, write_cache
 from exporter.archive.entry import Entry
+from exporter.archive.filters import Filters
 from exporter.archive.folder import ArchiveFolder
 from exporter.archive.locating import markdown_files
 from exporter.archive.names import grouped
+from exporter.archive.spending import counted_once
 from exporter.errors import ConvexportError, unknown
+from exporter.model import Conversation, Memory
+from exporter.settings import Settings
 
 
 class Damage(Struct, tag=True):
@@ -43,7 +49,7 @@ class Catalog:
     def __init__(self, archive: ArchiveFolder, jobs: int = 1, trust_cache: bool = True) -> None:
         self.archive = archive
         self._file = archive.cache / "catalog"
-        self._jobs = jobs
+        self._jobs, self._accounting = jobs, _accounting(archive.settings)
         self._scan(read_cache(self._file, dict[str, _Record]) if trust_cache else {})
 
     def refresh(self) -> None:
@@ -55,6 +61,7 @@ class Catalog:
         self._records: dict[str, _Record] = {}
         stale = []
         for paths, stamp in _documents(archive.root):
+            stamp.append(self._accounting)
             record = cached.get(paths[0])
             if record and record.stamp == stamp:
                 self._records[paths[0]] = record
@@ -74,7 +81,7 @@ class Catalog:
     @property
     def entries(self) -> list[Entry]:
         """Conversations and memories, newest first."""
-        return sorted(self.by_id.values(), key=lambda e: (e.updated or e.started or "", e.id), reverse=True)
+        return counted_once(sorted(self.by_id.values(), key=lambda entry: (entry.time, entry.id), reverse=True))
 
     @property
     def damaged(self) -> list[Damage]:
@@ -97,12 +104,23 @@ class Catalog:
             raise ConvexportError(f"{name!r} fits {len(matches)} ids ({ids}). Give more of it.")
         return matches[0]
 
-    def select(self, source: str | None = None, project: str | None = None) -> list[Entry]:
-        """`entries`, of one source or project if given."""
-        project = project and self.project_named(project)
+    def load(self, entry: Entry) -> Conversation | Memory:
+        return self.archive.load(entry)
+
+    def select(self, filters: Filters) -> list[Entry]:
+        """Those of `entries` that the filters keep."""
+        source, project = filters.source, filters.project and self.project_named(filters.project)
         if source:
             choosing.check_source(source, (entry.source for entry in self.by_id.values()))
-        return [e for e in self.entries if (not source or e.source == source) and (not project or e.project == project)]
+        days = filters.days(self.archive.settings.timezone)
+        return [
+            entry
+            for entry in self.entries
+            if (not source or entry.source == source)
+            and (not project or entry.project == project)
+            and days.reached_by(entry.first_day, entry.last_day)
+            and (not filters.on_facts or filters.keeps_facts(entry.item()))
+        ]
 
     def project_named(self, name: str) -> str:
         return choosing.project_named(name, {entry.project for entry in self.by_id.values()})
@@ -120,7 +138,7 @@ class Catalog:
             self._records.pop(earlier.paths[0], None)
         found = (os.stat(self.archive.root / path) for path in entry.paths)
         stamp = [number for status in found for number in (status.st_size, status.st_mtime_ns)]
-        self._records[entry.paths[0]] = _Record(stamp, entry)
+        self._records[entry.paths[0]] = _Record([*stamp, self._accounting], entry)
         self.by_id[entry.id] = entry
 
     def save(self) -> None:
@@ -143,7 +161,7 @@ def _read(archive: ArchiveFolder, task: tuple[list[str], list[int]]) -> _Record:
 
     paths, stamp = task
     try:
-        return _Record(stamp, load(archive.root, paths).entry())
+        return _Record(stamp, load(archive.root, paths).entry(archive.settings))
     except DamagedFileError as error:
         data = b""
         with suppress(OSError):
@@ -156,3 +174,10 @@ def _read(archive: ArchiveFolder, task: tuple[list[str], list[int]]) -> _Record:
         native = re.search(r"^native_id: ['\"]?([^'\"\s]+)", text, re.MULTILINE)
         damage = Damage(error.path, error.cause, id, paths, ASSET.findall(text), native[1] if native else "")
         return _Record(stamp, damage=damage)
+
+
+def _accounting(settings: Settings) -> int:
+    """Changes with all that days and cost depend on besides the Markdown. The price table is not imported for it."""
+    table = find_spec("genai_prices")
+    installed = os.stat(table.origin).st_mtime_ns if table and table.origin else None
+    return zlib.crc32(repr((settings.timezone, settings.prices, installed)).encode())

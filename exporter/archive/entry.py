@@ -1,15 +1,18 @@
 """What listings need to know of one conversation or memory, without reading its Markdown."""
 
 import re
-from collections import Counter
 from typing import Any, Literal
 
-from msgspec import Struct, to_builtins
+from msgspec import Struct, msgpack, to_builtins
 
+from exporter.activity import facts
+from exporter.activity.days import Day, charges_of, days_of, total, with_charges
 from exporter.activity.plans import PlanFact, plans
+from exporter.activity.recognition import actions
 from exporter.activity.talk import talk
 from exporter.activity.titles import words_after
-from exporter.model import Conversation, Memory, ToolCall, Usage, first_prompt
+from exporter.model import Conversation, Memory, Usage, first_prompt
+from exporter.settings import Settings
 
 _OPENING_LENGTH = 300
 _FRONT_MATTER = re.compile(r"\A---\n.*?\n---\n", re.DOTALL)
@@ -46,8 +49,21 @@ class Entry(Struct, kw_only=True, array_like=True, gc=False):
     machine: str | None = None
     models: list[str] = []
     usage: Usage | None = None
-    tools: dict[str, int] = {}
-    """Calls, by the tool's name."""
+    last_said: str | None = None
+    """A late `/exit` moves `updated`, and not this."""
+    first_day: str = ""
+    last_day: str = ""
+    """Of `started` and `updated`. All days are in the archive's time zone."""
+    days: dict[str, Day] = {}
+    requests: list[int] = []
+    charges: bytes = b""
+    """The ids of its requests, and each one's `Charge`, packed: they are needed only where a fork has copied some."""
+    root: str | None = None
+    """The folder that the paths of its edits start from."""
+    edits: list[facts.FileEdit] = []
+    commits: list[facts.Commit] = []
+    pull_requests: list[facts.PullRequest] = []
+    tags: list[str] = []
     plans: list[PlanFact] = []
     plan_from: str | None = None
     """The conversation whose plan it carries out, where the agent recorded that."""
@@ -67,19 +83,57 @@ class Entry(Struct, kw_only=True, array_like=True, gc=False):
         """Its first page, relative to the archive. It depends on the id alone, so links outlive renames."""
         return f"site/{'memories' if self.kind == 'memory' else 'conversations'}/{self.id}.html"
 
+    @property
+    def time(self) -> str:
+        """By which it is listed."""
+        return self.last_said or self.updated or self.started or ""
+
+    @property
+    def talk_days(self) -> list[str]:
+        return [name for name, day in self.days.items() if name and day.first_said is not None]
+
+    @property
+    def day(self) -> str:
+        """The last on which something was said."""
+        return (self.talk_days or [self.last_day])[-1]
+
+    @property
+    def files(self) -> list[str]:
+        return list(dict.fromkeys(edit.path for edit in self.edits))
+
+    @property
+    def cost(self) -> float | None:
+        """In dollars, without its sub-agents."""
+        return total(day.dollars for day in self.days.values())
+
+    @property
+    def unpriced_models(self) -> list[str]:
+        return sorted(
+            {model for day in self.days.values() for model, spent in day.spent.items() if spent.dollars is None}
+        )
+
     def item(self) -> dict[str, Any]:
         """The item of `list --json`, `search --json` and `show --json`."""
         fields = {name: to_builtins(getattr(self, name)) for name in _ITEM_FIELDS}
-        return fields | {"path": self.paths[0], "page": self.page}
+        return fields | {
+            "path": self.paths[0],
+            "page": self.page,
+            "day": self.day,
+            "commits": [commit.hash for commit in self.commits],
+            "pull_requests": [opened.url for opened in self.pull_requests],
+            "cost": None if (cost := self.cost) is None else round(cost, 6),
+        }
 
 
 _ITEM_FIELDS = (
     *("id", "kind", "source", "native_id", "title", "project", "cwd", "git_branch", "started", "updated"),
-    *("message_count", "parent", "forked_from", "models", "usage"),
+    *("message_count", "parent", "forked_from", "models", "usage", "files", "tags"),
 )
 
 
-def summarize(document: Conversation | Memory, paths: list[str], content_hash: str, size: int) -> Entry:
+def summarize(
+    document: Conversation | Memory, paths: list[str], content_hash: str, size: int, settings: Settings
+) -> Entry:
     is_memory = isinstance(document, Memory)
     entry = Entry(
         kind="memory" if is_memory else "conversation",
@@ -109,5 +163,14 @@ def summarize(document: Conversation | Memory, paths: list[str], content_hash: s
     entry.resumable = not document.parent and "resume" not in document.details
     entry.message_count = len(messages)
     entry.prompt_count = sum(message.role == "user" for message in messages)
-    entry.tools = dict(Counter(b.name for m in messages for b in m.blocks if isinstance(b, ToolCall)))
+    entry.last_said = messages[said[-1].place.message].time if said else None
+    entry.first_day = settings.day_of(document.started or document.updated)
+    entry.last_day = settings.day_of(document.updated or document.started)
+
+    charges = charges_of(document, settings.zone, settings.prices)
+    entry.days = with_charges(days_of(document, said, settings.zone), charges)
+    entry.requests, entry.charges = [charge.request for charge in charges], msgpack.encode(charges)
+    done = actions(messages, document.cwd)
+    entry.root, entry.edits = facts.root_of(document), facts.edits(document, done)
+    entry.commits, entry.pull_requests = facts.commits(document, done), facts.pull_requests(document, done)
     return entry

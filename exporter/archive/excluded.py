@@ -44,7 +44,7 @@ def waiting(archive: ArchiveFolder) -> Iterator[Entry]:
     for folder in _folders(archive):
         for paths in _documents(folder).values():
             with suppress(DamagedFileError):
-                yield load(folder, paths).entry()
+                yield load(folder, paths).entry(archive.settings)
 
 
 def waiting_ids(archive: ArchiveFolder) -> set[str]:

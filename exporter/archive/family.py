@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
+from exporter.activity.days import total
 from exporter.archive.entry import Entry
 
 
@@ -25,6 +26,7 @@ class Family(Struct):
     plan_made_in: dict[int, Relative] = {}
     plan_carried_out_in: dict[int, list[Relative]] = {}
     """Both by the message of this conversation that holds the plan."""
+    sub_agents_cost: float | None = None
     memories: dict[str, str] = {}
     """For a memory: the ids of those that lay on the same machine and apply to its project, by origin."""
 
@@ -33,7 +35,7 @@ def families(entries: list[Entry]) -> Iterator[tuple[Entry, Family]]:
     """Only conversations among `entries` are named: a published site may leave the others out."""
     conversations = sorted((e for e in entries if e.kind == "conversation"), key=lambda e: (e.started or "", e.id))
     relatives = {entry.id: Relative(entry.id, entry.title, entry.parent_call) for entry in conversations}
-    found = {entry.id: Family() for entry in entries}
+    found, children = {entry.id: Family() for entry in entries}, _children(conversations)
     for entry in conversations:
         if entry.parent in relatives:
             found[entry.id].parent = relatives[entry.parent]
@@ -41,6 +43,8 @@ def families(entries: list[Entry]) -> Iterator[tuple[Entry, Family]]:
         if entry.forked_from in relatives:
             found[entry.id].forked_from = relatives[entry.forked_from]
             found[entry.forked_from].forks.append(relatives[entry.id])
+    for entry in conversations:
+        found[entry.id].sub_agents_cost = total(one.cost for one in _below(entry, children))
     for maker, follower in _handovers(conversations):
         found[follower.id].plan_made_in[follower.message] = maker
         found[maker.id].plan_carried_out_in.setdefault(maker.message, []).append(follower)
@@ -75,3 +79,25 @@ def top_level(entries: list[Entry]) -> list[Entry]:
         return len(seen) > 1 and parent not in seen
 
     return [entry for entry in entries if entry.id in parents and not is_reached(entry.id)]
+
+
+def with_descendants(entries: list[Entry]) -> list[tuple[Entry, list[Entry]]]:
+    """Each of `top_level`, with its sub-agents and theirs."""
+    children = _children(entries)
+    return [(entry, _below(entry, children)) for entry in top_level(entries)]
+
+
+def _children(entries: list[Entry]) -> dict[str | None, list[Entry]]:
+    children: dict[str | None, list[Entry]] = {}
+    for entry in entries:
+        children.setdefault(entry.parent, []).append(entry)
+    return children
+
+
+def _below(entry: Entry, children: dict[str | None, list[Entry]]) -> list[Entry]:
+    found, waiting = {entry.id: entry}, [entry]
+    while waiting:
+        more = [child for child in children.get(waiting.pop().id, []) if child.id not in found]
+        found.update((child.id, child) for child in more)
+        waiting += more
+    return list(found.values())[1:]

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from exporter import files, settings
@@ -17,7 +17,7 @@ WRITTEN_ANEW = "written-anew"
 FOLDERS = ("conversations", "memories", "assets", FORGOTTEN, "manifest", "raw", "site")
 _GIT_FILES = {
     ".gitignore": ["/raw/", "/site/", "/.cache/", "/site.local.toml", f"*{files.TEMPORARY}"],
-    ".gitattributes": ["* -text"],
+    ".gitattributes": ["* -text", "/README.md merge=union", "/conversations/*/README.md merge=union"],
 }
 
 
@@ -51,7 +51,7 @@ class ArchiveFolder:
         raise_format(root)
         if not (root / settings.SHARED).exists():
             self.note_written_anew([settings.SHARED])
-            files.write(root / settings.SHARED, files.shipped(settings.SHARED).read_bytes())
+            files.write(root / settings.SHARED, _new_settings())
         for name, lines in _GIT_FILES.items():
             _add_lines(root / name, lines)
         if self.raw.is_relative_to(root):
@@ -112,6 +112,17 @@ def _refuse_foreign(root: Path) -> None:
     for name in (*FOLDERS, CACHE):
         if (root / name).exists():
             raise ConvexportError(f"{root} is not an archive, and already holds {name}/. Name a new folder with --out.")
+
+
+def _new_settings() -> bytes:
+    """The defaults, with this machine's time zone where it has a name."""
+    from tzlocal import get_localzone
+
+    text = files.shipped(settings.SHARED).read_bytes()
+    with suppress(LookupError, ValueError):
+        if (name := getattr(get_localzone(), "key", None)) not in (None, "local", "Etc/UTC"):
+            text = text.replace(b'timezone = "UTC"', f'timezone = "{name}"'.encode())
+    return text
 
 
 def _add_lines(path: Path, lines: list[str]) -> None:

@@ -20,6 +20,7 @@ from exporter.archive.version import FORMAT, too_new
 from exporter.errors import ConvexportError
 from exporter.model import Conversation, Memory, Message, Text
 from exporter.redact.marks import MARK
+from exporter.settings import Settings
 
 Header = dict[str, Any]
 
@@ -30,6 +31,8 @@ SETTLED_KEYS = (
 )
 RUNNING_KEYS = ("updated", "git_branch", "models", "usage", "details", "parser")
 MEMORY_KEYS = ("source", "origin", "machine", "project", "detected_project", "cwd")
+_FACT_KEYS = ("commits", "pull_requests")
+"""Derived from the messages, and written only so that grep finds them."""
 _BOOKKEEPING = ("format", "id", "kind", "part", "last_message", "body_hash", "body_size")
 _TEXT_KEYS = {"id", "body_hash", *SETTLED_KEYS, *RUNNING_KEYS} - {"own_title", "usage", "parser"}
 _MARK = re.compile(MARK.pattern.encode())
@@ -106,14 +109,21 @@ class Stored(Struct):
         faults = ((part.path, part.broken or "it is cut short") for part in self.parts if part.broken or part.cut_short)
         return next(faults, (self.missing_part, "this part is missing") if self.missing_part else None)
 
-    def entry(self) -> Entry:
+    def entry(self, settings: Settings) -> Entry:
         content_hash = short_hash("".join(part.content_hash for part in self.parts).encode())
         paths = [part.path for part in self.parts]
-        entry = summarize(self.document, paths, content_hash, sum(part.size for part in self.parts))
+        entry = summarize(self.document, paths, content_hash, sum(part.size for part in self.parts), settings)
+        entry.tags = _tags(self.parts[0].added.get("tags"))
         entry.assets = sorted({path for part in self.parts for path in part.assets})
         entry.redactions = dict(sum((Counter(part.redactions) for part in self.parts), Counter[str]()))
         entry.edited, entry.damage, entry.outdated = self.edited, self.damage, self.outdated
         return entry
+
+
+def _tags(given: object) -> list[str]:
+    """A list, or words in one text, as Obsidian takes them."""
+    tags = re.split(r"[,\s]+", given) if isinstance(given, str) else given if isinstance(given, list) else []
+    return list(dict.fromkeys(filter(None, (str(tag).strip().lstrip("#") for tag in tags if tag is not None))))
 
 
 def load(root: Path, paths: Iterable[str], staged: dict[str, str] | None = None) -> Stored:
@@ -209,6 +219,8 @@ def _read_part(path: str, data: bytes) -> tuple[Header, list[Message], StoredPar
     if isinstance(header.get("format"), int) and header["format"] > FORMAT:
         raise ValueError(too_new(header["format"]))
     own = (*_BOOKKEEPING, *(MEMORY_KEYS if header.get("kind") == "memory" else SETTLED_KEYS + RUNNING_KEYS))
+    if header.get("format") != 1:
+        own += _FACT_KEYS
     size = header.get("body_size")
     written = (str(header.get("body_hash", "")), size if isinstance(size, int) else 0)
     added = {key: value for key, value in header.items() if key not in own}

@@ -7,6 +7,8 @@ from pathlib import Path
 from msgspec import to_builtins
 from msgspec.structs import replace
 
+from exporter.activity.facts import commits, pull_requests
+from exporter.activity.recognition import actions
 from exporter.archive import names
 from exporter.archive.hashing import short_hash
 from exporter.archive.loading import MEMORY_KEYS, RUNNING_KEYS, SETTLED_KEYS, Header, Stored, describe
@@ -129,4 +131,9 @@ def _header(document: Conversation | Memory, last: bool) -> Header:
     if isinstance(document, Memory):
         return header | {"kind": "memory"} | {key: getattr(document, key) for key in MEMORY_KEYS}
     keys = SETTLED_KEYS + RUNNING_KEYS if last else SETTLED_KEYS
-    return header | {key: to_builtins(getattr(document, key)) for key in keys}
+    header |= {key: to_builtins(getattr(document, key)) for key in keys}
+    if last:
+        done = actions(document.messages, only=("shell", "other"))
+        header["commits"] = [f"{commit.hash} {commit.subject}".strip() for commit in commits(document, done)]
+        header["pull_requests"] = [opened.url for opened in pull_requests(document, done)]
+    return header

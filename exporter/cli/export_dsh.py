@@ -8,6 +8,7 @@ from msgspec import json
 from msgspec.structs import asdict
 
 from exporter.cli.common import open_as
+from exporter.cli.filters import filters_of
 from exporter.cli.output import count, print_json, say, shorten, warn
 from exporter.files import absolute
 from exporter.sources.common.home import Home
@@ -34,7 +35,7 @@ _LEFT_ALONE = {
 
 def run(args: argparse.Namespace) -> int:
     gate, home, merge = open_as(Gate, args), Home.real(), None
-    entries, root = gate.select(args.source, args.project), chosen_root(home, args.to, args.install)
+    entries, root = gate.select(filters_of(args)), chosen_root(home, args.to, args.install)
     if args.write_instructions:  # first, so that a refusal leaves nothing half done
         merge, text = instructions.prepare(gate, absolute(args.write_instructions), args.source, args.project, home)
         if not args.dry_run:

@@ -63,7 +63,9 @@ def shorten(text: str, room: int) -> str:
 def print_table(head: Sequence[str], rows: Iterable[Sequence[str | int]]) -> None:
     """Numbers stand right-aligned. On a terminal, the last column is cut to fit."""
     body = list(rows)
-    numeric = [any(isinstance(row[column], int) for row in body) for column in range(len(head))]
+    numeric = [
+        head[column] == "Cost" or any(isinstance(row[column], int) for row in body) for column in range(len(head))
+    ]
     cells = [[f"{c:,}" if isinstance(c, int) else " ".join(c.split()) for c in row] for row in (head, *body)]
     widths = [max(width(row[column]) for row in cells) for column in range(len(head))]
     if sys.stdout.isatty():

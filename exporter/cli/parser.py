@@ -38,6 +38,16 @@ _FILTERS = [
     _option("--source", "KEY", "only this source, such as claude-code or codex"),
     _option("--project", "NAME", "only this project"),
 ]
+_NARROWING = [
+    *_FILTERS,
+    _option("--since", "WHEN", "only from this day on: 2026-10-01, today, yesterday, or a span such as 7d"),
+    _option("--until", "WHEN", "only up to this day"),
+    _option("--file", "PATH", "only conversations that changed this file or folder; the end of a path will do"),
+    _option("--commit", "HASH", "only those that made this commit"),
+    _option("--pr", "NUMBER", "only those that opened this pull request"),
+    _option("--branch", "NAME", "only those on this git branch"),
+    _option("--tag", "TAG", "only those with this tag"),
+]
 _BUILDING = [
     _HOME,
     _option("--source", "KEY", "only this source (repeatable)", action="append"),
@@ -59,7 +69,7 @@ _COMMANDS: "dict[str, tuple[str, str, list[dict[str, Any]]]]" = {
     ]),
     "sources": ("sources.run", "show where each agent's history was looked for, and what was found", [_HOME, _JSON]),
     "list": ("listing.run", "list the archived conversations, newest first", [
-        *_FILTERS, _option("--limit", "N", "only the newest N", type=_count), _JSON,
+        *_NARROWING, _option("--limit", "N", "only the newest N", type=_count), _JSON,
     ]),
     "show": ("show.run", "print one conversation", [
         _option("id", "ID", _ID),
@@ -72,14 +82,16 @@ _COMMANDS: "dict[str, tuple[str, str, list[dict[str, Any]]]]" = {
         _option("query", "QUERY", 'a question, a pasted error, "a phrase" or -excluded; without it, a list', nargs="?"),
         {"name": "--match", "choices": ("best", "all", "meaning"), "help": "how (default: best; with --json, all)"},
         _option("--in", "ID", "show every matching place of this conversation", dest="within"),
-        *_FILTERS,
+        *_NARROWING,
         {"name": "--role", "choices": ("user", "assistant", "tool", "event"), "help": "only messages of this role"},
-        _option("--since", "DATE", "only from this day on (YYYY-MM-DD)"),
-        _option("--until", "DATE", "only up to this day"),
         _option("--limit", "N", "only the best N", type=_count),
         _JSON,
     ]),
-    "stats": ("stats.run", "count conversations, tokens, models and tools", [*_FILTERS, _JSON]),
+    "stats": ("stats.run", "count conversations, tokens, cost, models and tools", [*_NARROWING, _JSON]),
+    "why": ("why.run", "find the conversation that wrote a line, or those that changed a file", [
+        _option("place", "PATH[:LINE]", "a file, relative to this folder"), _JSON,
+    ]),
+    "report": ("report.run", "print the work of some days as Markdown (default: --since 7d)", [*_NARROWING, _JSON]),
     "serve": ("serve.run", "serve the site to this machine only", [
         _option("--port", "N", "default: 8000, or a free port if that is taken", type=_count),
     ]),

@@ -7,8 +7,9 @@ import sys
 from pathlib import Path
 
 from exporter.archive.locating import locate
+from exporter.cli.filters import filters_of
 from exporter.cli.output import count, print_encoded, safe, say, shorten, warn
-from exporter.search import Filters, Hit, Hits, search
+from exporter.search import Hit, Hits, search
 
 _SHOWN = 20
 _WORTH_MENTIONING = 50  # conversations to index
@@ -39,7 +40,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _search(args: argparse.Namespace, root: Path, match: str, limit: int | None) -> Hits:
-    filters = Filters(*(getattr(args, name) for name in Filters._fields))
+    filters = filters_of(args)
     within = None
     if args.within:
         from exporter.cli.common import open_catalog
@@ -56,7 +57,7 @@ def _search(args: argparse.Namespace, root: Path, match: str, limit: int | None)
 
 def _print_head(hit: Hit, root: Path, bold: str, plain: str) -> None:
     item = hit.document
-    facts = (item["id"][:8], item["source"], item["project"], (item["updated"] or item["started"] or "")[:10])
+    facts = (item["id"][:8], item["source"], item["project"], item["day"])
     lacks = f"lacks: {', '.join(hit.lacks)}" if hit.lacks else ""
     print(bold + safe(shorten(item["title"] or "Untitled", 100)) + plain)
     print("  " + safe(shorten(" · ".join(filter(None, (*facts, "sub-agent" if item["parent"] else "", lacks))), 200)))

@@ -12,7 +12,8 @@ from exporter.targets.excerpts import excerpt
 
 def run(args: argparse.Namespace) -> int:
     catalog = open_as(Catalog, args)
-    entry = catalog.find(args.id)
+    id = catalog.find(args.id).id
+    entry = next(entry for entry in catalog.entries if entry.id == id)  # with its cost as `list` gives it
     document = catalog.archive.load(entry)
     if isinstance(document, Memory):
         content, texts = {"messages": [], "text": document.text}, [document.text]

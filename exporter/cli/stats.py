@@ -2,44 +2,62 @@
 
 import argparse
 
+from exporter.activity.days import total
+from exporter.activity.wording import ESTIMATE, money
+from exporter.archive.statistics import Statistics, Tally, statistics
 from exporter.cli.common import open_catalog
+from exporter.cli.filters import filters_of
 from exporter.cli.output import count, print_json, print_table, say, shorten
-from exporter.site.statistics import statistics
 
 _MOST_ROWS = 10
 
 
 def run(args: argparse.Namespace) -> int:
-    totals = statistics(open_catalog(args).select(args.source, args.project))
+    catalog, filters = open_catalog(args), filters_of(args)
+    totals = statistics(catalog.select(filters), filters.days(catalog.archive.settings.timezone))
     if args.json:
         print_json(totals)
         return 0
+    _print_totals(totals)
+    if totals.periods:
+        say()
+        rows = [_period(start, tally) for start, tally in totals.periods.items() if tally.messages]
+        print_table(
+            (f"{totals.period} of".capitalize(), "Conversations", "Messages", "Tool calls", "Tokens", "Cost"), rows
+        )
+    _print_most(("Source", "Conversations", "Cost"), totals.sources, totals.cost_by_source)
+    _print_most(("Project", "Conversations", "Cost"), totals.projects, totals.cost_by_project)
+    _print_most(("Model", "Conversations", "Cost"), totals.models, totals.cost_by_model)
+    _print_most(("Tool", "Calls"), totals.tools, {})
+    return 0
+
+
+def _print_totals(totals: Statistics) -> None:
     span = f", from {totals.first} to {totals.last}" if totals.first else ""
     say(f"{count(totals.conversations, 'conversation')} and {count(totals.memories, 'memory', 'memories')}{span}")
     say(f"{totals.messages:,} messages, {totals.prompts:,} prompts, {totals.tool_calls:,} tool calls")
     used = totals.tokens
     say(f"Tokens: {used.input:,} in, {used.output:,} out, {used.cache_read:,} cache read, {used.cache_write:,} written")
-    if totals.periods:
-        say()
-        print_table(
-            (f"{totals.period} of".capitalize(), "Conversations", "Messages", "Tool calls", "Tokens"),
-            (
-                (start, tally.conversations, tally.messages, tally.tool_calls, tally.tokens.total)
-                for start, tally in totals.periods.items()
-                if tally.conversations
-            ),
-        )
-    _print_most("Source", "Conversations", totals.sources)
-    _print_most("Project", "Conversations", totals.projects)
-    _print_most("Model", "Conversations", totals.models)
-    _print_most("Tool", "Calls", totals.tools)
-    return 0
+    if totals.cost is not None:
+        say(f"{money(totals.cost)}. {ESTIMATE}")
+    if totals.unpriced_models:
+        say(f"No price is known for {', '.join(totals.unpriced_models)}. Set one under [prices] in site.toml.")
 
 
-def _print_most(name: str, unit: str, counts: dict[str, int]) -> None:
-    rows = [(shorten(key, 60), number) for key, number in counts.items()]
-    if rest := rows[_MOST_ROWS:]:
-        rows[_MOST_ROWS:] = [(f"({count(len(rest), 'other')})", sum(number for _, number in rest))]
+def _period(start: str, tally: Tally) -> tuple[str | int, ...]:
+    return start, tally.conversations, tally.messages, tally.tool_calls, tally.tokens.total, _cost([tally.cost])
+
+
+def _print_most(head: tuple[str, ...], counts: dict[str, int], costs: dict[str, float]) -> None:
+    groups = [(shorten(key, 60), [key]) for key in list(counts)[:_MOST_ROWS]]
+    if rest := list(counts)[_MOST_ROWS:]:
+        groups.append((f"({count(len(rest), 'other')})", rest))
+    rows = [(name, sum(counts[key] for key in keys), _cost([costs.get(key) for key in keys])) for name, keys in groups]
     if rows:
         say()
-        print_table((name, unit), rows)
+        print_table(head, [row[: len(head)] for row in rows])
+
+
+def _cost(amounts: list[float | None]) -> str:
+    dollars = total(amounts)
+    return "" if dollars is None else money(dollars)

@@ -58,7 +58,7 @@ def _damaged(catalog: Catalog) -> Iterator[Entry]:
     for damage in catalog.damaged:
         if damage.id:
             stub = Conversation("", damage.native_id, [], title=damage.path, pinned_id=damage.id)
-            yield summarize(stub, damage.paths, "", 0)
+            yield summarize(stub, damage.paths, "", 0, catalog.archive.settings)
 
 
 def _forks(archive: ArchiveFolder, entries: list[Entry], others: list[Entry]) -> list[Entry]:

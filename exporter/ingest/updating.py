@@ -52,6 +52,7 @@ class Updater:
         """Archive a new reading of a source."""
         if isinstance(new, Conversation):
             new.git_remote = projects.normal_remote(new.git_remote)
+            projects.note_repository_root(new, home)
         old = self._stored(new.id)
         if old is None or old.document.project == NO_PROJECT or self._archive.settings.exclude.projects:
             new.project = projects.detect(new, home)
@@ -216,7 +217,7 @@ class Updater:
 
     def _note(self, stored: Stored, old: Stored | None, lost: bool) -> None:
         self.assets.stage(stored.document)
-        entry, earlier = stored.entry(), self.saved.get(stored.document.id)
+        entry, earlier = stored.entry(self._archive.settings), self.saved.get(stored.document.id)
         same = old and [(p.path, p.content_hash) for p in old.parts] == [(p.path, p.content_hash) for p in stored.parts]
         saved = Saved(entry, "unchanged" if same else "updated" if old else "new", lost)
         if earlier and earlier.status != "unchanged":

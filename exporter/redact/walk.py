@@ -49,6 +49,7 @@ def rewrite_facts(document: Conversation | Memory, change: Rewrite) -> None:
 
 def rewrite_message(message: Message, change: Rewrite, asset: RewriteAsset | None) -> None:
     message.model = message.model and change(message.model, "")
+    message.speed = message.speed and change(message.speed, "")
     for block in message.blocks:
         _rewrite_block(block, change, asset)
 

@@ -1,6 +1,6 @@
 """Full-text search: one index format, read by the browser, the command line and other programs alike."""
 
-from exporter.search.filters import Filters
+from exporter.archive.filters import Filters
 from exporter.search.finder import Hit, Hits, search
 from exporter.search.lookup import drop_outdated, prepare
 

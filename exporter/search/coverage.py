@@ -30,8 +30,8 @@ def make_lookup(root: Path, trust_site: bool, progress: parallel.Progress) -> tu
         titles=[entry.title for entry in entries],
         sources=[entry.source for entry in entries],
         projects=[entry.project for entry in entries],
-        first_days=[(entry.started or entry.updated or "")[:10] for entry in entries],
-        last_days=[(entry.updated or entry.started or "")[:10] for entry in entries],
+        first_days=[entry.first_day for entry in entries],
+        last_days=[entry.last_day for entry in entries],
         hashes=[entry.content_hash for entry in entries],
         lengths=[indexed[entry.id].lengths for entry in entries],
         sub_agents=[entry.id for entry in entries if entry.parent],
@@ -39,6 +39,7 @@ def make_lookup(root: Path, trust_site: bool, progress: parallel.Progress) -> tu
         segments=_segments(SITE_INDEX, site, catalog.by_id.keys() - cached.documents.keys())
         + _segments(CACHE_INDEX, cached, cached.documents),
         warnings=list(map(str, catalog.damaged)),
+        timezone=archive.settings.timezone,
         items=[json.dumps(entry.item()).encode() for entry in entries],
     )
     return lookup, stamp

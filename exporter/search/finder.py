@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from exporter import parallel
+from exporter.archive.filters import Filters
 from exporter.errors import ConvexportError, UsageError, unknown
 from exporter.search import snippets
-from exporter.search.filters import ROLES, Filters
+from exporter.search.filters import ROLES, fields_of, ids_of
 from exporter.search.lookup import CACHE_INDEX, drop_cached_index, prepare
 from exporter.search.matching import ByWords, Matches, match_all
 from exporter.search.packing import DamagedIndexError
@@ -99,8 +100,8 @@ def _search(
     progress: parallel.Progress,
     say: Callable[[str], None],
 ) -> Hits:
-    fields, pieces = filters.fields(), parse(query)
-    ids = [id for id in filters.ids(index.lookup) if within in (None, id)]
+    fields, pieces = fields_of(filters), parse(query)
+    ids = [id for id in ids_of(filters, index.lookup) if within in (None, id)]
     if not query.strip() and match != "all":
         items = (item for item in map(index.item, ids) if item["kind"] == "conversation")
         return Hits(Hit(item, 0, "title", None, "", item["title"], [], [], "title") for item in islice(items, limit))

@@ -135,7 +135,10 @@ def _write_catalog(folder: Path, contents: Contents, entries: list[Entry], label
     """The one file that every search in a browser loads."""
     live = {chunk.name for indexed in contents.documents.values() for chunk in indexed.chunks}
     documents = [
-        (e.id, e.title, e.project, e.source, e.started, e.updated, e.kind == "memory", contents.documents[e.id].lengths)
+        (
+            *(e.id, e.title, e.project, e.source, e.first_day, e.last_day, e.day, e.kind == "memory"),
+            contents.documents[e.id].lengths,
+        )
         for e in entries
     ]
     segments = [(one.name, one.talk, one.firsts, one.alone, one.dead(live)) for one in contents.segments]

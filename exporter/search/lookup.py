@@ -19,7 +19,7 @@ SITE_INDEX, CACHE_INDEX = "site/search", f"{CACHE}/search"
 VECTORS = f"{CACHE}/vectors"
 _LOOKUP = f"{CACHE}/lookup"
 _SETTINGS = (MARK, "site.toml", "site.local.toml")
-_SCHEMA = 2
+_SCHEMA = 3
 """Raise it when `Lookup` or an item of `list --json` changes."""
 
 
@@ -41,6 +41,7 @@ class Lookup(NamedTuple):
     segments: list[Any]
     """The arguments of each `SegmentReader`, with the folder relative to the archive."""
     warnings: list[str]
+    timezone: str
     items: list[bytes]
     """Each item of `list --json`, decoded only for a hit."""
 

@@ -46,7 +46,7 @@ def build_site(
     after, tasks = Inventory(), []
     sources = {key: (labels.source(key), labels.commands.get(key)) for key in {entry.source for entry in entries}}
     for entry, family in families(entries):
-        wanted = signature(job.look, entry.content_hash, entry.paths, family, sources[entry.source])
+        wanted = signature(job.look, entry.content_hash, entry.paths, entry.cost, family, sources[entry.source])
         record = before.documents.get(entry.id, Record())
         whole = present.issuperset(record.files()) and assets.unchanged(record.assets)
         if record.signature == wanted and whole:

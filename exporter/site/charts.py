@@ -2,14 +2,14 @@
 
 from collections import Counter
 from collections.abc import Callable, Mapping
-from datetime import timedelta
+from datetime import date, timedelta
 from math import ceil, sqrt
 
 from msgspec import Struct
 
-from exporter.archive.entry import Entry
+from exporter.archive.journal import WorkDay
+from exporter.archive.statistics import Statistics, Tally
 from exporter.site import labels
-from exporter.site.statistics import Statistics, Tally, day_of
 
 _MOST_SERIES = 6
 _OTHERS_COLOUR = 7
@@ -19,7 +19,7 @@ _WEEKS = 53
 class Series(Struct):
     name: str
     colour: int
-    total: int
+    total: float
 
 
 class Bar(Struct):
@@ -29,7 +29,7 @@ class Bar(Struct):
     top: float
     height: float
     series: Series
-    value: int
+    value: float
 
 
 class Chart(Struct):
@@ -55,27 +55,26 @@ class Calendar(Struct):
 
 
 def stacked(
-    statistics: Statistics, counts: Callable[[Tally], dict[str, int]], colours: Mapping[str, int] = {}
+    statistics: Statistics, counts: Callable[[Tally], Mapping[str, float]], colours: Mapping[str, int] = {}
 ) -> Chart | None:
     """A column for each period, split by the largest of `counts` and one piece for the rest.
 
-    A series gets its colour from `colours` unless a larger one has taken it.
+    A series gets its colour from `colours`, else the first that is free.
     """
     totals = list(counts(statistics).items())
     tallies = [counts(tally) for tally in statistics.periods.values()]
     highest = max((sum(tally.values()) for tally in tallies), default=0)
     if highest <= 0:
         return None
-    series, free = [], list(range(_OTHERS_COLOUR + (len(totals) <= _MOST_SERIES)))
+    series, free = [], iter(range(_OTHERS_COLOUR))
     for name, total in totals[:_MOST_SERIES]:
-        series.append(Series(name, colours[name] if colours.get(name) in free else free[0], total))
-        free.remove(series[-1].colour)
+        series.append(Series(name, colours[name] if name in colours else next(free), total))
     others = Series("Others", _OTHERS_COLOUR, sum(total for _, total in totals[_MOST_SERIES:]))
-    limit, bars = _round_up(highest), []
+    limit, bars = _round_up(ceil(highest)), []
     for column, tally in enumerate(tallies):
         values = [tally.get(one.name, 0) for one in series]
         top = 100.0
-        for one, value in zip([*series, others], [*values, sum(tally.values()) - sum(values)], strict=True):
+        for one, value in zip([*series, others], [*values, round(sum(tally.values()) - sum(values), 6)], strict=True):
             if value > 0:
                 top -= 100 * value / limit
                 bars.append(Bar(column, round(top, 2), round(100 * value / limit, 2), one, value))
@@ -100,18 +99,18 @@ def _period_name(start: str, period: str) -> str:
     return start[:4] if period == "year" else month if period == "month" else labels.day(start)
 
 
-def calendar(entries: list[Entry]) -> Calendar | None:
-    """The year up to the latest activity. A conversation counts on its first day and on its last."""
-    counts = Counter(day for entry in entries for day in {day_of(entry.started), day_of(entry.updated)} if day)
+def calendar(work: list[WorkDay]) -> Calendar | None:
+    """The year up to the latest work."""
+    counts = Counter({date.fromisoformat(one.day): sum(len(p.conversations) for p in one.projects) for one in work})
     if not counts:
         return None
     last = max(counts)
     first = last - timedelta(last.weekday() + 7 * (_WEEKS - 1))
     dates = [first + timedelta(offset) for offset in range((last - first).days + 1)]
-    most = max(4, *(counts[date] for date in dates))
+    most = max(4, *(counts[one] for one in dates))
     days = [
-        Day(date.isoformat(), index // 7, index % 7, counts[date], ceil(4 * sqrt(counts[date] / most)))
-        for index, date in enumerate(dates)
+        Day(one.isoformat(), index // 7, index % 7, counts[one], ceil(4 * sqrt(counts[one] / most)))
+        for index, one in enumerate(dates)
     ]
     mondays = list(enumerate(dates[::7]))[:-1]
-    return Calendar(days, [(week, labels.MONTHS[date.month - 1]) for week, date in mondays if date.day <= 7])
+    return Calendar(days, [(week, labels.MONTHS[one.month - 1]) for week, one in mondays if one.day <= 7])

@@ -20,6 +20,7 @@ from exporter.search.packing import pack
 from exporter.site.assets import Assets, Link
 from exporter.site.inventory import signature
 from exporter.site.labels import Labels
+from exporter.site.outcome import outcome_of
 from exporter.site.paging import page_name, page_ranges
 from exporter.site.templates import Templates
 from exporter.site.theme import Theme
@@ -35,7 +36,7 @@ def single_page(
     archive: ArchiveFolder, document: Conversation | Memory, images: bool = False, only_talk: bool = False
 ) -> bytes:
     """One page that needs no other file. Images and attachments are left out unless asked for."""
-    theme, entry = Theme.of(archive), summarize(document, [], "", 0)
+    theme, entry = Theme.of(archive), summarize(document, [], "", 0, archive.settings)
     templates = Templates.of(theme, signature(theme.fingerprint(), theme.settings))
     link = Assets(archive.root).embed if images else lambda path: None
     return DocumentPages(templates, Labels.of([entry]), entry, Family(), link).alone(document, only_talk)
@@ -60,6 +61,7 @@ class DocumentPages:
             values = self._page(document, messages, children, number, len(ranges)) | {"start": span.start}
             on_page = [one for one in told if one.place.message in span]
             values["prompts"] = prompts(document.messages, on_page)
+            values["outcome"] = outcome_of(self._entry, self._family, told) if number == 1 else None
             render = partial(self._conversation, messages, done, on_page, values)
             from_other_pages = [(action.outcome, action.todos) for action in done if action.place.message in span]
             content = (messages, on_page, from_other_pages) if len(ranges) > 1 else self._entry.content_hash
@@ -76,6 +78,7 @@ class DocumentPages:
         done = actions(document.messages, document.cwd)
         told = story(talk(document.messages), done)
         values["prompts"] = prompts(document.messages, told)
+        values["outcome"] = outcome_of(self._entry, self._family, told)
         return self._conversation(document.messages, done, told, values)
 
     def _head(self) -> dict[str, Any]:
@@ -113,7 +116,9 @@ class DocumentPages:
         }
         if number == of:
             totals = ("updated", "message_count", "prompt_count", "git_branch", "models", "usage")
-            details = {name: value for name, value in document.details.items() if name != "plan_from"}
+            details = {
+                name: value for name, value in document.details.items() if name not in ("plan_from", "pull_requests")
+            }
             placed = {child.id for started in children.values() for child in started}
             values["totals"] = {name: getattr(self._entry, name) for name in totals} | {"details": details}
             values["other_children"] = [child for child in self._family.children if child.id not in placed]

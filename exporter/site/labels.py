@@ -4,16 +4,34 @@ import hashlib
 import re
 import shlex
 from collections.abc import Iterable
+from datetime import UTC, tzinfo
 
 from msgspec import Struct
 
+from exporter.activity.days import moment_of
 from exporter.archive.entry import Entry
 from exporter.model import GLOBAL_PROJECT, NO_PROJECT, Conversation, Memory
 
 MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 _PROJECTS = {NO_PROJECT: "No project", GLOBAL_PROJECT: "All projects (global)", "~": "Home folder"}
-_TIME = re.compile(r"(\d{4})-(0[1-9]|1[0-2])-(\d\d)(?:T(\d\d:\d\d))?")
-_COLOURS = 8
+_COLOURS = {
+    "gemini-cli": 0,
+    "claude-code": 1,
+    "codex": 2,
+    "cursor": 3,
+    "copilot": 4,
+    "opencode": 5,
+    "aider": 6,
+    "cline": 8,
+    "claude-ai": 9,
+    "chatgpt": 10,
+    "roo-code": 11,
+    "copilot-cli": 12,
+    "dsh": 13,
+    "kimi": 14,
+    "openclaw": 15,
+}
+_MARKDOWN_SIGNS = re.compile(r"\*\*|`+|^#{1,6} |^[ |:-]{3,}$", re.MULTILINE)
 
 
 class Labels(Struct):
@@ -56,13 +74,13 @@ def _file_name(name: str) -> str:
 
 
 def colour(source: str) -> int:
-    """Which of the theme's colours marks a source."""
-    fixed = {"claude-code": 1, "claude-ai": 1, "codex": 2, "chatgpt": 2, "cursor": 7, "copilot": 4, "gemini-cli": 0}
-    return fixed.get(source, sum(source.encode()) % _COLOURS)
+    """Which of the theme's colours marks a source, on every page. Number 7 is the grey of "Others"."""
+    return _COLOURS.get(source, 8 + sum(source.encode()) % 8)
 
 
-def counted(count: int, noun: str, plural: str = "") -> str:
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+def unmarked(text: str) -> str:
+    """Markdown as one line of plain words."""
+    return " ".join(_MARKDOWN_SIGNS.sub("", text).split())
 
 
 def compact(number: float) -> str:
@@ -77,18 +95,14 @@ def size(count: int) -> str:
     return f"{count / 1e6:.1f} MB" if count >= 999_500 else f"{max(round(count / 1e3), 1)} kB"
 
 
-def day(time: str | None) -> str:
-    found = _TIME.match(time or "")
-    return _day(found) if found else time or ""
+def day(time: str | None, zone: tzinfo = UTC) -> str:
+    found = moment_of(time, zone)
+    return f"{MONTHS[found.month - 1]} {found.day}, {found.year}" if found else time or ""
 
 
-def moment(time: str) -> str:
+def moment(time: str, zone: tzinfo = UTC) -> str:
     """What a reader without JavaScript sees."""
-    found = _TIME.match(time)
-    if not found:
-        return time
-    return f"{_day(found)}, {found[4]}{' UTC' * time.endswith('Z')}" if found[4] else _day(found)
-
-
-def _day(found: re.Match[str]) -> str:
-    return f"{MONTHS[int(found[2]) - 1]} {int(found[3])}, {found[1]}"
+    found = moment_of(time, zone)
+    if not found or "T" not in time:
+        return day(time, zone)
+    return f"{day(time, zone)}, {found:%H:%M}" + (f" {found.tzname()}" if time.endswith("Z") else "")

@@ -8,12 +8,14 @@ import msgspec
 from msgspec import Struct
 
 from exporter.archive.entry import Entry
-from exporter.archive.family import top_level
+from exporter.archive.family import with_descendants
+from exporter.archive.journal import WorkDay, journal
+from exporter.archive.statistics import Tally, statistics
 from exporter.model import GLOBAL_PROJECT
 from exporter.search.packing import pack
 from exporter.site import charts
 from exporter.site.labels import Labels, colour, project_name, project_page, size, source_page
-from exporter.site.statistics import Tally, statistics
+from exporter.site.project_files import histories
 from exporter.site.steps import one_line
 from exporter.site.templates import Templates
 
@@ -31,7 +33,7 @@ class Row(Struct):
     source: str
     source_name: str
     colour: int
-    started: str
+    days: list[str]
     time: str
     messages: int
     bytes: int
@@ -47,6 +49,11 @@ class Group(Struct):
     page: str
     rows: list[Row] = []
     memories: list[Entry] = []
+    files: int = 0
+
+    @property
+    def files_page(self) -> str:
+        return f"{self.page.removesuffix('.html')}.files.html"
 
     @property
     def sources(self) -> list[str]:
@@ -57,10 +64,10 @@ class Group(Struct):
 class Listings:
     def __init__(self, templates: Templates, labels: Labels, entries: list[Entry]) -> None:
         self._templates, self._labels = templates, labels
-        self._entries = sorted(entries, key=lambda e: (e.updated or e.started or "", e.id), reverse=True)
+        self._entries = sorted(entries, key=lambda e: (e.time, e.id), reverse=True)
         self._children = Counter(entry.parent for entry in entries)
-        self._listed = top_level(self._entries)
-        self._rows = [self._row(entry) for entry in self._listed]
+        self._teams = with_descendants(self._entries)
+        self._rows = [self._row(entry) for entry, _ in self._teams]
         projects, sources = _Groups(list), _Groups(list)
         members: list[Row | Entry] = [*self._rows, *sorted(entries, key=lambda entry: (entry.native_id, entry.id))]
         for one in members:  # rows first, so that groups come by recent activity
@@ -71,12 +78,13 @@ class Listings:
         self._sources = [_group(key, labels.source(key), source_page(key), sources[key]) for key in sources]
 
     def files(self) -> Iterator[tuple[str, bytes]]:
-        totals = statistics(self._entries)
+        totals, work = statistics(self._entries), journal(self._entries, self._templates.zone)
         shared = {"projects": self._projects, "sources": self._sources, "totals": totals}
-        home = {"rows": self._rows[:_RECENT], "listed": len(self._rows), "calendar": charts.calendar(self._listed)}
+        home = {"rows": self._rows[:_RECENT], "listed": len(self._rows), "calendar": charts.calendar(work)}
         drawn = {
             "sources": charts.stacked(totals, self._by_source, {one.name: colour(one.key) for one in self._sources}),
             "tokens": charts.stacked(totals, _tokens, {"Cache read": 7}),
+            "cost": charts.stacked(totals, lambda tally: tally.cost_by_model),
             "models": charts.stacked(totals, lambda tally: tally.models),
             "tools": charts.stacked(totals, lambda tally: tally.tools),
         }
@@ -84,6 +92,9 @@ class Listings:
         yield "statistics.html", self._render("statistics.html", **shared, charts=drawn)
         yield "search.html", self._render("search.html", **shared)
         yield "recent/rows.js", pack(msgspec.json.encode(self._rows))
+        yield "recent/facts.js", pack(msgspec.json.encode(self._facts()))
+        yield from self._days(work)
+        yield from self._files()
 
         row = self._templates.macros("parts.html").row
         rendered = {one.id: row(one, "../") for one in self._rows}  # each stands in three listings
@@ -100,6 +111,33 @@ class Listings:
         for number, (name, start) in enumerate(zip(names, starts, strict=True), 1):
             rows = [rendered[row.id] for row in group.rows[start : start + length]]
             yield name, self._render("listing.html", rows=rows, number=number, **values)
+
+    def _days(self, work: list[WorkDay]) -> Iterator[tuple[str, bytes]]:
+        names = ["", *(one.day for one in work), ""]
+        for previous, one, following in zip(names, work, names[2:], strict=False):
+            yield f"days/{one.day}.html", self._render("day.html", work=one, previous=previous, next=following)
+
+    def _files(self) -> Iterator[tuple[str, bytes]]:
+        """Notes each project's count too, for the link from its page."""
+        for group in self._projects:
+            if found := histories([entry for entry in self._entries if entry.project == group.key]):
+                group.files = len(found)
+                yield group.files_page, self._render("files.html", group=group, files=found)
+
+    def _facts(self) -> dict[str, dict[str, Any]]:
+        """For the filters. A listing shows no sub-agents, so what they did counts for their conversation too."""
+        teams = [[entry] for entry in self._entries if entry.kind == "conversation"]
+        teams += [[entry, *below] for entry, below in self._teams if below]
+        return {
+            team[0].id: {
+                "files": sorted({path for one in team for path in one.files}),
+                "commits": [commit.hash for one in team for commit in one.commits],
+                "pull_requests": [opened.url for one in team for opened in one.pull_requests],
+                "branch": team[0].git_branch,
+                "tags": team[0].tags,
+            }
+            for team in teams
+        }
 
     def _by_source(self, tally: Tally) -> dict[str, int]:
         return {self._labels.source(key): count for key, count in tally.sources.items()}
@@ -119,8 +157,8 @@ class Listings:
             source=entry.source,
             source_name=self._labels.source(entry.source),
             colour=colour(entry.source),
-            started=entry.started or "",
-            time=entry.updated or entry.started or "",
+            days=entry.talk_days,
+            time=entry.time,
             messages=entry.message_count,
             bytes=entry.size,
             size=size(entry.size),

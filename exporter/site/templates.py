@@ -5,13 +5,15 @@ import hashlib
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
+from zoneinfo import ZoneInfo
 
 import jinja2
 from jinja2.sandbox import SandboxedEnvironment
 from markupsafe import Markup
 
+from exporter.activity import wording
 from exporter.archive.markdown.controls import has_controls
 from exporter.errors import ConvexportError
 from exporter.site import labels
@@ -19,13 +21,13 @@ from exporter.site.prose import Prose
 from exporter.site.theme import Theme
 
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f]")
-_LABEL_FILTERS = "project_name project_page source_page colour counted compact size day moment".split()  # noqa: SIM905
+_LABEL_FILTERS = "project_name project_page source_page colour compact size unmarked".split()  # noqa: SIM905
 _compiled: dict[str, "Templates"] = {}
 
 
 class Templates:
     def __init__(self, theme: Theme) -> None:
-        self._theme, self.settings = theme, theme.settings
+        self._theme, self.settings, self.zone = theme, theme.settings, ZoneInfo(theme.timezone)
         sources = {name: path.read_text("utf-8-sig", "replace") for name, path in theme.files("templates").items()}
         default = jinja2.PrefixLoader({"default": jinja2.FileSystemLoader(theme.folders[-1] / "templates")})
         # A theme may come with someone else's archive, and must not run code on this machine.
@@ -39,13 +41,18 @@ class Templates:
         )
         self._environment.filters |= {name: getattr(labels, name) for name in _LABEL_FILTERS}
         self._environment.filters |= {
+            "counted": wording.counted,
+            "duration": wording.duration,
+            "money": wording.money,
+            "day": partial(labels.day, zone=self.zone),
+            "moment": partial(labels.moment, zone=self.zone),
             "text": _text,
             "escaped": _escaped,
             "csp_hash": _csp_hash,
             "markdown": self._markdown,
         }
-        self._environment.globals |= {"site": theme.settings, "static": self._static}
         self._environment.globals["static_version"] = theme.fingerprint()[:8]  # or a browser keeps the old scripts
+        self._environment.globals |= {"site": theme.settings, "timezone": theme.timezone, "static": self._static}
 
     @classmethod
     def of(cls, theme: Theme, key: str) -> "Templates":

@@ -15,19 +15,20 @@ from exporter.settings import SiteSettings
 class Theme(Struct):
     settings: SiteSettings
     folders: tuple[Path, ...]
+    timezone: str = "UTC"
 
     @classmethod
     def of(cls, archive: ArchiveFolder) -> "Theme":
         settings, default = archive.settings.site, files.shipped("themes") / "default"
         if settings.theme == "default":
-            return cls(settings, (default,))
+            return cls(settings, (default,), archive.settings.timezone)
         own = archive.root / os.path.expanduser(settings.theme)
         if not (own / "templates").is_dir() and not (own / "static").is_dir():
             raise ConvexportError(
                 f"the theme {settings.theme!r} has no templates/ or static/ folder in {own}. "
                 'Make one, or set theme = "default" in site.toml.'
             )
-        return cls(settings, (own, default))
+        return cls(settings, (own, default), archive.settings.timezone)
 
     def files(self, kind: str) -> dict[str, Path]:
         """The "static" files or the "templates", by name. Links are left out: the archive may be someone else's."""
@@ -39,7 +40,7 @@ class Theme(Struct):
         return dict(sorted(found.items()))
 
     def fingerprint(self) -> str:
-        digest = hashlib.sha256()
+        digest = hashlib.sha256(self.timezone.encode())
         for name, path in (*self.files("templates").items(), *self.files("static").items()):
             digest.update(os.fsencode(name) + b"\0" + path.read_bytes() + b"\0")
         return digest.hexdigest()

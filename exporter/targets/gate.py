@@ -73,5 +73,10 @@ class Gate(Catalog):
     def _listed(self, entry: Entry) -> Entry:
         if self._is_clean(entry):
             return entry
+        entry = replace(
+            entry,
+            commits=[replace(commit, subject=self._redact(commit.subject)) for commit in entry.commits],
+            edits=[replace(edit, path=self._redact(edit.path)) for edit in entry.edits],
+        )
         names = ("title", "first_prompt", "opening", "project", "cwd", "git_branch", "git_remote")
         return replace(entry, **{name: self._redact(text, name) for name in names if (text := getattr(entry, name))})

@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from exporter import files, projects
 from exporter.archive.entry import Entry
+from exporter.archive.filters import Filters
 from exporter.errors import ConvexportError
 from exporter.model import GLOBAL_PROJECT, Memory
 from exporter.sources.common.home import Home
@@ -53,7 +54,7 @@ def prepare(gate: Gate, folder: Path, source: str | None, project: str | None, h
     start, end = _span(before, path)
     rest = (before[:start] + before[end:]).decode("utf-8-sig", "replace").replace("\r\n", "\n")
     project = gate.project_named(project) if project else _project_in(folder, gate, home)
-    entries = [entry for entry in gate.select(source) if entry.project in (project, GLOBAL_PROJECT)]
+    entries = [entry for entry in gate.select(Filters(source)) if entry.project in (project, GLOBAL_PROJECT)]
     memories = [m for m in load(gate, entries) if m.text.strip() not in rest and not _is_file(m, folder)]
     after = before
     if memories or start < end:

@@ -16,6 +16,7 @@ from exporter.archive.assets import Assets
 from exporter.archive.entry import Entry
 from exporter.archive.folder import ArchiveFolder
 from exporter.archive.saving import save
+from exporter.archive.spending import counted_once
 from exporter.model import Attachment, Conversation, Image, Memory, ToolResult, asset_path
 from exporter.targets.gate import Gate
 
@@ -45,6 +46,8 @@ def masked_copy(
         copy = MaskedCopy(ArchiveFolder.create(root))
         theme = site.theme if site.theme == "default" else str(gate.archive.root / os.path.expanduser(site.theme))
         copy.archive.settings.site = replace(site, title=gate.mask(site.title), theme=theme, repository="")
+        copy.archive.settings.timezone = gate.archive.settings.timezone
+        copy.archive.settings.prices = gate.archive.settings.prices
         (root / staging.FOLDER).mkdir(parents=True)
         context = _Copying(gate, copy.archive, {entry.id for entry in entries}, images)
         for staged, one in parallel.run(_copy, context, entries, parallel.cores()):
@@ -54,6 +57,7 @@ def masked_copy(
             copy.masked += one.masked
             copy.other_homes |= one.other_homes
             progress("Masking", len(copy.entries), len(entries))
+        copy.entries = counted_once(copy.entries)
         yield copy
 
 
@@ -70,7 +74,9 @@ def _copy(context: _Copying, entry: Entry) -> tuple[staging.Staged, MaskedCopy]:
     document = context.gate.passed(entry, document, masked=True, asset=assets.rewrite)
     stored = save(context.copy.root, document, names.path_of(document, len(document.id)), None, staged)
     assets.stage(document)
-    return staged, MaskedCopy(context.copy, [stored.entry()], left_out, mask.counts - before, mask.other_homes)
+    return staged, MaskedCopy(
+        context.copy, [stored.entry(context.copy.settings)], left_out, mask.counts - before, mask.other_homes
+    )
 
 
 def _detach(conversation: Conversation, context: _Copying, assets: Assets) -> int:

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
-from mcp.types import ToolAnnotations
+from mcp.types import CallToolResult, TextContent, ToolAnnotations
 from pydantic import Field
 
 from exporter import __version__
@@ -25,11 +25,25 @@ Limit = Annotated[int, Field(ge=1, le=100, description="How many to return")]
 Offset = Annotated[int, Field(ge=0, description="Where to go on, as an earlier reply gave it")]
 Project = Annotated[str | None, Field(description="A name from list_projects")]
 SourceKey = Annotated[str | None, Field(description="An agent's key, such as claude-code, codex or cursor")]
-Day = Annotated[str | None, Field(description="A day, such as 2026-10-01")]
+Day = Annotated[str | None, Field(description="A day such as 2026-10-01, today, yesterday, or a span such as 7d")]
+File = Annotated[str | None, Field(description="Only conversations that changed this file; the end of a path will do")]
+Commit = Annotated[str | None, Field(description="Only those that made this commit")]
+PullRequest = Annotated[str | int | None, Field(description="Only those that opened this pull request")]
+
+
+class _Server(MCPServer):
+    async def call_tool(self, name: str, arguments: dict[str, Any], context: Any = None) -> Any:
+        """The SDK drops an argument that a tool does not take, and the model would believe that it had filtered."""
+        result = await super().call_tool(name, arguments, context)
+        known = next(tool.input_schema.get("properties", {}) for tool in await self.list_tools() if tool.name == name)
+        ignored = [repr(argument) for argument in arguments if argument not in known]
+        if ignored and isinstance(result, CallToolResult) and isinstance(first := result.content[0], TextContent):
+            first.text = f"Ignored, since {name} has no such argument: {', '.join(ignored)}.\n\n{first.text}"
+        return result
 
 
 def make_server(root: Path) -> MCPServer:
-    server = MCPServer("convexport", instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING")
+    server = _Server("convexport", instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING")
     tool = server.tool(annotations=ToolAnnotations(read_only_hint=True, open_world_hint=False), structured_output=False)
     replies = Replies(root)
 
@@ -41,6 +55,11 @@ def make_server(root: Path) -> MCPServer:
         role: Literal["user", "assistant", "tool", "event"] | None = None,
         since: Day = None,
         until: Day = None,
+        file: File = None,
+        commit: Commit = None,
+        pr: PullRequest = None,
+        branch: str | None = None,
+        tag: str | None = None,
         limit: Limit = 10,
         offset: Offset = 0,
         match: Annotated[Literal["best", "all", "meaning"], Field(description=_MATCH)] = "best",
@@ -48,7 +67,8 @@ def make_server(root: Path) -> MCPServer:
     ) -> str:
         """Search all past conversations and memories, tool input and output included. The best come first."""
         with _explained():
-            return replies.search(query, limit, offset, Filters(source, project, role, since, until), match, id)
+            filters = Filters(source, project, role, since, until, file, commit, pr, branch, tag)
+            return replies.search(query, limit, offset, filters, match, id)
 
     @tool
     def list_projects(limit: Limit = 50, offset: Offset = 0) -> str:
@@ -58,11 +78,33 @@ def make_server(root: Path) -> MCPServer:
 
     @tool
     def list_conversations(
-        project: Project = None, source: SourceKey = None, limit: Limit = 20, offset: Offset = 0
+        project: Project = None,
+        source: SourceKey = None,
+        since: Day = None,
+        until: Day = None,
+        file: File = None,
+        commit: Commit = None,
+        pr: PullRequest = None,
+        branch: str | None = None,
+        tag: str | None = None,
+        limit: Limit = 20,
+        offset: Offset = 0,
     ) -> str:
         """List conversations, the newest first."""
         with _explained():
-            return replies.conversations(project, source, limit, offset)
+            filters = Filters(source, project, None, since, until, file, commit, pr, branch, tag)
+            return replies.conversations(filters, limit, offset)
+
+    @tool
+    def why(
+        path: Annotated[str, Field(description="The file's full path")],
+        line: Annotated[
+            int | None, Field(ge=1, description="Without it, all conversations that changed the file")
+        ] = None,
+    ) -> str:
+        """Find the conversation that wrote a line of a file, with the prompt that asked for it."""
+        with _explained():
+            return replies.why(f"{path}:{line}" if line else path)
 
     @tool
     def read_conversation(

@@ -2,17 +2,20 @@
 
 from collections import defaultdict
 from pathlib import Path
-from urllib.parse import quote
 
 from exporter.archive.entry import Entry
+from exporter.archive.filters import Filters
 from exporter.archive.folder import ArchiveFolder
 from exporter.errors import ConvexportError
 from exporter.model import GLOBAL_PROJECT, Memory
-from exporter.search import Filters, search
+from exporter.search import search
 from exporter.targets.gate import Gate
+from exporter.targets.links import link_to, repository_link
 from exporter.targets.reading import BUDGET, Reader
+from exporter.targets.why.answers import answer_text, why
 
 _LINE = 200
+_MOST_ANSWERS = 30
 
 
 class Replies:
@@ -54,12 +57,12 @@ class Replies:
         for name, entries in grouped.items():
             memories, sources = sum(e.kind == "memory" for e in entries), ", ".join(sorted({e.source for e in entries}))
             counts = f"conversations: {len(entries) - memories} · memories: {memories}"
-            rows.append(_joined(_line(name), counts, sources, entries[0].updated and f"last {entries[0].updated[:10]}"))
+            rows.append(_joined(_line(name), counts, sources, entries[0].day and f"last {entries[0].day}"))
         return _page(rows, limit, offset, "The archive is empty.")
 
-    def conversations(self, project: str | None, source: str | None, limit: int, offset: int) -> str:
+    def conversations(self, filters: Filters, limit: int, offset: int) -> str:
         gate = self._gate()
-        entries = [entry for entry in gate.select(source, project) if entry.kind == "conversation"]
+        entries = [entry for entry in gate.select(filters) if entry.kind == "conversation"]
         rows = [_describe(gate.archive, entry) for entry in entries[: offset + limit + 1]]
         return _page(rows, limit, offset, "There are no such conversations.")
 
@@ -76,6 +79,12 @@ class Replies:
             head += f"\n  sub-agents: {', '.join(children[:20])}"
         reader = Reader(document, talk)
         return "\n\n".join([head, *(reader.page(start, offset) if around is None else reader.around(around, query))])
+
+    def why(self, place: str) -> str:
+        gate = self._gate()
+        answers = why(place, gate.entries)
+        text = gate.redacted(answer_text(answers[:_MOST_ANSWERS], gate.archive, gate.load))
+        return text + (f"\n\nAnd {len(answers) - _MOST_ANSWERS} older ones." if answers[_MOST_ANSWERS:] else "")
 
     def memories(self, project: str | None, id: str | None, offset: int) -> str:
         gate = self._gate()
@@ -108,16 +117,8 @@ def _page(rows: list[str], limit: int, offset: int, nothing: str, hint: str = ""
 def _describe(archive: ArchiveFolder, entry: Entry, anchor: str = "") -> str:
     size = "memory" if entry.kind == "memory" else f"messages: {entry.message_count}"
     parent = entry.parent and f"sub-agent of {entry.parent}"
-    facts = _joined(f"id {entry.id}", entry.source, _line(entry.project), (entry.updated or "")[:10], size, parent)
-    return f"{_line(entry.title)}\n  {facts}\n  {_link(archive, entry, anchor)}"
-
-
-def _link(archive: ArchiveFolder, entry: Entry, anchor: str) -> str:
-    if repository := archive.settings.site.repository:
-        return f"{repository.rstrip('/')}/{quote(entry.paths[0])}"
-    if (archive.root / entry.page).exists():
-        return (archive.root / entry.page).as_uri() + f"#{anchor}" * bool(anchor)
-    return (archive.root / entry.paths[0]).as_uri()
+    facts = _joined(f"id {entry.id}", entry.source, _line(entry.project), entry.day, size, parent)
+    return f"{_line(entry.title)}\n  {facts}\n  {repository_link(archive, entry) or link_to(archive, entry, anchor)}"
 
 
 def _joined(*facts: str | None) -> str:

@@ -10,7 +10,13 @@ _OCCASIONS = {"refusal": "refusing a call", "answer": "answer", "question": "que
 
 
 def story_of(conversation: Conversation) -> list[Said | Done]:
-    return story(talk(conversation.messages), actions(conversation.messages, conversation.cwd))
+    said, plans = talk(conversation.messages), set()
+    for one in said:
+        if one.kind == "plan":
+            repeated = one.handed_over and one.text.strip() in plans
+            plans.add(one.text.strip())
+            one.text = "The plan above, handed over to a fresh context." if repeated else one.text
+    return story(said, actions(conversation.messages, conversation.cwd))
 
 
 def talk_line(one: Said | Done, conversation: Conversation) -> str:

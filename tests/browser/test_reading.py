@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 
 from exporter.site.labels import project_page
 from tests.browser.documents import BIG, CHILD, LONG, PLANNED, RICH, page_of
+from tests.site.support import Shelf
 from tests.support import run
 
 
@@ -59,8 +60,9 @@ def test_keys_move_unfold_and_search(visit, local):
     expect(page.locator("#results a")).to_have_text([RICH.title])
 
 
-def test_times_show_in_the_readers_zone_unless_they_have_none(visit, local):
-    page = visit(local, page_of(RICH), timezone_id="Asia/Tokyo")
+def test_times_show_in_the_archives_zone_unless_they_have_none(visit, tmp_path):
+    site = Shelf(tmp_path, RICH).write("site.toml", 'timezone = "Asia/Tokyo"').build().site
+    page = visit(site.as_uri() + "/", page_of(RICH), timezone_id="America/Los_Angeles")
     assert page.locator(".turn > header time").all_inner_texts() == ["10 Mar 2026, 08:30", "9 Mar 2026, 23:31"]
 
 
@@ -102,10 +104,25 @@ def test_a_listing_is_sorted_and_filtered_over_all_its_pages(visit, base):
     expect(page.locator(".row .title")).to_have_text(["About many57"])
 
 
-def test_a_day_of_the_calendar_opens_its_conversations(visit, local):
+def test_a_day_of_the_calendar_opens_its_work_from_the_keyboard(visit, local):
     page = visit(local, "index.html")
-    page.locator("[data-day='2025-06-28']").click()
-    expect(page.get_by_role("status")).to_have_text("2 conversations")
+    page.locator("[data-day='2025-06-28']").focus()
+    page.keyboard.press("Enter")
+    expect(page.locator(".row .title")).to_have_count(2)
+
+
+def test_a_listing_takes_the_date_that_it_shows_and_a_files_name(visit, local):
+    page = visit(local, "recent/index.html")
+    page.get_by_label("Filter by").fill("2 Jun 2025")
+    expect(page.get_by_role("status")).to_have_text("3 conversations")
+    page.goto(local + "recent/index.html?file=cart.py")
+    expect(page.locator(".row .title")).to_have_text([RICH.title])
+
+
+def test_a_bar_tells_its_value_when_tapped(visit, local):
+    page = visit(local, "statistics.html", has_touch=True)
+    page.locator(".plot rect").last.dispatch_event("click")
+    expect(page.locator(".value:not(:empty)")).to_contain_text(":")
 
 
 def test_everything_is_readable_without_javascript(visit, local):
@@ -189,3 +206,8 @@ def test_on_a_phone_the_switch_and_the_outline_stay_in_reach(visit, local):
     page.locator(".outline a", has_text="q148x").click()
     expect(page.locator("#m296")).to_be_in_viewport()
     expect(page.locator(".outline ol")).to_be_hidden()
+
+
+def test_search_takes_the_filters_on_facts(visit, local):
+    page = visit(local, "search.html?q=look&file=cart.py")
+    expect(page.locator("#results .title")).to_have_text([RICH.title])

@@ -9,7 +9,7 @@ from exporter.archive.markdown.calls import read_call
 from exporter.archive.markdown.syntax import Attributes
 from exporter.model import NOTE, Attachment, Block, Image, Message, Role, Text, Thinking, ToolCall, ToolResult, Usage
 
-_HEADING = re.compile("^## [👤🤖].*", re.MULTILINE)
+_HEADING = re.compile("^## [👤🤖📨📋].*", re.MULTILINE)
 _TITLE = re.compile("^# .*", re.MULTILINE)
 ROLES = get_args(Role)
 _OPENING = f"\n{syntax.MARKER}".encode()
@@ -69,6 +69,8 @@ def _message(role: Role, attributes: Attributes) -> Message:
         kind=attributes.get("kind"),
         rewound="rewound" in attributes,
         gone="gone" in attributes,
+        hour_cache=int(count) if (count := attributes.get("hour_cache", "")).isdecimal() else 0,
+        speed=attributes.get("speed"),
     )
 
 
@@ -90,6 +92,7 @@ def _add_block(blocks: list[Block], kind: str, attributes: Attributes, content: 
             rest = views.outside_view(content)
         elif kind != "next":
             text, rest = _text(attributes, content)
+            text = views.plan_words_as_tags(text) if "plan" in attributes else text
             if (field := attributes.get("field")) and blocks and isinstance(last := blocks[-1], ToolCall):
                 last.input[field] = f"{last.input[field]}\n\n{text}" if kind == "more" else text
             elif kind == "more" and blocks and isinstance(blocks[-1], Text):

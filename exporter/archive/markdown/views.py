@@ -1,9 +1,10 @@
-"""Questions and to-do lists as a person reads them. The call before holds the data, so these are never read back."""
+"""Questions, to-do lists and the ends of a plan as a person reads them."""
 
 from exporter.activity.actions import Asked, Task
 from exporter.archive.markdown.syntax import label, marker
 
 _BOXES = {"open": "[ ] {}", "doing": "[ ] **{}** (in progress)", "done": "[x] {}", "dropped": "[ ] ~~{}~~"}
+_PLAN_TAGS = {"<proposed_plan>": "📋 **Proposed plan**", "</proposed_plan>": "📋 End of the plan"}  # Codex
 
 
 def write_questions(questions: list[Asked]) -> str:
@@ -26,5 +27,19 @@ def outside_view(content: str) -> str:
     return "\n".join(line for line in content.split("\n") if not line.startswith(">"))
 
 
+def has_tagged_plan(text: str) -> bool:
+    return "<proposed_plan>\n" in text and not any(words in text for words in _PLAN_TAGS.values())
+
+
+def plan_tags_as_words(text: str) -> str:
+    return "\n".join(_PLAN_TAGS.get(line, line) for line in text.split("\n"))
+
+
+def plan_words_as_tags(text: str) -> str:
+    tags = {words: tag for tag, words in _PLAN_TAGS.items()}
+    return "\n".join(tags.get(line, line) for line in text.split("\n"))
+
+
 def _view(lines: list[str]) -> str:
+    """The call before it holds the data, so it is never read back."""
     return "\n".join([marker("view"), *(f"> {line}".rstrip() for line in lines)])

@@ -50,6 +50,8 @@ class MessageWriter:
             time=message.time,
             model=message.model,
             tokens=f"{usage.input},{usage.output},{usage.cache_read},{usage.cache_write}" if usage else None,
+            hour_cache=str(message.hour_cache) if message.hour_cache else None,
+            speed=message.speed,
             rewound=message.rewound,
             gone=message.gone,
         )
@@ -117,9 +119,10 @@ def write_prose(text: str, typed: bool = False, field: str | None = None) -> str
     """What a person `typed` is fenced where Markdown would change it. With `field`, it belongs to the call before."""
     if "\r\n" in text:
         return f"{marker('text', fenced=True, field=field)}\n{fence(text)}"
-    pieces = []
+    pieces, has_plan = [], views.has_tagged_plan(text)
+    text = views.plan_tags_as_words(text) if has_plan else text
     for index, (stretch, safe) in enumerate(prose.stretches(hide(text), typed)):
-        opening = marker("more" if index else "text", fenced=not safe, field=field)
+        opening = marker("more" if index else "text", fenced=not safe, field=field, plan=has_plan)
         pieces.append(f"{opening}\n{stretch if safe else fence(syntax.reveal(stretch))}")
     return "\n\n".join(pieces)
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from exporter import files
-from exporter.archive import names
+from exporter.archive import indexes, names
 from exporter.archive.loading import Stored
 from exporter.archive.manifest import decode_manifest, encode_manifest
 from exporter.commands.sync import own_files
@@ -45,6 +45,8 @@ def pull(git: Git, upstream: Upstream) -> Pulled:
         settled |= {p for p in incoming if (p in ours or p in both) and p.startswith(_NEVER_BY_LINE)}
         settled |= {p for p in both - settled if files.holds(root / p, git.content(theirs, p) or b"")}
         kept = {p: (root / p).read_bytes() for p in settled if not _documents([p]) and (root / p).is_file()}
+        # The build writes index pages anew, so ours make way for theirs.
+        settled |= {p for p in incoming if indexes.is_index_path(p) and _is_replaceable(git, head, p)}
         aside = {first: _set_aside(root, first) for first in documents}
         try:
             git.set_files(head, settled)
@@ -54,6 +56,12 @@ def pull(git: Git, upstream: Upstream) -> Pulled:
             _put_back(root, kept, aside)
     earlier = (git.stored(base, paths) for first, paths in git.documents(base).items() if first in documents)
     return Pulled(len(incoming), {stored.document.id: stored for stored in earlier if stored})
+
+
+def _is_replaceable(git: Git, head: str, path: str) -> bool:
+    if (git.root / path).exists():
+        return indexes.is_generated(git.root / path)
+    return indexes.holds_mark(git.content(head, path) or b"")
 
 
 def _put_back(root: Path, kept: dict[str, bytes], aside: dict[str, dict[str, str]]) -> None:

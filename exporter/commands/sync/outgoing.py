@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from exporter import settings
-from exporter.archive import excluded, names
+from exporter.archive import excluded, indexes, names
 from exporter.archive.assets import ASSET
 from exporter.archive.catalog import Catalog
 from exporter.commands.sync.git import Changes, Git, Upstream
@@ -33,6 +33,9 @@ def changes(git: Git, catalog: Catalog) -> Changes:
 
     def is_ours(path: str, status: str) -> bool:
         top = path.partition("/")[0]
+        if indexes.is_index_path(path):
+            gone = status == "D" and indexes.holds_mark(git.content("HEAD", path) or b"")
+            return gone or indexes.is_generated(git.root / path)
         if top in ("conversations", "memories"):
             return path in documents or (status == "D" and path.endswith(".md") and bool(_short_id(git, path)))
         if top == "forgotten":
@@ -99,13 +102,17 @@ def message(git: Git, changed: Changes, catalog: Catalog, machine: str) -> str:
     ]
     if memories := counts["memory"]:
         parts.append(f"{memories:,} {'memory' if memories == 1 else 'memories'}")
-    tops = sorted({"settings" if path in OWN_FILES else path.partition("/")[0] for path in changed})
+    tops = sorted({_part_of_archive(path) for path in changed})
     subject = f"Archive from {machine}: {', '.join(parts) or 'changes to ' + ', '.join(tops)}"
     return "\n".join([subject, "", *(f"{source}: {number:,}" for source, number in sorted(sources.items()))]) + "\n"
 
 
+def _part_of_archive(path: str) -> str:
+    return "settings" if path in OWN_FILES else "index pages" if indexes.is_index_path(path) else path.partition("/")[0]
+
+
 def _is_first_part(path: str) -> bool:
-    return path.endswith(".md") and names.first_path(path) == path
+    return path.endswith(".md") and not indexes.is_index_path(path) and names.first_path(path) == path
 
 
 def _short_id(git: Git, path: str) -> str:

@@ -178,6 +178,11 @@ class Chain:
         _extend(reply, blocks)
         if "forkedFrom" not in record:
             reply.usage = usage_of(message, notes) or reply.usage
+            counts = dig_mapping(message, "usage")
+            long_lived = notes.count(dig_mapping(counts, "cache_creation"), "ephemeral_1h_input_tokens")
+            reply.hour_cache = long_lived or reply.hour_cache
+            if (speed := dig_text(counts, "speed")) not in ("", "standard"):
+                reply.speed = speed
         self.agent_calls += (block for block in blocks if isinstance(block, ToolCall) and block.name in _AGENT_TOOLS)
         self._results(uuid and f"{uuid}:results", record, parts)
 

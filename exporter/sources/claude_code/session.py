@@ -15,7 +15,7 @@ _CHAIN = {"user", "assistant", "system", "attachment", "progress"}
 _BOOKKEEPING = {
     "agent-color", "agent-name", "agent-setting", "atis-latch", "attribution-snapshot", "bridge-session",
     "call-started", "content-replacement", "cost-state", "fork-context-ref", "last-prompt", "mode", "permission-mode",
-    "pr-link", "relocated", "speculation-accept", "stream_event", "tag", "task-summary", "tools-used",
+    "relocated", "speculation-accept", "stream_event", "tag", "task-summary", "tools-used",
     "worktree-state",
 }  # fmt: skip
 _BOOKKEEPING_PREFIXES = ("api-request", "api-call", "file-history-", "marble-origami-")
@@ -99,6 +99,10 @@ class _SessionReader:
             self.main.queue_operation(record)
         elif kind in _TITLE_FIELDS:
             self._titles[kind] = notes.text(record, _TITLE_FIELDS[kind])
+        elif kind == "pr-link":
+            details = self.main.conversation.details
+            urls = [*details.get("pull_requests", "").split(), notes.text(record, "prUrl")]
+            details["pull_requests"] = " ".join(dict.fromkeys(urls))
         elif kind == "summary":
             self._summaries[notes.text(record, "leafUuid")] = notes.text(record, "summary")
         else:

@@ -1,4 +1,4 @@
-// What every page has: the colour scheme, times in the reader's zone, keys, and loading data.
+// What every page has: the colour scheme, times in the reader's language, keys, and loading data.
 "use strict";
 
 const convexport = (() => {
@@ -24,15 +24,21 @@ const convexport = (() => {
     remembered("scheme", root.dataset.scheme);
   }
 
-  const dayFormat = new Intl.DateTimeFormat(undefined, { dateStyle: "medium" });
-  const momentFormat = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
+  const formats = new Map();
 
-  /** A time without a zone is read as local, so it shows as it was written. */
+  /** In the archive's zone. A day, and a time without a zone, show as they were written. */
+  function timeText(time, onlyDay) {
+    const timeZone = time.endsWith("Z") ? root.dataset.zone || "UTC" : "UTC";
+    const date = new Date(time.includes("T") && !time.endsWith("Z") ? `${time}Z` : time);
+    const key = `${timeZone} ${onlyDay}`;
+    const options = { dateStyle: "medium", timeStyle: onlyDay ? undefined : "short", timeZone };
+    if (!formats.has(key)) formats.set(key, new Intl.DateTimeFormat(undefined, options));
+    return isNaN(date) ? "" : formats.get(key).format(date);
+  }
+
   function showTime(element, time = element.dateTime) {
-    const date = new Date(time || NaN);
     if (time) element.dateTime = time;
-    if (!isNaN(date)) element.textContent = (element.matches(".day") ? dayFormat : momentFormat).format(date);
-    else if (!time) element.textContent = "";
+    element.textContent = time ? timeText(time, element.matches(".day")) || element.textContent : "";
   }
 
   // Data comes as scripts that call convexportData: a page on file:// may not fetch.
@@ -139,5 +145,5 @@ const convexport = (() => {
     document.getElementById("show-keys")?.addEventListener("click", keys["?"]);
   });
 
-  return { counted, fillFromAddress, keepInAddress, keepPlace, keys, load, loadJson, moveInRows, ready, remembered, showTime };
+  return { counted, fillFromAddress, keepInAddress, keepPlace, keys, load, loadJson, moveInRows, ready, remembered, showTime, timeText };
 })();

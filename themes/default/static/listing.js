@@ -42,22 +42,36 @@ convexport.ready(() => {
     more.hidden = list.children.length >= chosen.length;
   }
 
+  /** Those with talk on a day that is typed as the rows show it, with or without its year and time. */
+  function rowsOfDay(rows, filter) {
+    const words = (text) => ` ${plain(text).replace(/[^\p{L}\p{N}]+/gu, " ").trim()} `;
+    const wanted = words(filter);
+    if (!/\d/.test(wanted) || wanted.split(" ").length < 4) return new Set();
+    const shown = (row) => [convexport.timeText(row.time, false), ...row.days.map((day) => convexport.timeText(day, true))];
+    return new Set(rows.filter((row) => shown(row).some((text) => words(text).includes(wanted))));
+  }
+
   async function update() {
-    const { filter = "", source, sort } = convexport.keepInAddress(form);
+    const given = convexport.keepInAddress(form);
+    const { filter = "", source, sort } = given;
+    const narrowed = Object.keys(given).length > 0;
     const mine = ++turn;
-    if (pager) pager.hidden = Boolean(filter || source || sort);
-    if (!filter && !source && !sort) {
+    if (pager) pager.hidden = narrowed;
+    if (!narrowed) {
       list.replaceChildren(...original);
       status.textContent = "";
       more.hidden = true;
       return;
     }
     const rows = await convexport.loadJson("../recent/rows.js");
+    const keeps = await convexport.facts.keeper(given, "../");
     if (mine !== turn) return;
+    const dated = rowsOfDay(rows, filter);
     const words = plain(filter).split(/\s+/);
     chosen = rows.filter((row) => {
-      if ((kind !== "all" && row[kind] !== key) || (source && row.source !== source)) return false;
-      const text = plain([row.title, row.prompt, row.project_name, row.started.slice(0, 10), row.time.slice(0, 10)].join(" "));
+      if ((kind !== "all" && row[kind] !== key) || (source && row.source !== source) || !keeps(row.id)) return false;
+      if (dated.size) return dated.has(row);
+      const text = plain([row.title, row.prompt, row.project_name, row.branch, ...row.days].join(" "));
       return words.every((word) => text.includes(word));
     });
     if (orders.has(sort)) chosen.sort(orders.get(sort));

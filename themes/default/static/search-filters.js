@@ -7,14 +7,18 @@ convexport.filters = (() => {
 
   const fields = ({ role }) => (Object.hasOwn(ROLES, role) ? ROLES[role] : FIELDS).map((name) => FIELDS.indexOf(name));
 
-  const documents = ({ project, source, since, until }, all) =>
-    all.filter(
+  async function documents(given, all) {
+    const { project, source, since, until } = given;
+    const keeps = await convexport.facts.keeper(given, "");
+    return all.filter(
       (one) =>
         (!project || one.project === project) &&
         (!source || one.source === source) &&
-        (!since || one.updated.slice(0, 10) >= since) &&
-        (!until || (one.started && one.started.slice(0, 10) <= until)),
+        (!since || one.lastDay >= since) &&
+        (!until || (one.firstDay && one.firstDay <= until)) &&
+        keeps(one.id),
     );
+  }
 
   return { documents, fields };
 })();

@@ -49,7 +49,7 @@ convexport.find = (() => {
   /** `given` has the form's values. `tell` shows progress, and returns whether the answer is still wanted. */
   return async function find(index, given, tell) {
     const { q = "", match } = given;
-    const [pieces, documents] = [convexport.words.parse(q), convexport.filters.documents(given, index.documents)];
+    const [pieces, documents] = [convexport.words.parse(q), await convexport.filters.documents(given, index.documents)];
     if (!q.trim()) {
       const listed = (document) => ({ document, lacks: [], marked: [], views: () => views([]) });
       return { hits: documents.filter((one) => !one.isMemory).map(listed), notes: [] };

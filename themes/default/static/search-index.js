@@ -122,8 +122,8 @@ convexport.index = (() => {
 
   async function open() {
     const { projects, sources, languages, ...catalog } = await convexport.loadJson("search/catalog.js");
-    const documents = catalog.documents.map(([id, title, project, source, started, updated, isMemory, lengths]) => (
-      { id, title, project, source, started: started || updated || "", updated: updated || started || "", isMemory, lengths }
+    const documents = catalog.documents.map(([id, title, project, source, firstDay, lastDay, day, isMemory, lengths]) => (
+      { id, title, project, source, firstDay, lastDay, day, isMemory, lengths }
     ));
     const [byId, segments] = [new Map(documents.map((one) => [one.id, one])), catalog.segments.map((one) => new Segment(one))];
     const [parts, subAgents] = [[...segments, new Titles(documents)], new Set(catalog.subAgents)];

@@ -63,7 +63,7 @@ convexport.ready(() => {
 
   function element(hit, { index }) {
     const item = template.content.firstElementChild.cloneNode(true);
-    const { id, title, project, source, updated } = hit.document;
+    const { id, title, project, source, day } = hit.document;
     const part = (name) => item.querySelector(`.${name}`);
     item.dataset.id = id;
     hit.isSubAgent = index.subAgents.has(id);
@@ -74,7 +74,7 @@ convexport.ready(() => {
     part("source").className += ` ${[...form.elements.source.options].find((one) => one.value === source)?.className}`;
     part("project").textContent = index.projects[project];
     part("lacks").textContent = hit.lacks.length ? `Lacks: ${hit.lacks.join(", ")}` : "";
-    convexport.showTime(part("day"), updated);
+    convexport.showTime(part("day"), day);
     waiting.set(item, hit);
     return item;
   }

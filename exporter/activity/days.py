@@ -1,0 +1,137 @@
+"""A conversation day by day: its talk, its calls, and what it cost."""
+
+import hashlib
+from collections.abc import Iterable, Iterator, Mapping
+from datetime import datetime, tzinfo
+from itertools import pairwise
+
+from msgspec import Struct
+from msgspec.structs import astuple
+
+from exporter.activity.prices import Price, Request, dollars
+from exporter.activity.talk import Said
+from exporter.model import Conversation, ToolCall, Usage, total_usage
+
+UNDATED = ""
+UNNAMED_MODEL = "(model not recorded)"
+_PAUSE = 600  # seconds; a longer gap between two messages is not counted as work
+
+
+class Spent(Struct, array_like=True, frozen=True):
+    """On one model."""
+
+    tokens: Usage = Usage()
+    dollars: float | None = None
+
+    def __add__(self, other: "Spent") -> "Spent":
+        return Spent(self.tokens + other.tokens, total([self.dollars, other.dollars]))
+
+
+class Day(Struct, array_like=True):
+    first_said: int | None = None
+    """The first message with talk, if the day has any."""
+    messages: int = 0
+    prompts: int = 0
+    seconds: int = 0
+    """At work."""
+    tools: dict[str, int] = {}
+    spent: dict[str, Spent] = {}
+
+    @property
+    def dollars(self) -> float | None:
+        return total(spent.dollars for spent in self.spent.values())
+
+
+class Charge(Struct, array_like=True):
+    request: int
+    day: str
+    model: str
+    spent: Spent
+
+
+def total(amounts: Iterable[float | None]) -> float | None:
+    """None where no price is known."""
+    known = [amount for amount in amounts if amount is not None]
+    return sum(known) if known else None
+
+
+def moment_of(time: str | None, zone: tzinfo) -> datetime | None:
+    """A time that was recorded with no zone is taken as written. None also for a year that can only be a fault."""
+    if not time or not "2000" < time < "2200":
+        return None
+    try:
+        moment = datetime.fromisoformat(time)
+    except ValueError:
+        return None
+    return moment.astimezone(zone) if moment.tzinfo else moment.replace(tzinfo=zone)
+
+
+def day_of(time: str | None, zone: tzinfo) -> str:
+    moment = moment_of(time, zone)
+    return moment.date().isoformat() if moment else UNDATED
+
+
+def times_of(conversation: Conversation) -> list[str | None]:
+    """For each message. One with no time has that of the one before."""
+    times, time = [], conversation.started or conversation.updated
+    for message in conversation.messages:
+        time = message.time or time
+        times.append(time)
+    return times
+
+
+def days_of(conversation: Conversation, said: list[Said], zone: tzinfo) -> dict[str, Day]:
+    """Without what was spent."""
+    moments = [moment_of(time, zone) for time in times_of(conversation)]
+    names = [moment.date().isoformat() if moment else UNDATED for moment in moments]
+    days = {name: Day() for name in sorted(set(names))}
+    for name, message in zip(names, conversation.messages, strict=True):
+        day = days[name]
+        day.messages += 1
+        day.prompts += message.role == "user"
+        for block in message.blocks:
+            if isinstance(block, ToolCall):
+                day.tools[block.name] = day.tools.get(block.name, 0) + 1
+    for one in reversed(said):
+        days[names[one.place.message]].first_said = one.place.message
+    for before, after in pairwise(sorted(filter(None, moments))):
+        if (gap := after.timestamp() - before.timestamp()) <= _PAUSE:
+            days[after.date().isoformat()].seconds += round(gap)
+    return days
+
+
+def charges_of(conversation: Conversation, zone: tzinfo, own_prices: Mapping[str, Price]) -> list[Charge]:
+    return [
+        Charge(
+            request.id, day_of(request.time, zone), request.model, Spent(request.usage, dollars(request, own_prices))
+        )
+        for request in _requests(conversation)
+    ]
+
+
+def with_charges(days: dict[str, Day], charges: Iterable[Charge]) -> dict[str, Day]:
+    found = {name: Day(*astuple(day)[:-1]) for name, day in days.items()}
+    for charge in charges:
+        spent = found.setdefault(charge.day, Day()).spent
+        spent[charge.model] = spent.get(charge.model, Spent()) + charge.spent
+    return found
+
+
+def _requests(conversation: Conversation) -> Iterator[Request]:
+    model = conversation.models[0] if conversation.models else UNNAMED_MODEL
+    for message, time in zip(conversation.messages, times_of(conversation), strict=True):
+        model = message.model or model
+        if message.usage and message.usage.total:
+            id = _id(conversation.source, message.key, message.time or conversation.id, message.usage.cache_read)
+            yield Request(id, time, model, message.usage, message.hour_cache, message.speed)
+    # Some agents record only a total, or a total that counts requests which left no message.
+    counted = total_usage(conversation.messages) or Usage()
+    rest = Usage(
+        *(max(a - b, 0) for a, b in zip(astuple(conversation.usage or counted), astuple(counted), strict=True))
+    )
+    if rest.total:
+        yield Request(_id(conversation.id), conversation.updated or conversation.started, model, rest, is_sum=True)
+
+
+def _id(*parts: object) -> int:
+    return int.from_bytes(hashlib.blake2b(ascii(parts).encode(), digest_size=7).digest())

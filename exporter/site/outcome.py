@@ -1,0 +1,42 @@
+"""What came of a conversation, for the head of its first page."""
+
+from msgspec import Struct
+
+from exporter.activity.facts import Commit, FileChanged, PullRequest, files_changed
+from exporter.activity.plans import PlanFact
+from exporter.activity.talk import Done, Said
+from exporter.archive.entry import Entry
+from exporter.archive.family import Family
+
+_SHORT = 6  # messages; so few are on the first screen anyway
+_REPLY_LENGTH = 1500
+
+
+class Outcome(Struct):
+    files: list[FileChanged]
+    commits: list[Commit]
+    pull_requests: list[PullRequest]
+    plans: list[PlanFact]
+    seconds: int
+    cost: float | None
+    sub_agents_cost: float | None
+    unpriced: list[str]
+    last_reply: str = ""
+    last_reply_at: int = 0
+
+
+def outcome_of(entry: Entry, family: Family, told: list[Said | Done]) -> Outcome:
+    outcome = Outcome(
+        files=files_changed(entry.edits),
+        commits=entry.commits,
+        pull_requests=entry.pull_requests,
+        plans=list({plan.heading: plan for plan in entry.plans}.values()),
+        seconds=sum(day.seconds for day in entry.days.values()),
+        cost=entry.cost,
+        sub_agents_cost=family.sub_agents_cost,
+        unpriced=entry.unpriced_models,
+    )
+    replies = [one for one in told if isinstance(one, Said) and one.kind == "reply"]
+    if replies and entry.message_count > _SHORT:
+        outcome.last_reply, outcome.last_reply_at = replies[-1].text[:_REPLY_LENGTH], replies[-1].place.message
+    return outcome

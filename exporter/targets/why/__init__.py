@@ -1,0 +1,1 @@
+"""Which conversation wrote a line or changed a file, and what was said then."""
