@@ -129,7 +129,7 @@ def test_the_site_and_the_front_matter_show_the_facts(shelf):
     assert sorted(path.stem for path in shelf.site.glob("days/*")) == ["2026-02-09", "2026-02-12", "2026-02-21"]
     assert f"{MAIN.id}.html#m2" in next(shelf.site.glob("projects/*.files.html")).read_text("utf-8")
     front = (shelf.root / ask(shelf, "show", "main")["path"]).read_text("utf-8").split("\n---\n")[0]
-    assert "- 1a2b3c4 Oil the hinge" in front and URL in front
+    assert "commits: [1a2b3c4 Oil the hinge]" in front and URL in front
 
 
 def test_a_new_archive_takes_the_machines_zone_and_a_build_with_nothing_new_imports_no_prices(machine, monkeypatch):

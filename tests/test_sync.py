@@ -118,7 +118,7 @@ def test_a_rename_on_one_machine_meets_growth_on_another(clones):
     b.commit()
     settle(clones)
     assert [(item["project"], item["message_count"]) for item in a.items()] == [("shop", 2)]
-    assert [file.name for file in a.out.glob("conversations/**/*.md")] == [
+    assert [file.name for file in a.out.glob("conversations/*/*/*.md")] == [
         f"2026-03-01-one-{a.show('s1')['id'][:8]}.md"
     ]
 
@@ -134,7 +134,14 @@ def test_raw_copies_and_unrelated_files_are_never_committed(clones):
     ran = a.sync()
     assert "Adding " in ran.err and "notes.txt (not the archive's own)" in ran.out
     tops = {path.split("/")[0] for path in git(a.out, "ls-tree", "-r", "--name-only", "origin/main").split()}
-    assert tops == {".convexport", ".gitattributes", ".gitignore", "conversations", "manifest", "site.toml"}
+    assert tops - {"README.md"} == {
+        ".convexport",
+        ".gitattributes",
+        ".gitignore",
+        "conversations",
+        "manifest",
+        "site.toml",
+    }
     assert git(a.out, "status", "--porcelain").splitlines() == [
         "A  staged.txt",
         "?? conversations/todo.md",
@@ -280,12 +287,12 @@ def test_commits_from_before_there_was_a_remote_are_kept(clones, tmp_path):
 def test_the_advice_for_a_file_that_both_users_changed_works(shared):
     a, b, _ = shared
     for clone in (a, b):
-        (clone.out / "README.md").write_text(clone.name)
-        git(clone.out, "add", "README.md")
+        (clone.out / "ABOUT.md").write_text(clone.name)
+        git(clone.out, "add", "ABOUT.md")
         git(clone.out, "commit", "-m", "read me")
     a.sync()
     assert "`git checkout origin/main -- FILE`" in b.sync(status=1).err
-    git(b.out, "checkout", "origin/main", "--", "README.md")
+    git(b.out, "checkout", "origin/main", "--", "ABOUT.md")
     assert "Pushed" in b.sync().out
 
 
@@ -368,7 +375,7 @@ def test_a_global_ignore_rule_keeps_nothing_out_and_the_archives_own_is_named(cl
     (a.out / ".gitignore").write_text("private/\n")
     a.claude("s1", "scratch work", cwd="/home/dev/tmp")
     a.claude("s2", "for me alone", cwd="/home/dev/private")
-    assert f"{a.sync().out}".count("(ignored by git)") == 1
+    assert f"{a.sync().out}".count("(ignored by git)") == 2  # the conversation and its project's index
     assert "scratch work" in history(a) and "for me alone" not in history(a)
 
 

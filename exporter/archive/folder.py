@@ -51,7 +51,7 @@ class ArchiveFolder:
         raise_format(root)
         if not (root / settings.SHARED).exists():
             self.note_written_anew([settings.SHARED])
-            files.write(root / settings.SHARED, _new_settings())
+            files.write(root / settings.SHARED, new_settings())
         for name, lines in _GIT_FILES.items():
             _add_lines(root / name, lines)
         if self.raw.is_relative_to(root):
@@ -114,7 +114,7 @@ def _refuse_foreign(root: Path) -> None:
             raise ConvexportError(f"{root} is not an archive, and already holds {name}/. Name a new folder with --out.")
 
 
-def _new_settings() -> bytes:
+def new_settings() -> bytes:
     """The defaults, with this machine's time zone where it has a name."""
     from tzlocal import get_localzone
 

@@ -5,6 +5,7 @@ from difflib import unified_diff
 from typing import Any
 
 from exporter import files, settings
+from exporter.archive.folder import new_settings
 from exporter.archive.locating import MARK
 from exporter.commands.sync.git import Git
 from exporter.errors import ConvexportError
@@ -20,6 +21,8 @@ def merged(git: Git, path: str, base_commit: str, their_commit: str) -> bytes:
     base = git.content(base_commit, path)
     if path != settings.SHARED:
         return theirs if ours == theirs else git.merged_text(ours, base or b"", theirs, "--union") or theirs
+    if base is None and ours == new_settings():  # a new archive joins one whose time zone is already set
+        return theirs
     base = files.shipped(path).read_bytes() if base is None else base
     if _table(ours) == _table(base) and _table(theirs) != _table(base):
         return git.merged_text(ours, base, theirs) or theirs

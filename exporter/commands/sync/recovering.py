@@ -3,9 +3,9 @@
 from pathlib import PurePosixPath
 
 from exporter import files, parallel, settings
-from exporter.archive import excluded, names
+from exporter.archive import excluded, indexes, names
 from exporter.archive.catalog import Catalog
-from exporter.archive.folder import WRITTEN_ANEW, ArchiveFolder
+from exporter.archive.folder import WRITTEN_ANEW, ArchiveFolder, new_settings
 from exporter.archive.loading import load
 from exporter.archive.manifest import decode_manifest
 from exporter.archive.markdown.formatting import without_reformatting
@@ -31,6 +31,9 @@ def recover(git: Git, archive: ArchiveFolder, commit: str) -> list[str]:
     for path, place in wanted.items():
         if path != place:
             files.write(archive.root / place, git.content(commit, path) or b"")
+    # The build writes index pages anew in any case. This only takes their deletion out of what is staged.
+    pages = (path for path, status in changed.items() if status == "D" and indexes.is_index_path(path))
+    git.set_files(commit, {path for path in pages if indexes.holds_mark(git.content(commit, path) or b"")})
     catalog.refresh()
     assets = {path for entry in (*catalog.by_id.values(), *catalog.duplicates) for path in entry.assets}
     lost = {path for path in assets if changed.get(path) == "D"}
@@ -40,7 +43,7 @@ def recover(git: Git, archive: ArchiveFolder, commit: str) -> list[str]:
 
 
 def _has_default_settings(archive: ArchiveFolder) -> bool:
-    return files.holds(archive.root / settings.SHARED, files.shipped(settings.SHARED).read_bytes())
+    return files.holds(archive.root / settings.SHARED, new_settings())
 
 
 def _lost_documents(git: Git, catalog: Catalog, commit: str, changed: Changes, anew: set[str]) -> dict[str, str]:
