@@ -19,6 +19,7 @@ from exporter.ingest.build_cache import BuildCache
 from exporter.ingest.discovery import Discovery
 from exporter.ingest.job import Job
 from exporter.ingest.manifests import clean_manifests
+from exporter.ingest.note_rules import redact_notes
 from exporter.ingest.planning import tasks_for, tasks_for_raw_copies
 from exporter.ingest.policy import Policy
 from exporter.ingest.rechecking import recheck
@@ -82,8 +83,10 @@ def build(
         results += archive_items(job, tasks_for_raw_copies(job, sources, {result.task.name for result in results}))
 
         removed |= remove_unwanted(job.catalog, (id for result in results for id in result.left_out))
-        shrunk = bool(removed or rechecked.cleaned)
-        _finish(job, results, discovery, removed, shrunk).write(archive)
+        clean_notes, hid_in_notes = redact_notes(job)
+        shrunk = bool(removed or rechecked.cleaned or hid_in_notes)
+        cache = _finish(job, results, discovery, removed, shrunk)
+        replace(cache, clean=cache.clean | clean_notes).write(archive)
         job.catalog.save()
         write_indexes(root, job.catalog.entries)
 

@@ -75,7 +75,8 @@ class Archive:
 
     def conversation(self, id: str) -> Conversation:
         """By id or native id, which may be shortened while it is unique."""
-        found = self._archive.load(Catalog(self._archive).find(id))
+        catalog = Catalog(self._archive)
+        found = catalog.load(catalog.find(id))
         if not isinstance(found, Conversation):
             raise ConvexportError(f"{id!r} is a memory, not a conversation")
         return found

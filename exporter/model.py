@@ -103,6 +103,20 @@ class Message(Struct):
     """A speed that has a price of its own, such as "fast"."""
 
 
+class Note(Struct):
+    """What a person, or a program of theirs, wrote about a conversation."""
+
+    text: str
+    message: str | None = None
+    """The key of the message that it is about."""
+    by: str | None = None
+    """The program that wrote it."""
+    covers: str | None = None
+    """How far the talk went when that program read it."""
+    path: str = ""
+    """Its file, relative to the archive."""
+
+
 class Conversation(Struct):
     """A source fills in what was recorded. Title, times, models and usage that it leaves out come from the messages."""
 
@@ -134,6 +148,9 @@ class Conversation(Struct):
     parser: int = 0
     pinned_id: str | None = None
     """The id, where redaction has changed the native id that it came from."""
+    tags: list[str] = []
+    notes: list[Note] = []
+    """Both are the user's. They are there when a conversation is read from the archive."""
 
     @property
     def id(self) -> str:

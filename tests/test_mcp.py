@@ -7,14 +7,14 @@ import re
 from mcp import Client, StdioServerParameters
 
 from exporter.targets.reading import BUDGET
-from tests.homes import COMMAND
+from tests.homes import COMMAND, leaks
 from tests.support import ROOT, tree
 
 TOKEN = "gh" + "p_" + "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7cF0iL3oR6"
 
 
-def talk(machine, script):
-    arguments = [*COMMAND[1:], "mcp", "--out", str(machine.out)]
+def talk(machine, script, *flags):
+    arguments = [*COMMAND[1:], "mcp", "--out", str(machine.out), *flags]
     server = StdioServerParameters(command=COMMAND[0], args=arguments, env=os.environ | {"PYTHONPATH": str(ROOT)})
 
     async def session():
@@ -43,7 +43,7 @@ def test_an_agent_finds_reads_and_cites_without_changing_anything(machine):
 
     async def script(client, call):
         tools = (await client.list_tools()).tools
-        assert len(tools) == 6 and all(tool.annotations.read_only_hint for tool in tools)
+        assert len(tools) == 7 and all(tool.annotations.read_only_hint for tool in tools)
         found = await call("search", query="pangolin")
         assert f"id {zoo['id']}" in found and (machine.out / zoo["path"]).as_uri() in found
         assert "message 1, assistant: The pangolin needs [REDACTED:github-token]" in found
@@ -91,3 +91,23 @@ def test_pages_give_every_character_once_and_a_hit_is_found_in_a_huge_message(ma
         assert " w9000 " in near and "m40 " in near and "m30 " not in near
 
     talk(machine, script)
+
+
+def test_an_agent_saves_a_redacted_note_only_when_allowed_and_recalls_it_first(machine):
+    machine.claude("s1", "why does the webhook retry twice?", "The signature expires. " + "More words. " * 900)
+    machine.claude("s2", "the webhook of the zoo", "elsewhere", cwd="/home/dev/code/zoo")
+    machine.build()
+
+    async def refused(client, call):
+        await call("save_note", error=True, text="x", id="s1")
+
+    async def allowed(client, call):
+        await call("save_note", text=f"Clock skew. Use {TOKEN}", id="s1")
+        text = await call("recall", task="fix the webhook retry", project="shop", size=1500)
+        assert text.startswith("Quoted from archived history") and len(text) <= 1500 and "elsewhere" not in text
+        assert text.index("through MCP") < text.index("Clock skew. Use [REDACTED:") < text.index("signature expires")
+
+    talk(machine, refused)
+    assert not (machine.out / "notes").exists()
+    talk(machine, allowed, "--allow-notes")
+    assert leaks(machine.out, TOKEN) == []

@@ -387,3 +387,21 @@ def test_the_message_says_what_happened(shared):
     assert "Committed: Archive from a: 1 excluded\n" in a.sync().out
     a.settings('[exclude]\nprojects = ["*"]\n')
     assert "Committed: Archive from a: changes to settings\n" in a.sync().out
+
+
+def test_notes_reach_every_machine_and_two_edits_of_one_both_stay(shared):
+    a, b, c = shared
+    a.run("note", "s1", "first thought")
+    b.run("note", "s1", "another thought", "--tag", "x")
+    settle(shared)
+    path = next(note["path"] for note in c.show("s1")["notes"] if note["text"] == "first thought")
+    edit(a.out / path, "first", "better")
+    edit(b.out / path, "first", "wiser")
+    (c.out / path).unlink()
+    settle(shared)
+    texts = " ".join(note["text"] for note in c.show("s1")["notes"])
+    assert all(word in texts for word in ("better", "wiser", "another")) and c.show("s1")["tags"] == ["x"]
+    edit(b.out / path, "wiser", "wisest")
+    a.run("forget", "s1", "--yes")
+    settle(shared)
+    assert "notes/" not in git(c.out, "ls-tree", "-r", "--name-only", "origin/main") and not (b.out / path).exists()

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import Literal
 
 from msgspec import Struct
@@ -36,6 +37,8 @@ class Said(Struct):
     """Of a plan."""
     handed_over: bool = False
     """The program opened a fresh context with this plan."""
+    repeated: bool = False
+    """It is handed over in the conversation that made it."""
     asked: list[Asked] = []
 
     @property
@@ -68,7 +71,11 @@ def talk(messages: Sequence[Message]) -> list[Said]:
             found.append(Said(action.place, "plan", action.text, _verdict(action, found)))
         elif isinstance(action, Question):
             found.append(Said(action.place, "question", "\n\n".join(map(_question, action.asked)), asked=action.asked))
-    return sorted(found, key=lambda said: said.place)
+    found.sort(key=lambda said: said.place)
+    plans = [said for said in found if said.kind == "plan"]
+    for before, plan in pairwise(plans):
+        plan.repeated = plan.handed_over and plan.text.strip() == before.text.strip()
+    return found
 
 
 def story(said: list[Said], done: list[Action]) -> list[Said | Done]:

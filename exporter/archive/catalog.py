@@ -9,6 +9,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from exporter import parallel
 from exporter.archive import choosing
@@ -18,6 +19,7 @@ from exporter.archive.filters import Filters
 from exporter.archive.folder import ArchiveFolder
 from exporter.archive.locating import markdown_files
 from exporter.archive.names import grouped
+from exporter.archive.notes import note_paths, notes_hash
 from exporter.archive.spending import counted_once
 from exporter.errors import ConvexportError, unknown
 from exporter.model import Conversation, Memory
@@ -81,7 +83,13 @@ class Catalog:
     @property
     def entries(self) -> list[Entry]:
         """Conversations and memories, newest first."""
-        return counted_once(sorted(self.by_id.values(), key=lambda entry: (entry.time, entry.id), reverse=True))
+        entries = sorted(self.by_id.values(), key=lambda entry: (entry.time, entry.id), reverse=True)
+        noted = note_paths(self.archive.root)
+        return [self._with_notes(e, noted[e.id]) if e.id in noted else e for e in counted_once(entries)]
+
+    def _with_notes(self, entry: Entry, paths: list[str]) -> Entry:
+        """Its hash covers them, so that its page and its place in the index follow them."""
+        return replace(entry, notes=paths, content_hash=entry.content_hash + notes_hash(self.archive.root, paths))
 
     @property
     def damaged(self) -> list[Damage]:
@@ -105,7 +113,8 @@ class Catalog:
         return matches[0]
 
     def load(self, entry: Entry) -> Conversation | Memory:
-        return self.archive.load(entry)
+        """With its notes, also for an entry that `find` gave."""
+        return self.archive.load(replace(entry, notes=note_paths(self.archive.root).get(entry.id, [])))
 
     def select(self, filters: Filters) -> list[Entry]:
         """Those of `entries` that the filters keep."""

@@ -64,6 +64,8 @@ class Entry(Struct, kw_only=True, array_like=True, gc=False):
     commits: list[facts.Commit] = []
     pull_requests: list[facts.PullRequest] = []
     tags: list[str] = []
+    notes: list[str] = []
+    """The files of its notes."""
     plans: list[PlanFact] = []
     plan_from: str | None = None
     """The conversation whose plan it carries out, where the agent recorded that."""

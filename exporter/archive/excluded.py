@@ -10,6 +10,7 @@ from exporter.archive import names
 from exporter.archive.entry import Entry
 from exporter.archive.folder import ArchiveFolder
 from exporter.archive.loading import DamagedFileError, load
+from exporter.archive.notes import note_paths, owner_of
 
 FOLDER = "excluded"
 _RULES = "rules.txt"
@@ -19,7 +20,7 @@ def put_away(archive: ArchiveFolder, entry: Entry, rules: str) -> None:
     """Copy its files. `rules` is a hash of the settings that exclude it."""
     folder = archive.raw / FOLDER / entry.id
     archive.raw.mkdir(mode=0o700, parents=True, exist_ok=True)
-    for path in (*entry.paths, *entry.assets):
+    for path in (*entry.paths, *entry.assets, *note_paths(archive.root).get(entry.id, [])):
         with suppress(FileNotFoundError):
             files.write(folder / path, (archive.root / path).read_bytes(), 0o600)
     files.write(folder / _RULES, rules.encode(), 0o600)
@@ -37,6 +38,9 @@ def bring_back(archive: ArchiveFolder, rules: str) -> None:
                 files.write(archive.root / place, (folder / path).read_bytes())
         for asset in folder.glob("assets/*/*"):
             files.write_if_changed(archive.root / asset.relative_to(folder), asset.read_bytes())
+        for path in note_paths(folder).get(folder.name, []):
+            if not (archive.root / path).exists():
+                files.write(archive.root / path, (folder / path).read_bytes())
         shutil.rmtree(folder)
 
 
@@ -62,4 +66,5 @@ def _folders(archive: ArchiveFolder) -> list[Path]:
 
 
 def _documents(folder: Path) -> dict[str, list[str]]:
-    return names.grouped(file.relative_to(folder).as_posix() for file in folder.rglob("*.md"))
+    paths = (file.relative_to(folder).as_posix() for file in folder.rglob("*.md"))
+    return names.grouped(path for path in paths if not owner_of(path))

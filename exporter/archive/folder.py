@@ -8,6 +8,7 @@ from pathlib import Path
 from exporter import files, settings
 from exporter.archive.entry import Entry
 from exporter.archive.locating import CACHE, MARK
+from exporter.archive.notes import read_notes
 from exporter.archive.version import FORMAT, check_format, raise_format
 from exporter.errors import ConvexportError
 from exporter.model import Conversation, Memory
@@ -17,7 +18,12 @@ WRITTEN_ANEW = "written-anew"
 FOLDERS = ("conversations", "memories", "assets", FORGOTTEN, "manifest", "raw", "site")
 _GIT_FILES = {
     ".gitignore": ["/raw/", "/site/", "/.cache/", "/site.local.toml", f"*{files.TEMPORARY}"],
-    ".gitattributes": ["* -text", "/README.md merge=union", "/conversations/*/README.md merge=union"],
+    ".gitattributes": [
+        "* -text",
+        "/README.md merge=union",
+        "/conversations/*/README.md merge=union",
+        "/notes/** merge=union",
+    ],
 }
 
 
@@ -72,7 +78,10 @@ class ArchiveFolder:
     def load(self, entry: Entry) -> Conversation | Memory:
         from exporter.archive.loading import load  # listings don't need the reader
 
-        return load(self.root, entry.paths).document
+        document = load(self.root, entry.paths).document
+        if isinstance(document, Conversation):
+            document.tags, document.notes = list(entry.tags), read_notes(self.root, entry.notes)
+        return document
 
     @contextmanager
     def locked(self, waiting: Callable[[], None] = lambda: None) -> Iterator[None]:

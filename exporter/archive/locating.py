@@ -1,13 +1,15 @@
 """Finds an archive and its Markdown files. A search starts here, so it imports next to nothing."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from exporter.files import absolute
 
 MARK = ".convexport"
 CACHE = ".cache"
+NOTES = "notes"
+DOCUMENTS = ("conversations", "memories")
 
 
 def locate(out: str | Path | None) -> Path:
@@ -18,9 +20,9 @@ def locate(out: str | Path | None) -> Path:
     return next((f for f in (here, *here.parents) if os.path.isfile(f / MARK)), Path.home() / "convexport-archive")
 
 
-def markdown_files(root: Path) -> Iterator[tuple[str, list[tuple[str, int, int]]]]:
+def markdown_files(root: Path, tops: Sequence[str] = DOCUMENTS) -> Iterator[tuple[str, list[tuple[str, int, int]]]]:
     """Each folder, with the name, size and time of the Markdown files in it."""
-    folders = ["conversations", "memories"]
+    folders = [top for top in tops if top in DOCUMENTS or not os.path.islink(root / top)]
     while folders:
         folder, files = folders.pop(), []
         try:

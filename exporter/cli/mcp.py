@@ -15,5 +15,5 @@ def run(args: argparse.Namespace) -> int:
 
     # A search may start workers, and a forked one would inherit the lock of the thread that reads requests.
     multiprocessing.set_start_method("spawn", force=True)
-    make_server(open_archive(args).root).run("stdio")
+    make_server(open_archive(args).root, args.allow_notes).run("stdio")
     return 0

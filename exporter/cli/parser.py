@@ -33,6 +33,7 @@ _HOME = _option("--home", "DIR", "read DIR as a home, instead of yours (repeatab
 _JSON = _switch("--json", "print one JSON value")
 _IMAGES = _switch("--images", "include images and attachments, which redaction can't see into")
 _TALK = _switch("--talk", "only what was said, with one line for each run of tool calls")
+_NOTES = _switch("--notes", "include your notes, tags and own titles")
 _LIMIT = _option("--limit", "N", "only the newest N conversations of each source", type=_count)
 _FILTERS = [
     _option("--source", "KEY", "only this source, such as claude-code or codex"),
@@ -92,6 +93,15 @@ _COMMANDS: "dict[str, tuple[str, str, list[dict[str, Any]]]]" = {
         _option("place", "PATH[:LINE]", "a file, relative to this folder"), _JSON,
     ]),
     "report": ("report.run", "print the work of some days as Markdown (default: --since 7d)", [*_NARROWING, _JSON]),
+    "note": ("note.run", "add a note, a title or tags to a conversation, and print its notes", [
+        _option("id", "ID", _ID),
+        _option("text", "TEXT", "the note, in Markdown", nargs="?"),
+        _option("--message", "N", "tie the note to this message", type=_count),
+        _option("--title", "TITLE", "give it this title; an empty one takes yours away"),
+        _option("--tag", "TAG", "add this tag (repeatable)", action="append", dest="tags"),
+        _option("--untag", "TAG", "take this tag away (repeatable)", action="append", dest="untags"),
+        _option("--with", "COMMAND", "let a program such as llm write the note, from a brief", dest="program"),
+    ]),
     "serve": ("serve.run", "serve the site to this machine only", [
         _option("--port", "N", "default: 8000, or a free port if that is taken", type=_count),
     ]),
@@ -111,14 +121,19 @@ _COMMANDS: "dict[str, tuple[str, str, list[dict[str, Any]]]]" = {
         _option("--project", "NAME", "this project (repeatable; default: all)", action="append"),
         _option("--to", "DIR", "a new folder, or one that was published to before", required=True),
         _IMAGES,
+        _NOTES,
         _JSON,
     ]),
     "export": ("", "write conversations as one HTML page, as Markdown, or as DeepSeek Harness sessions", []),
     "export html": ("publish.run_export", "write one conversation as one self-contained page", [
-        _option("id", "ID", _ID), _option("--to", "FILE", "the page to write", required=True), _TALK, _IMAGES,
+        _option("id", "ID", _ID), _option("--to", "FILE", "the page to write", required=True), _TALK, _IMAGES, _NOTES,
     ]),
     "export md": ("publish.run_export_md", "write one conversation as Markdown, with home paths and your name masked", [
-        _option("id", "ID", _ID), _TALK, _option("--to", "FILE", "the file to write (default: standard output)"),
+        _option("id", "ID", _ID),
+        _TALK | {"exclusive": True},
+        _switch("--brief", "a hand-over for another agent: goal, plan, files, to-dos, last turns", exclusive=True),
+        _option("--to", "FILE", "the file to write (default: standard output)"),
+        _NOTES,
     ]),
     "export dsh": ("export_dsh.run", "write conversations as sessions that DeepSeek Harness can continue", [
         _option("--to", "DIR", "the root to write (default: $DSH_HOME/sessions-imported)", exclusive=True),
@@ -129,8 +144,18 @@ _COMMANDS: "dict[str, tuple[str, str, list[dict[str, Any]]]]" = {
         _option("--write-instructions", "PROJECT_DIR", "merge that project's memories into its AGENTS.md"),
         _JSON,
     ]),
-    "mcp": ("mcp.run", "let agents search and read the archive, as an MCP server on standard input and output", []),
+    "mcp": ("mcp.run", "let agents search and read the archive, as an MCP server on standard input and output", [
+        _switch("--allow-notes", "let agents save notes"),
+    ]),
 }  # fmt: skip
+
+_GROUPS = {
+    "Keep your history": "setup status build watch sync sources",
+    "Find and read": "search list show why report stats serve",
+    "Add to it and carry on": "note resume mcp",
+    "Share": "publish export",
+    "Check, bring back or remove": "verify restore forget",
+}
 
 
 class _Parser(argparse.ArgumentParser):
@@ -146,8 +171,10 @@ def make_parser(first_word: str = "") -> argparse.ArgumentParser:
     """If the call's first word is a command, only that one is set up: all of them cost a quick search a tenth more."""
     top = _Parser(
         prog="convexport",
-        description="Archive the history of your AI coding agents as Markdown, raw copies and a searchable site.",
-        epilog="Start with `convexport build`. Each command has its own --help.",
+        usage="%(prog)s COMMAND [options]",
+        description=f"Archive the history of your AI coding agents, and find your way back into it.\n\n{_overview()}",
+        epilog="Start with `convexport setup`, or `convexport build`. Each command has its own --help.",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,
     )
     top.add_argument("--version", action="version", version=f"convexport {__version__}")
@@ -157,8 +184,18 @@ def make_parser(first_word: str = "") -> argparse.ArgumentParser:
     return top
 
 
+def _overview() -> str:
+    lines = []
+    for title, names in _GROUPS.items():
+        lines += ["", f"{title}:", *(f"  {name:<9}{_COMMANDS[name][1]}" for name in names.split() if name in _COMMANDS)]
+    return "\n".join(lines[1:])
+
+
 def _add_commands(parent: _Parser, what: str, names: list[str]) -> None:
-    choices = parent.add_subparsers(title=f"{what}s", metavar=what.upper(), required=True)
+    if what == "command":  # the overview lists them
+        choices = parent.add_subparsers(prog=parent.prog, metavar="COMMAND", required=True, help=argparse.SUPPRESS)
+    else:
+        choices = parent.add_subparsers(title=f"{what}s", metavar=what.upper(), required=True)
     for name in names:
         function, text, arguments = _COMMANDS[name]
         description = text[0].upper() + text[1:] + "."

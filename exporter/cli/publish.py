@@ -14,7 +14,7 @@ from exporter.targets.publish import Published, choose, export_page, publish
 
 
 def run(args: argparse.Namespace) -> int:
-    gate, target = open_as(Gate, args), absolute(args.to)
+    gate, target = _gate(args), absolute(args.to)
     with showing_progress() as progress:
         result = publish(gate, choose(gate, args.project or [], args.ids), target, args.images, progress)
     if args.json:
@@ -50,7 +50,7 @@ def _some(names: list[str]) -> str:
 
 def run_export(args: argparse.Namespace) -> int:
     target = Path(args.to).expanduser()
-    left_out = export_page(open_as(Gate, args), args.id, target, args.images, args.talk)
+    left_out = export_page(_gate(args), args.id, target, args.images, args.talk)
     say(f"Wrote {target}")
     if left_out:
         warn(f"Left out {count(left_out, 'image or attachment', 'images or attachments')}. --images includes them.")
@@ -58,10 +58,16 @@ def run_export(args: argparse.Namespace) -> int:
 
 
 def run_export_md(args: argparse.Namespace) -> int:
-    text = export_markdown(open_as(Gate, args), args.id, args.talk)
+    text = export_markdown(_gate(args), args.id, "brief" if args.brief else "talk" if args.talk else "whole")
     if args.to:
         files.write(absolute(args.to), text.encode(errors="replace"))
         say(f"Wrote {absolute(args.to)}")
     else:
         say(text.removesuffix("\n"))
     return 0
+
+
+def _gate(args: argparse.Namespace) -> Gate:
+    gate = open_as(Gate, args)
+    gate.shares_notes = args.notes
+    return gate

@@ -7,6 +7,7 @@ from exporter.archive import excluded, mending
 from exporter.archive.assets import stored_assets
 from exporter.archive.catalog import Catalog
 from exporter.archive.folder import FORGOTTEN
+from exporter.archive.notes import note_paths
 from exporter.ingest.policy import Policy
 
 
@@ -24,6 +25,10 @@ def remove_unwanted(catalog: Catalog, left_out: Iterable[str] = ()) -> set[str]:
             excluded.put_away(archive, entry, policy.reading)
         for path in reversed(entry.paths):
             files.remove(root / path, root)
+    for id, paths in note_paths(root).items():
+        if id in forgotten or any(entry.id == id for entry in going):
+            for path in paths:
+                files.remove(root / path, root)
     wrecks = [damage for damage in catalog.damaged if damage.id in forgotten]
     for damage in wrecks:
         for path in damage.paths:

@@ -43,6 +43,9 @@ def rewrite_facts(document: Conversation | Memory, change: Rewrite) -> None:
     if isinstance(document, Conversation):
         document.models = rewrite_value(document.models, change, "models")
         document.details = rewrite_value(document.details, change)
+        document.tags = rewrite_value(document.tags, change)
+        for note in document.notes:
+            note.text, note.by = change(note.text, ""), note.by and change(note.by, "")
     if document.id != id:
         document.pinned_id = id
 

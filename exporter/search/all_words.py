@@ -7,7 +7,17 @@ from exporter.search.passages import FIELDS, TITLE, Place
 from exporter.search.positions import Part, by_span, first_in, followed, occurrences
 from exporter.search.query import Clause
 
-_WEIGHTS = {"title": 16, "user": 10, "plan": 10, "assistant": 6, "memory": 6, "thinking": 2, "event": 2, "tool": 1}
+_WEIGHTS = {
+    "title": 16,
+    "note": 16,
+    "user": 10,
+    "plan": 10,
+    "assistant": 6,
+    "memory": 6,
+    "thinking": 2,
+    "event": 2,
+    "tool": 1,
+}
 _NEAR = 16
 
 

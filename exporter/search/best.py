@@ -13,7 +13,17 @@ from exporter.search.question import Question, Word, forms_of
 from exporter.search.segment import SegmentReader
 from exporter.search.spelling import correction
 
-WEIGHTS = {"title": 4, "user": 3, "plan": 3, "assistant": 1, "memory": 1, "thinking": 0.3, "event": 0.2, "tool": 0.05}
+WEIGHTS = {
+    "title": 4,
+    "note": 8,
+    "user": 3,
+    "plan": 3,
+    "assistant": 1,
+    "memory": 1,
+    "thinking": 0.3,
+    "event": 0.2,
+    "tool": 0.05,
+}
 _SATURATION, _BY_LENGTH = 3, 0.9  # BM25's k1 and b
 _PAIR, _PAIR_DISTANCE = 0.6, 2
 _ALWAYS_SOUGHT, _SOUGHT_UP_TO = 3, 5000

@@ -14,7 +14,20 @@ from exporter import files
 from exporter.activity.talk import Said, talk
 from exporter.model import Attachment, Block, Conversation, Image, Memory, Text, Thinking, ToolCall, ToolResult
 from exporter.search.packing import DamagedIndexError, pack, unpack
-from exporter.search.passages import EVENT, FIELDS, MEMORY, PLAN, TALK, THINKING, TITLE, TOOL, USER, Passage, chunk_path
+from exporter.search.passages import (
+    EVENT,
+    FIELDS,
+    MEMORY,
+    NOTE,
+    PLAN,
+    TALK,
+    THINKING,
+    TITLE,
+    TOOL,
+    USER,
+    Passage,
+    chunk_path,
+)
 from exporter.search.words import composed
 
 TERMINAL_CODES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[()][0-9A-B])")
@@ -80,6 +93,8 @@ def _passages(document: Conversation | Memory) -> Iterator[Passage]:
     if isinstance(document, Memory):
         yield from (Passage(MEMORY, 0, 0, piece) for piece in _pieces(document.text))
         return
+    for number, text in enumerate([*(note.text for note in document.notes), " ".join(document.tags)]):
+        yield from (Passage(NOTE, -1, number, piece) for piece in _pieces(text))
     spoken: defaultdict[tuple[int, int], list[Said]] = defaultdict(list)
     for said in talk(document.messages):
         spoken[said.place].append(said)

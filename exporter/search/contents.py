@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from exporter.search.chunks import Chunk
 
-SCHEMA = 2
+SCHEMA = 3
 """Raise it when words, passages or segments are made differently."""
 
 

@@ -10,7 +10,7 @@ from exporter.search import passages
 from exporter.search.lookup import Lookup
 
 ROLES = {
-    "user": (passages.USER,),
+    "user": (passages.USER, passages.NOTE),
     "assistant": (passages.ASSISTANT, passages.PLAN, passages.THINKING),
     "tool": (passages.TOOL,),
     "event": (passages.EVENT,),

@@ -44,7 +44,7 @@ class Hit(NamedTuple):
     @property
     def place(self) -> str:
         """For a reader: "message 12, user"."""
-        who = "plan" if self.field == "plan" else self.role
+        who = self.field if self.field in ("plan", "note") else self.role
         if who == "user" and self.document["parent"]:
             who = "the sub-agent's task"
         return who if self.message is None else f"message {self.message}, {who}"
@@ -135,7 +135,7 @@ def _hits(index: IndexReader, matches: Matches, id: str, places: list[Place]) ->
         if block not in seen:
             seen.add(block)
             role = next((role for role, among in ROLES.items() if place.field in among), "memory")
-            message = None if document["kind"] == "memory" else passage.message
+            message = None if document["kind"] == "memory" or passage.message < 0 else passage.message
             line = snippets.line_at(passage.text, position, is_prose=role != "tool")
             marks = snippets.marks(line, matches.marked)
             yield Hit(document, score, role, message, block, line, marks, lacks, FIELDS[place.field])

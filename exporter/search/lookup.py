@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from exporter import __version__, files, parallel
-from exporter.archive.locating import CACHE, MARK, markdown_files
+from exporter.archive.locating import CACHE, DOCUMENTS, MARK, NOTES, markdown_files
 
 SITE_INDEX, CACHE_INDEX = "site/search", f"{CACHE}/search"
 VECTORS = f"{CACHE}/vectors"
@@ -82,7 +82,12 @@ def drop_cached_index(root: Path) -> None:
 
 def _archive_stamp(root: Path) -> list[object]:
     """Changes with each file that the catalog is made from."""
-    return [__version__, _SCHEMA, *(_stamp(root / name) for name in _SETTINGS), *markdown_files(root)]
+    return [
+        __version__,
+        _SCHEMA,
+        *(_stamp(root / name) for name in _SETTINGS),
+        *markdown_files(root, (*DOCUMENTS, NOTES)),
+    ]
 
 
 def index_stamp(root: Path, folder: str) -> object:

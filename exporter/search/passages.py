@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from exporter.search.packing import unpack
 
-FIELDS = ("user", "assistant", "memory", "plan", "thinking", "event", "tool", "title")
-USER, ASSISTANT, MEMORY, PLAN, THINKING, EVENT, TOOL, TITLE = range(len(FIELDS))
-TALK = (USER, ASSISTANT, MEMORY, PLAN)
+FIELDS = ("user", "assistant", "memory", "plan", "note", "thinking", "event", "tool", "title")
+USER, ASSISTANT, MEMORY, PLAN, NOTE, THINKING, EVENT, TOOL, TITLE = range(len(FIELDS))
+TALK = (USER, ASSISTANT, MEMORY, PLAN, NOTE)
 """A twentieth of the text, and where questions find their answers. So it has chunks and segments of its own."""
 
 
@@ -30,7 +30,9 @@ class Place(NamedTuple):
 
 
 def anchor(message: int, block: int = 0) -> str:
-    """The id of a block's element in a page."""
+    """The id of a block's element in a page. A conversation's notes are the blocks of message -1."""
+    if message < 0:
+        return f"note{block}"
     return f"m{message}-{block}" if block else f"m{message}"
 
 

@@ -11,7 +11,7 @@ from exporter.search.positions import Part
 from exporter.search.segment import Span
 
 _WINDOW = 24  # words: about as many as a snippet shows
-_WEIGHTS = {"user": 10, "plan": 10, "assistant": 10, "memory": 10, "thinking": 6, "event": 5, "tool": 4}
+_WEIGHTS = {"note": 12, "user": 10, "plan": 10, "assistant": 10, "memory": 10, "thinking": 6, "event": 5, "tool": 4}
 
 
 class _Stretch(NamedTuple):

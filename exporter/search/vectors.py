@@ -15,7 +15,7 @@ from exporter import files, parallel
 from exporter.search import contents
 from exporter.search.embedding import Model
 from exporter.search.lookup import VECTORS
-from exporter.search.passages import ASSISTANT, MEMORY, PLAN, TITLE, Passage
+from exporter.search.passages import ASSISTANT, MEMORY, NOTE, PLAN, TITLE, Passage
 from exporter.search.reader import IndexReader
 from exporter.search.segment import GAP
 from exporter.search.words import words
@@ -73,7 +73,7 @@ def _pieces(passages: list[tuple[str, Passage]]) -> Iterator[_Piece]:
     offsets: defaultdict[tuple[str, int], int] = defaultdict(int)
     for number, (chunk, (field, _, _, text)) in enumerate(passages):
         is_aside = field == ASSISTANT and number + 1 < len(passages) and passages[number + 1][1].field == ASSISTANT
-        room = _PIECE * _MOST_PIECES if field in (PLAN, MEMORY) else _PIECE
+        room = _PIECE * _MOST_PIECES if field in (PLAN, MEMORY, NOTE) else _PIECE
         for start in range(0, min(len(text), room), _PIECE):
             piece = text[start : start + _PIECE]
             if len(piece.encode()) >= (_SHORTEST_ASIDE if is_aside else _SHORTEST):

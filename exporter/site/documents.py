@@ -15,6 +15,7 @@ from exporter.activity.talk import Done, Said, story, talk
 from exporter.archive.entry import Entry, summarize
 from exporter.archive.family import Family, Relative
 from exporter.archive.folder import ArchiveFolder
+from exporter.archive.notes import caption, message_of
 from exporter.model import Attachment, Conversation, Image, Memory, Message, ToolCall, ToolResult
 from exporter.search.packing import pack
 from exporter.site.assets import Assets, Link
@@ -114,6 +115,9 @@ class DocumentPages:
             "links": {b.path: self._link(b.path) for b in blocks if isinstance(b, Image | Attachment) and b.path},
             "children": {call: children[call] for call in calls if call in children},
         }
+        if number == 1:
+            values["tags"] = document.tags
+            values["notes"] = [(caption(n, document), message_of(n, document), n.text) for n in document.notes]
         if number == of:
             totals = ("updated", "message_count", "prompt_count", "git_branch", "models", "usage")
             details = {

@@ -34,6 +34,8 @@ class Row(Struct):
     source_name: str
     colour: int
     days: list[str]
+    added: str
+    """Its tags, and whether it has notes."""
     time: str
     messages: int
     bytes: int
@@ -158,6 +160,7 @@ class Listings:
             source_name=self._labels.source(entry.source),
             colour=colour(entry.source),
             days=entry.talk_days,
+            added=" ".join([*(f"#{tag}" for tag in entry.tags), "has notes" if entry.notes else ""]).strip(),
             time=entry.time,
             messages=entry.message_count,
             bytes=entry.size,

@@ -5,9 +5,11 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
+from exporter.activity.titles import derived_title
 from exporter.archive.catalog import Catalog
 from exporter.archive.entry import Entry
 from exporter.archive.folder import ArchiveFolder
+from exporter.archive.markdown.reader import is_note
 from exporter.archive.merge import title_following_text
 from exporter.errors import ConvexportError
 from exporter.ingest.build_cache import BuildCache
@@ -20,6 +22,9 @@ from exporter.targets.masking import Mask
 
 class Gate(Catalog):
     """The catalog without what is excluded or forgotten. Read through `load`, never through `archive`."""
+
+    shares_notes = False
+    """Whether notes, tags and the user's own titles go to other people too."""
 
     def __init__(self, archive: ArchiveFolder, jobs: int = 1) -> None:
         super().__init__(archive, jobs)
@@ -45,14 +50,20 @@ class Gate(Catalog):
 
     def load(self, entry: Entry) -> Conversation | Memory:
         """For the owner's own agents, which need the true paths."""
-        return self.passed(entry, self.archive.load(entry))
+        return self.passed(entry, self.read(entry))
+
+    def read(self, entry: Entry) -> Conversation | Memory:
+        """Not yet `passed`."""
+        return super().load(entry)
 
     def passed(
         self, entry: Entry, document: Conversation | Memory, masked: bool = False, asset: RewriteAsset | None = None
     ) -> Conversation | Memory:
         """`document`, changed in place. Whatever goes to other people is `masked`."""
+        if masked and not self.shares_notes and isinstance(document, Conversation):
+            _without_additions(document)
         with title_following_text(document):
-            if masked or not self._is_clean(entry):
+            if masked or not self._is_clean(entry) or (isinstance(document, Conversation) and document.notes):
                 redact_document(document, self._redact, asset)
             if masked:
                 rewrite(document, self.mask, asset)
@@ -80,3 +91,10 @@ class Gate(Catalog):
         )
         names = ("title", "first_prompt", "opening", "project", "cwd", "git_branch", "git_remote")
         return replace(entry, **{name: self._redact(text, name) for name in names if (text := getattr(entry, name))})
+
+
+def _without_additions(conversation: Conversation) -> None:
+    conversation.tags, conversation.notes = [], []
+    conversation.messages = [message for message in conversation.messages if not is_note(message)]
+    if conversation.own_title:
+        conversation.title, conversation.own_title = derived_title(conversation), False

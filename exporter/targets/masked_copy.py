@@ -15,6 +15,7 @@ from exporter.archive import names, staging
 from exporter.archive.assets import Assets
 from exporter.archive.entry import Entry
 from exporter.archive.folder import ArchiveFolder
+from exporter.archive.notes import write_note
 from exporter.archive.saving import save
 from exporter.archive.spending import counted_once
 from exporter.model import Attachment, Conversation, Image, Memory, ToolResult, asset_path
@@ -62,7 +63,7 @@ def masked_copy(
 
 
 def _copy(context: _Copying, entry: Entry) -> tuple[staging.Staged, MaskedCopy]:
-    document, staged, left_out = context.gate.archive.load(entry), staging.Staged(entry.id), 0
+    document, staged, left_out = context.gate.read(entry), staging.Staged(entry.id), 0
     assets = Assets(context.copy.root, staged)
     document.pinned_id, document.detected_project = document.id, None
     if isinstance(document, Memory):
@@ -74,9 +75,11 @@ def _copy(context: _Copying, entry: Entry) -> tuple[staging.Staged, MaskedCopy]:
     document = context.gate.passed(entry, document, masked=True, asset=assets.rewrite)
     stored = save(context.copy.root, document, names.path_of(document, len(document.id)), None, staged)
     assets.stage(document)
-    return staged, MaskedCopy(
-        context.copy, [stored.entry(context.copy.settings)], left_out, mask.counts - before, mask.other_homes
-    )
+    copied = stored.entry(context.copy.settings)
+    if isinstance(document, Conversation):
+        copied.tags = document.tags
+        copied.notes = [write_note(context.copy.root, document.id, replace(note, path="")) for note in document.notes]
+    return staged, MaskedCopy(context.copy, [copied], left_out, mask.counts - before, mask.other_homes)
 
 
 def _detach(conversation: Conversation, context: _Copying, assets: Assets) -> int:

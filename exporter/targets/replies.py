@@ -6,15 +6,18 @@ from pathlib import Path
 from exporter.archive.entry import Entry
 from exporter.archive.filters import Filters
 from exporter.archive.folder import ArchiveFolder
+from exporter.archive.notes import caption, reach_of
 from exporter.errors import ConvexportError
-from exporter.model import GLOBAL_PROJECT, Memory
+from exporter.model import GLOBAL_PROJECT, Memory, Note
 from exporter.search import search
+from exporter.targets.annotating import Addition, annotate, conversation_named, key_of
 from exporter.targets.gate import Gate
 from exporter.targets.links import link_to, repository_link
 from exporter.targets.reading import BUDGET, Reader
+from exporter.targets.recall import project_at, recall
 from exporter.targets.why.answers import answer_text, why
 
-_LINE = 200
+_LINE, _NOTES = 200, 1000
 _MOST_ANSWERS = 30
 
 
@@ -77,6 +80,9 @@ class Replies:
         head = _describe(gate.archive, entry)
         if children := [child.id for child in gate.entries if child.parent == entry.id]:
             head += f"\n  sub-agents: {', '.join(children[:20])}"
+        if around is None and not start and not offset:
+            notes = "".join(f"\n\n{caption(note, document)}: {note.text}" for note in document.notes)
+            head += notes[:_NOTES]
         reader = Reader(document, talk)
         return "\n\n".join([head, *(reader.page(start, offset) if around is None else reader.around(around, query))])
 
@@ -85,6 +91,25 @@ class Replies:
         answers = why(place, gate.entries)
         text = gate.redacted(answer_text(answers[:_MOST_ANSWERS], gate.archive, gate.load))
         return text + (f"\n\nAnd {len(answers) - _MOST_ANSWERS} older ones." if answers[_MOST_ANSWERS:] else "")
+
+    def recall(self, task: str, project: str | None, size: int, used: int = 0) -> str:
+        gate = self._gate()
+        project = gate.project_named(project) if project else project_at(Path.cwd(), gate)
+        return recall(gate, task, project, size, used)
+
+    def save_note(self, text: str, id: str | None, message: int | None) -> str:
+        gate = self._gate()
+        if not text.strip():
+            raise ConvexportError("the note is empty")
+        if not id:
+            project = project_at(Path.cwd(), gate)
+            id = next((e.id for e in gate.entries if e.project == project and e.message_count and not e.parent), None)
+        if not id:
+            raise ConvexportError("no conversation of this folder is archived yet. Give the id of one.")
+        entry, conversation = conversation_named(gate, id)
+        note = Note(text, key_of(conversation, message), "an agent, through MCP", reach_of(conversation))
+        annotate(gate, entry.id, Addition(notes=[note]))
+        return f"Saved as a note on the conversation {entry.id}."
 
     def memories(self, project: str | None, id: str | None, offset: int) -> str:
         gate = self._gate()

@@ -10,12 +10,10 @@ _OCCASIONS = {"refusal": "refusing a call", "answer": "answer", "question": "que
 
 
 def story_of(conversation: Conversation) -> list[Said | Done]:
-    said, plans = talk(conversation.messages), set()
+    said = talk(conversation.messages)
     for one in said:
-        if one.kind == "plan":
-            repeated = one.handed_over and one.text.strip() in plans
-            plans.add(one.text.strip())
-            one.text = "The plan above, handed over to a fresh context." if repeated else one.text
+        if one.repeated:
+            one.text = "The plan above, handed over to a fresh context."
     return story(said, actions(conversation.messages, conversation.cwd))
 
 

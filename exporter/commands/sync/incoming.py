@@ -11,7 +11,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from exporter import files
-from exporter.archive import indexes, names
+from exporter.archive import indexes, names, notes
 from exporter.archive.loading import Stored
 from exporter.archive.manifest import decode_manifest, encode_manifest
 from exporter.commands.sync import own_files
@@ -44,6 +44,10 @@ def pull(git: Git, upstream: Upstream) -> Pulled:
         settled = {path for path in (*incoming, *ours) if names.first_path(path) in documents} | own.keys()
         settled |= {p for p in incoming if (p in ours or p in both) and p.startswith(_NEVER_BY_LINE)}
         settled |= {p for p in both - settled if files.holds(root / p, git.content(theirs, p) or b"")}
+        # A note that one side has edited and the other has removed goes with its conversation, or stays with it.
+        settled |= {p for p in incoming if notes.owner_of(p) and p in ours and "D" in (incoming[p], ours[p])}
+        own |= {p: _joined_note(git, p, base, theirs) for p in both - settled if notes.owner_of(p)}
+        settled |= own.keys()
         kept = {p: (root / p).read_bytes() for p in settled if not _documents([p]) and (root / p).is_file()}
         # The build writes index pages anew, so ours make way for theirs.
         settled |= {p for p in incoming if indexes.is_index_path(p) and _is_replaceable(git, head, p)}
@@ -56,6 +60,12 @@ def pull(git: Git, upstream: Upstream) -> Pulled:
             _put_back(root, kept, aside)
     earlier = (git.stored(base, paths) for first, paths in git.documents(base).items() if first in documents)
     return Pulled(len(incoming), {stored.document.id: stored for stored in earlier if stored})
+
+
+def _joined_note(git: Git, path: str, base: str, theirs: str) -> bytes:
+    """Where both changed the same lines, both versions stay."""
+    ours, other = (git.root / path).read_bytes(), git.content(theirs, path) or b""
+    return git.merged_text(ours, git.content(base, path) or b"", other, "--union") or ours + other
 
 
 def _is_replaceable(git: Git, head: str, path: str) -> bool:

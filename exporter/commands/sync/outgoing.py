@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from exporter import settings
-from exporter.archive import excluded, indexes, names
+from exporter.archive import excluded, indexes, names, notes
 from exporter.archive.assets import ASSET
 from exporter.archive.catalog import Catalog
 from exporter.commands.sync.git import Changes, Git, Upstream
@@ -38,6 +38,8 @@ def changes(git: Git, catalog: Catalog) -> Changes:
             return gone or indexes.is_generated(git.root / path)
         if top in ("conversations", "memories"):
             return path in documents or (status == "D" and path.endswith(".md") and bool(_short_id(git, path)))
+        if notes.owner_of(path):
+            return True
         if top == "forgotten":
             return len(path) == len("forgotten/") + 16
         return path in OWN_FILES or bool(ASSET.fullmatch(path)) or (top == "manifest" and path.endswith(".toml"))
@@ -50,7 +52,7 @@ def left_out(git: Git, catalog: Catalog) -> dict[str, str]:
     damaged = {path for damage in catalog.damaged for path in damage.paths}
     damaged.update(path for e in (*catalog.by_id.values(), *catalog.duplicates) if e.damage for path in e.paths)
     found = {p: "damaged" if p in damaged else "not the archive's own" for p in git.changes(git.head_or_nothing())}
-    folders = ("conversations", "memories", "assets", "forgotten", "manifest", *OWN_FILES)
+    folders = ("conversations", "memories", "notes", "assets", "forgotten", "manifest", *OWN_FILES)
     ignored = git("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--", *folders).split("\0")[:-1]
     return found | dict.fromkeys(ignored, "ignored by git")
 

@@ -3,7 +3,7 @@
 from pathlib import PurePosixPath
 
 from exporter import files, parallel, settings
-from exporter.archive import excluded, indexes, names
+from exporter.archive import excluded, indexes, names, notes
 from exporter.archive.catalog import Catalog
 from exporter.archive.folder import WRITTEN_ANEW, ArchiveFolder, new_settings
 from exporter.archive.loading import load
@@ -69,6 +69,8 @@ def _lost_documents(git: Git, catalog: Catalog, commit: str, changed: Changes, a
 
 def _is_needed(git: Git, archive: ArchiveFolder, commit: str, path: str) -> bool:
     """A manifest goes with what is forgotten. Deleting a mark in `forgotten/` is how forgetting is undone."""
+    if owner := notes.owner_of(path):
+        return owner not in archive.forgotten() | excluded.waiting_ids(archive)
     if not (path.startswith("manifest/") and path.endswith(".toml")):
         return path in OWN_FILES
     try:

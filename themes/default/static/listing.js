@@ -24,6 +24,7 @@ convexport.ready(() => {
       title: row.title,
       prompt: row.prompt,
       branch: row.branch,
+      added: row.added,
       source: row.source_name,
       project: row.project_name,
       messages: convexport.counted(row.messages, "message"),
@@ -71,7 +72,7 @@ convexport.ready(() => {
     chosen = rows.filter((row) => {
       if ((kind !== "all" && row[kind] !== key) || (source && row.source !== source) || !keeps(row.id)) return false;
       if (dated.size) return dated.has(row);
-      const text = plain([row.title, row.prompt, row.project_name, row.branch, ...row.days].join(" "));
+      const text = plain([row.title, row.prompt, row.project_name, row.branch, row.added, ...row.days].join(" "));
       return words.every((word) => text.includes(word));
     });
     if (orders.has(sort)) chosen.sort(orders.get(sort));

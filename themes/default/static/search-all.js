@@ -4,7 +4,7 @@
 convexport.allWords = (() => {
   const { FIELDS, TITLE } = convexport.index;
   const { byPlace, bySpan, followed, occurrences, placeIn } = convexport.positions;
-  const BY_NAME = { title: 16, user: 10, plan: 10, assistant: 6, memory: 6, thinking: 2, event: 2, tool: 1 };
+  const BY_NAME = { title: 16, note: 16, user: 10, plan: 10, assistant: 6, memory: 6, thinking: 2, event: 2, tool: 1 };
   const WEIGHTS = FIELDS.map((name) => BY_NAME[name]);
   const NEAR = 16;
 

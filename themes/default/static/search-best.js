@@ -4,10 +4,10 @@
 convexport.best = (() => {
   const { FIELDS, TITLE, bisect } = convexport.index;
   const { byPlace, bySpan, everywhereIn, followed, spansOf } = convexport.positions;
-  const WEIGHTS = { title: 4, user: 3, plan: 3, assistant: 1, memory: 1, thinking: 0.3, event: 0.2, tool: 0.05 };
+  const WEIGHTS = { title: 4, note: 8, user: 3, plan: 3, assistant: 1, memory: 1, thinking: 0.3, event: 0.2, tool: 0.05 };
   const [SATURATION, BY_LENGTH, PAIR, PAIR_DISTANCE] = [3, 0.9, 0.6, 2];
   const [ALWAYS_SOUGHT, SOUGHT_UP_TO] = [3, 5000];
-  const PLACE_WEIGHTS = { user: 10, plan: 10, assistant: 10, memory: 10, thinking: 6, event: 5, tool: 4 };
+  const PLACE_WEIGHTS = { note: 12, user: 10, plan: 10, assistant: 10, memory: 10, thinking: 6, event: 5, tool: 4 };
   const WINDOW = 24;
   const sum = (numbers) => numbers.reduce((total, one) => total + one, 0);
 

@@ -3,7 +3,7 @@
 
 convexport.filters = (() => {
   const { FIELDS } = convexport.index;
-  const ROLES = { user: ["user"], assistant: ["assistant", "plan", "thinking"], tool: ["tool"], event: ["event"] };
+  const ROLES = { user: ["user", "note"], assistant: ["assistant", "plan", "thinking"], tool: ["tool"], event: ["event"] };
 
   const fields = ({ role }) => (Object.hasOwn(ROLES, role) ? ROLES[role] : FIELDS).map((name) => FIELDS.indexOf(name));
 

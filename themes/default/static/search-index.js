@@ -3,7 +3,7 @@
 
 convexport.index = (() => {
   const GAP = 24;
-  const FIELDS = ["user", "assistant", "memory", "plan", "thinking", "event", "tool", "title"];
+  const FIELDS = ["user", "assistant", "memory", "plan", "note", "thinking", "event", "tool", "title"];
   const TITLE = FIELDS.indexOf("title");
   const load = (url) => convexport.load(url, { namedByContent: true });
   const decoded = (bytes) => new TextDecoder().decode(bytes);
@@ -117,7 +117,7 @@ convexport.index = (() => {
   /** Those of a place's field in its chunk. */
   async function passages({ chunk, field }) {
     const own = JSON.parse(decoded(await load(`search/text/${chunk}.js`))).filter((passage) => passage[0] === field);
-    return own.map(([, message, block, text]) => ({ anchor: block ? `m${message}-${block}` : `m${message}`, text }));
+    return own.map(([, message, block, text]) => ({ anchor: message < 0 ? `note${block}` : block ? `m${message}-${block}` : `m${message}`, text }));
   }
 
   async function open() {

@@ -6,7 +6,7 @@ convexport.ready(() => {
     .split(" ")
     .map((id) => document.getElementById(id));
   const SPEAKERS = {
-    user: "You", assistant: "The agent", task: "Task", plan: "Plan", memory: "Memory", thinking: "Thinking", event: "Event", tool: "Tool",
+    user: "You", assistant: "The agent", task: "Task", plan: "Plan", note: "Note", memory: "Memory", thinking: "Thinking", event: "Event", tool: "Tool",
   };
   const [PAGE, AT_ONCE, PLACES, PAUSE] = [50, 8, 5, 120];
   let opening, shown, timer;
