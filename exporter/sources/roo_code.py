@@ -3,7 +3,8 @@
 import re
 import sqlite3
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 from exporter.model import Conversation
@@ -36,25 +37,12 @@ class RooCode(Source):
         ]
 
     def discover(self, roots: list[Path], scan: Scan) -> Iterator[Item]:
-        found: defaultdict[str, list[File]] = defaultdict(list)
-        entries: dict[str, Json] = {}
-        stores = list(roots)
         for root in roots:
-            yield from _rules(scan, root)
-            if root.parent.name == "globalStorage":
-                stores += _custom_paths(root.parents[1], scan)
-                entries |= editors.recall_state(scan, "tasks", root.parent / editors.STATE, _history) or {}
-        for store in dict.fromkeys(stores):
-            index = editors.recall_file(
-                scan, "tasks", store / "tasks/_index.json", lambda v: files.entries(dig(v, "entries"))
-            )
-            entries |= index or {}
-            for folder in scan.folders(store / "tasks"):
-                found[folder.name] += files.task_files(folder, scan)
-        yield from files.items(found, entries)
+            yield from rules(scan, root)
+        yield from files.items(*tasks(roots, scan))
 
     def discover_in_project(self, folder: ProjectFolder, scan: Scan) -> Iterator[Item]:
-        yield from _rules(scan, folder.path / ".roo", folder.cwd)
+        yield from rules(scan, folder.path / ".roo", folder.cwd)
         if self.key in folder.sources:
             names = [file.name for file in scan.files(folder.path) if file.name.startswith(".roorules-")]
             names += ["AGENTS.md", "AGENT.md", "AGENTS.local.md"]
@@ -70,22 +58,50 @@ class RooCode(Source):
         yield task
 
 
-def _rules(scan: Scan, roo: Path, cwd: str | None = None) -> Iterator[Item]:
+def tasks(
+    roots: list[Path],
+    scan: Scan,
+    state_keys: Sequence[str] = STATE_KEYS,
+    settings: Sequence[str] = CUSTOM_PATH_SETTINGS,
+) -> tuple[dict[str, list[File]], dict[str, Json]]:
+    """Each task's files, and each one's entry in the history. Kilo Code, a fork, has other names for the same places."""
+    found: defaultdict[str, list[File]] = defaultdict(list)
+    entries: dict[str, Json] = {}
+    stores = list(roots)
+    for root in roots:
+        if root.parent.name == "globalStorage":
+            stores += _custom_paths(root.parents[1], scan, settings)
+            state = root.parent / editors.STATE
+            entries |= editors.recall_state(scan, f"tasks {state_keys[0]}", state, partial(_history, state_keys)) or {}
+    for store in dict.fromkeys(stores):
+        index = editors.recall_file(
+            scan, "tasks", store / "tasks/_index.json", lambda v: files.entries(dig(v, "entries"))
+        )
+        entries |= index or {}
+        for folder in scan.folders(store / "tasks"):
+            found[folder.name] += files.task_files(folder, scan)
+    return found, entries
+
+
+def rules(scan: Scan, roo: Path, cwd: str | None = None) -> Iterator[Item]:
     for folder in scan.folders(roo):
         if folder.name.partition("-")[0] == "rules":
             yield from memory_items(scan, folder, "**/*.md", "**/*.txt", cwd=cwd)
 
 
-def _history(connection: sqlite3.Connection) -> dict[str, Json]:
+def _history(keys: Sequence[str], connection: sqlite3.Connection) -> dict[str, Json]:
     """Only the history: the same row holds the settings of providers, with their headers."""
-    rows = [editors.state_value(connection, key) for key in STATE_KEYS]
+    rows = [editors.state_value(connection, key) for key in keys]
     return {name: entry for row in rows for name, entry in files.entries(dig(row, "taskHistory")).items()}
 
 
-def _custom_paths(user: Path, scan: Scan) -> Iterator[Path]:
+def _custom_paths(user: Path, scan: Scan, settings: Sequence[str]) -> Iterator[Path]:
     home = scan.home
     named = editors.recall_file(
-        scan, "storage", user / "settings.json", lambda v: [dig_text(v, name).strip() for name in CUSTOM_PATH_SETTINGS]
+        scan,
+        f"storage {settings[0]}",
+        user / "settings.json",
+        lambda v: [dig_text(v, name).strip() for name in settings],
     )
     for text in filter(None, named or ()):
         path = home.expand(text)

@@ -1,10 +1,10 @@
 """The content blocks of Anthropic's API, which many agents store as they are or under slightly other names."""
 
-from exporter.model import Attachment, Block, Text, Thinking, ToolCall
+from exporter.model import Attachment, Block, Text, Thinking, ToolCall, ToolResult
 from exporter.sources.common.dig import dig_text, first_text
 from exporter.sources.common.jsonl import as_text, tool_input
 from exporter.sources.common.notes import Json, Notes
-from exporter.sources.common.prose import prose
+from exporter.sources.common.prose import files_of, prose, text_of
 
 CALLS = ("tool_use", "server_tool_use", "mcp_tool_use", "toolUse", "toolCall")
 
@@ -47,7 +47,7 @@ def blocks(listed: list[Json], notes: Notes, id_stem: str = "") -> list[Block]:
                 found += prose(Text, notes.text(part, "tool_name"))
             case "web_search_result":
                 found.append(Text(f"{notes.text(part, 'title')} ({notes.text(part, 'url')})"))
-            case _ if kind not in ("redacted_thinking", "fallback", "thoughtSignature"):
+            case _ if kind not in ("redacted_thinking", "redactedThinking", "fallback", "thoughtSignature"):
                 notes.unknown("block", kind)
                 found += prose(Text, dig_text(part, "text") or dig_text(part, "content"))
     return found
@@ -56,6 +56,12 @@ def blocks(listed: list[Json], notes: Notes, id_stem: str = "") -> list[Block]:
 def call(part: Json, notes: Notes, default_id: str = "") -> ToolCall:
     given = tool_input(part.get("arguments", part.get("input")))
     return ToolCall(notes.text(part, "id") or default_id, notes.text(part, "name"), given)
+
+
+def result(part: Json, notes: Notes) -> tuple[ToolResult, *tuple[Block, ...]]:
+    """A `tool_result` block, and the files in it."""
+    content = blocks(parts(part, notes), notes)
+    return ToolResult(notes.text(part, "tool_use_id"), text_of(content), bool(part.get("is_error"))), *files_of(content)
 
 
 def file(part: Json, notes: Notes) -> Block:

@@ -141,6 +141,14 @@ def memory_items(scan: Scan, folder: Path, *patterns: str, cwd: str | None = Non
                 scan.notes.add(Problem(file.path, None, cause, "Replace the link with a copy to have it archived."))
 
 
+def items_by_key(files: Iterable[tuple[str, File]]) -> list[Item]:
+    """An item for each key, with all its files, and with the key as the fact `id`."""
+    grouped: dict[str, list[File]] = {}
+    for key, file in files:
+        grouped.setdefault(key, []).append(file)
+    return [Item(key, own, {"id": key}) for key, own in grouped.items()]
+
+
 def open_regular(path: str | Path) -> IO[bytes]:
     """Open a file for reading without waiting on a FIFO that stands in its place."""
     descriptor = os.open(path, os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0))

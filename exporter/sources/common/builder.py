@@ -5,7 +5,7 @@ from collections import Counter
 
 from msgspec import json
 
-from exporter.model import Block, Message, Text, ToolResult, Usage
+from exporter.model import Block, Message, Text, ToolResult, Usage, conversation_id
 from exporter.sources.common.prose import prose, text_of
 
 
@@ -25,6 +25,12 @@ class MessageBuilder:
         self._rewound = False
         self._turn = self._step = "start"
         self._counts: Counter[str] = Counter()
+        self._ends: dict[str | None, int] = {}
+
+    @property
+    def said(self) -> list[Message]:
+        """The messages; none if they are all events, which make no conversation."""
+        return self.messages if any(message.role != "event" for message in self.messages) else []
 
     @property
     def next_reply(self) -> str:
@@ -32,7 +38,13 @@ class MessageBuilder:
         return f"{self._turn}.{self._counts[f'{self._turn}.'] + 1}"
 
     def at(self, key: str, time: str | None, rewound: bool = False) -> None:
+        self._ends[self.key] = len(self.messages)
         self.key, self.time, self._rewound = key, time, rewound
+
+    def back_to(self, key: str | None) -> None:
+        """Mark as rewound all after an earlier record, or with None, everything. An unknown record changes nothing."""
+        if key in self._ends:
+            rewind(self.messages[self._ends[key] :])
 
     def prompt(self, blocks: list[Block], time: str | None = None) -> Message:
         return self.add(Message("user", blocks, time, self.key or ""))
@@ -80,6 +92,16 @@ class MessageBuilder:
     def _counted(self, stem: str) -> str:
         self._counts[stem] += 1
         return f"{stem}{self._counts[stem]}"
+
+
+def rewind(messages: list[Message]) -> None:
+    for message in messages:
+        message.rewound = True
+
+
+def linked(source: str, native_id: str | None) -> str | None:
+    """The id of a parent, a child or a fork's origin, if one is named."""
+    return conversation_id(source, native_id) if native_id else None
 
 
 def recast(message: Message, kind: str) -> None:

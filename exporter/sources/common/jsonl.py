@@ -89,6 +89,25 @@ def json_object(part: Part, notes: Notes) -> Json:
     return notes.mapping({part.name: document(part, notes)}, part.name)
 
 
+def side_file(parts: list[Part], suffix: str, notes: Notes) -> Json:
+    """What the files of this name say of a conversation. One that is damaged is reported, and costs nothing else."""
+    found: Json = {}
+    for part in parts:
+        if part.name.endswith(suffix):
+            with notes.guard(part.path):
+                found |= json_object(part, notes)
+    return found
+
+
+def log_records(parts: list[Part], suffix: str, notes: Notes) -> Iterator[Json]:
+    """The records of a log. Of one that moved, and so is there twice, the longer copy counts."""
+    copies = [part for part in parts if part.name.endswith(suffix)]
+    if len(copies) > 1:
+        copies = [max(copies, key=lambda part: len(part.read()))]
+    for part in copies:
+        yield from records(part, notes)
+
+
 def records(part: Part, notes: Notes, shorten: Callable[[bytes], bytes | None] | None = None) -> Iterator[Json]:
     """Every object in a JSON Lines file, with `notes.line` at its line."""
     for _, record in records_with_offsets(part, notes, shorten):

@@ -31,6 +31,17 @@ def with_thinking(text: str) -> list[Block]:
     return blocks + prose(Text, text[at:].lstrip()) if blocks else [Text(text)]
 
 
+def untagged(text: str, *tags: str) -> str:
+    """Without the elements with these tags that the program put before or after the person's words."""
+    for tag in tags:
+        opening, closing = f"<{tag}>", f"</{tag}>"
+        while text.lstrip().startswith(opening) and closing in text:
+            text = text.partition(closing)[2].lstrip()
+        while text.rstrip().endswith(closing) and f"\n{opening}" in text:
+            text = text.rpartition(f"\n{opening}")[0].rstrip()
+    return text
+
+
 def text_of(blocks: Iterable[Block | None], separator: str = "\n") -> str:
     return separator.join(block.text for block in blocks if isinstance(block, Text))
 

@@ -10,11 +10,11 @@ from exporter.model import Conversation, conversation_id
 from exporter.sources.common.base import Snapshot
 from exporter.sources.common.builder import digest
 from exporter.sources.common.dig import dig_objects, dig_text
+from exporter.sources.common.gemini import GeminiReader, gist
 from exporter.sources.common.notes import Json, Notes
 from exporter.sources.common.times import timestamp
 from exporter.sources.gemini_cli import folders
 from exporter.sources.gemini_cli.logs import SOURCE_KEY, Log, read_log, tag_of
-from exporter.sources.gemini_cli.messages import GeminiReader, gist
 
 
 class _Played(Struct):
@@ -57,7 +57,7 @@ def _lies_inside(log: Log, other: Log) -> bool:
 
 
 def _conversation(id: str, parent: str | None, logs: list[Log], cwd: str | None, notes: Notes) -> Conversation:
-    replay, reader = _Replay(notes), GeminiReader(notes)
+    replay, reader = _Replay(notes), GeminiReader(SOURCE_KEY, notes)
     for log in logs:
         replay.play(log)
     for key, entry in replay.entries.items():

@@ -8,11 +8,11 @@ from exporter.model import Conversation
 from exporter.sources.common.base import Snapshot, Source
 from exporter.sources.common.home import Home
 from exporter.sources.common.notes import Notes
-from exporter.sources.opencode import discovery, messages, sessions
+from exporter.sources.opencode import discovery, sessions
 
 
 class OpenCode(Source):
-    key = messages.SOURCE_KEY
+    key = "opencode"
     name = "OpenCode"
     version = 2
     resume = "opencode --session {id}"
@@ -21,15 +21,10 @@ class OpenCode(Source):
     snapshot = staticmethod(discovery.snapshot)
 
     def locations(self, home: Home) -> Iterable[Path]:
-        # The XDG folders on every system, macOS and Windows too.
-        data = (home.variable("XDG_DATA_HOME") or home.path / ".local/share") / "opencode"
-        config = (home.variable("XDG_CONFIG_HOME") or home.path / ".config") / "opencode"
-        named = home.variables.get("OPENCODE_DB", "").strip()
-        database = Path(os.path.abspath(data / home.expand(named))) if named not in ("", ":memory:") else None
-        return filter(None, [data, database, config, home.variable("OPENCODE_CONFIG_DIR")])
+        return discovery.locations(home, "opencode")
 
     def parse(self, snapshot: Snapshot, notes: Notes) -> Iterable[Conversation]:
-        return [sessions.parse(snapshot, notes)]
+        return [sessions.parse(self.key, snapshot, notes)]
 
 
 SOURCE = OpenCode()

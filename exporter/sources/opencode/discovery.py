@@ -13,7 +13,7 @@ from msgspec import json
 from exporter.sources.common.base import Item, Part, Snapshot, memory_items
 from exporter.sources.common.builder import digest
 from exporter.sources.common.dig import dig, embedded
-from exporter.sources.common.home import File, Scan
+from exporter.sources.common.home import File, Home, Scan
 from exporter.sources.common.notes import Json
 from exporter.sources.common.sqlite import tables
 from exporter.sources.common.stores import Holdings, listed, session_index, session_rows, snapshot_of
@@ -27,22 +27,42 @@ _WITHOUT_DIFFS = (
 )
 
 
+def locations(home: Home, program: str) -> list[Path]:
+    """The XDG folders on every system, macOS and Windows too."""
+    data = (home.variable("XDG_DATA_HOME") or home.path / ".local/share") / program
+    config = (home.variable("XDG_CONFIG_HOME") or home.path / ".config") / program
+    named = home.variables.get(f"{program.upper()}_DB", "").strip()
+    database = Path(os.path.abspath(data / home.expand(named))) if named not in ("", ":memory:") else None
+    return list(filter(None, [data, database, config, home.variable(f"{program.upper()}_CONFIG_DIR")]))
+
+
 def discover(roots: list[Path], scan: Scan) -> Iterator[Item]:
-    sessions: dict[str, Holdings] = defaultdict(Holdings)
-    databases: dict[str, Path] = {}
     for root in roots:
         yield from memory_items(scan, root, "AGENTS.md")
-        found = [Path(file.path) for file in scan.files(root, ".db") if file.name.startswith("opencode")]
+    for id, held in holdings(roots, databases(roots, scan, "opencode"), scan).items():
+        yield held.item(id, {"id": id})
+
+
+def databases(roots: list[Path], scan: Scan, *programs: str) -> list[Path]:
+    """Each release channel has its own."""
+    by_target: dict[str, Path] = {}
+    for root in roots:
+        found = [Path(file.path) for file in scan.files(root, ".db") if file.name.startswith(programs)]
         for database in [root] if os.path.isfile(root) else found:
-            databases.setdefault(os.path.realpath(database), database)
+            by_target.setdefault(os.path.realpath(database), database)
+    return list(by_target.values())
+
+
+def holdings(roots: list[Path], databases: list[Path], scan: Scan) -> dict[str, Holdings]:
+    sessions: dict[str, Holdings] = defaultdict(Holdings)
+    for root in roots:
         older = [project / "storage/session" for project in scan.folders(root / "project")]
         for id, file in [*_tree(root / "storage", scan), *(pair for tree in older for pair in _tree(tree, scan))]:
             sessions[id].files.append(file)
-    for database in databases.values():
+    for database in databases:
         for id, entry in session_index(scan, database, _index).items():
             sessions[id].add_rows(database, id, entry, scan)
-    for id, holdings in sessions.items():
-        yield holdings.item(id, {"id": id})
+    return sessions
 
 
 def snapshot(item: Item) -> Snapshot:

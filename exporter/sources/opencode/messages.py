@@ -14,8 +14,6 @@ from exporter.sources.common.prose import prose, text_of
 from exporter.sources.common.times import timestamp
 from exporter.sources.common.tokens import read_usage
 
-SOURCE_KEY = "opencode"
-
 _QUIET_PARTS = ("step-start", "step-finish", "snapshot", "patch", "retry", "agent", "compaction")
 _QUIET_MESSAGES = ("model-switched", "agent-switched", "location-switched", "idle")
 # `opencode run` puts quotes around an argument that has a space in it.
@@ -52,9 +50,9 @@ class StoredPiece(Struct):
 
 
 class OpenCodeReader:
-    def __init__(self, notes: Notes) -> None:
+    def __init__(self, source: str, notes: Notes) -> None:
         self.builder = MessageBuilder()
-        self._notes = notes
+        self._source, self._notes = source, notes
 
     def read(self, record: StoredPiece, *, rewound: bool, inherited: bool) -> None:
         notes, builder, data = self._notes, self.builder, record.data
@@ -188,7 +186,7 @@ class OpenCodeReader:
         result = ToolResult(call.call_id, "\n".join(filter(None, texts)), status == "error" or bool(code))
         if call.name in ("task", "subagent"):
             result.text = _without_task_marks(result.text)
-        result.child = conversation_id(SOURCE_KEY, child) if child and call.name in ("task", "subagent") else None
+        result.child = conversation_id(self._source, child) if child and call.name in ("task", "subagent") else None
         files = [*notes.mappings(state, "attachments"), *(item for item in content if item.get("type") == "file")]
         ended = timestamp(dig(state, "time", "end") or dig(part, "time", "completed"))
         yield result, list(map(self._file, files)), ended

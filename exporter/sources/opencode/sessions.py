@@ -11,7 +11,7 @@ from exporter.sources.common.jsonl import document
 from exporter.sources.common.notes import Json, Notes
 from exporter.sources.common.sqlite import rows
 from exporter.sources.common.times import timestamp
-from exporter.sources.opencode.messages import SOURCE_KEY, OpenCodeReader, StoredPiece
+from exporter.sources.opencode.messages import OpenCodeReader, StoredPiece
 
 SESSION_TABLES = ("session", "session_v2")
 
@@ -30,12 +30,12 @@ def place_in_tree(path: str) -> tuple[str, int]:
     return "session", _OLDER_TREE if names[-2] == "info" else _TREE
 
 
-def parse(snapshot: Snapshot, notes: Notes) -> Conversation:
+def parse(source: str, snapshot: Snapshot, notes: Notes) -> Conversation:
     stores = _Stores(notes)
     for part in snapshot.parts:
         with notes.guard(part.path):
             stores.read(part)
-    session, reader, rewound = stores.session(), OpenCodeReader(notes), False
+    session, reader, rewound = stores.session(), OpenCodeReader(source, notes), False
     created, undone = _number(session.get("time_created")), dig_text(embedded(session.get("revert")), "messageID")
     records = stores.records()
     for record in records:
@@ -49,7 +49,7 @@ def parse(snapshot: Snapshot, notes: Notes) -> Conversation:
     )
     title, parent, origin = (dig_text(session, name) for name in ("title", "parent_id", "fork_session_id"))
     return Conversation(
-        SOURCE_KEY,
+        source,
         snapshot.facts.get("id") or dig_text(session, "id"),
         reader.builder.messages
         if any(m.role != "event" or m.kind == "command" for m in reader.builder.messages)
@@ -58,8 +58,8 @@ def parse(snapshot: Snapshot, notes: Notes) -> Conversation:
         cwd=dig_text(session, "directory") or next(filter(None, folders), None),
         started=timestamp(created),
         usage=reader.builder.usage,
-        parent=conversation_id(SOURCE_KEY, parent) if parent else None,
-        forked_from=conversation_id(SOURCE_KEY, origin) if origin else None,
+        parent=conversation_id(source, parent) if parent else None,
+        forked_from=conversation_id(source, origin) if origin else None,
         details={"agent_version": version} if (version := dig_text(session, "version")) else {},
     )
 

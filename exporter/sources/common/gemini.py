@@ -1,4 +1,4 @@
-"""Turns Gemini's messages, whose content is made of the API's parts, into the model's."""
+"""The messages of Gemini CLI and of Qwen Code, its fork, whose content is made of the parts of Gemini's API."""
 
 import inspect
 import re
@@ -14,7 +14,6 @@ from exporter.sources.common.notes import Json, Notes
 from exporter.sources.common.prose import fence, prose
 from exporter.sources.common.times import timestamp
 from exporter.sources.common.tokens import read_usage, without_cached
-from exporter.sources.gemini_cli.logs import SOURCE_KEY
 
 _FILES = "--- Content from referenced files ---"
 _BOOKKEEPING = (
@@ -55,9 +54,9 @@ def gist(record: Json) -> str:
 
 
 class GeminiReader:
-    def __init__(self, notes: Notes) -> None:
+    def __init__(self, source: str, notes: Notes) -> None:
         self.builder = MessageBuilder()
-        self._notes = notes
+        self._source, self._notes = source, notes
         self._calls: dict[str, _Call] = {}
         self._latest: list[_Call] = []
 
@@ -146,7 +145,7 @@ class GeminiReader:
             result, files = self._result(call, parts or [{"text": display or as_text(fields["status"])}])
             result.is_error = result.is_error or failed
             if agent := self._notes.text(fields, "agentId"):
-                result.child = conversation_id(SOURCE_KEY, agent)
+                result.child = conversation_id(self._source, agent)
             self.builder.result(result, *files, time=timestamp(fields.get("timestamp")))
 
     def _responses(self, parts: list[Json]) -> None:
@@ -216,7 +215,7 @@ def _injected(text: str) -> list[tuple[str, str]]:
     if text.startswith(_BOOKKEEPING):
         return [("context", "")]
     if _SUMMARY.match(text):
-        return [("compaction", _summary(text))]
+        return [("compaction", summary_text(text))]
     if shell := _SHELL.match(text):
         return [("command", f"!{shell[1]}"), ("output", shell[2])]
     if text.startswith(("I ran the following shell command:", "Background execution update:")):
@@ -224,7 +223,7 @@ def _injected(text: str) -> list[tuple[str, str]]:
     return []
 
 
-def _summary(text: str) -> str:
+def summary_text(text: str) -> str:
     """The sections of a `<state_snapshot>` as Markdown. The notes that the model made before it are left out."""
     body = text.rpartition("<state_snapshot>")[2].partition("</state_snapshot>")[0]
 

@@ -1,0 +1,1 @@
+"""The session format of pi, which oh-my-pi and OpenClaw write too."""
