@@ -38,6 +38,11 @@ def from_patch(patch: str) -> Diff:
     return _diff(_replacements(_lines(patch)) if _SEARCH.search(patch) else _unified(_lines(patch)))
 
 
+def has_replacements(text: str) -> bool:
+    """Whether it is made of SEARCH and REPLACE blocks."""
+    return bool(_SEARCH.match(text.lstrip()))
+
+
 def by_file(patch: str) -> list[tuple[str, str]]:
     """Each file's name with its part of the patch. The name is empty where the patch gives none."""
     starts = [found.start() for found in _FILE_START.finditer(patch)][1:]

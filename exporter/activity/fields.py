@@ -5,18 +5,29 @@ from typing import Any
 
 Input = dict[str, Any]
 
-COMMAND = ("command", "cmd", "commands", "commandLine", "command_line")
+COMMAND = ("command", "cmd", "commands", "commandLine", "command_line", "CommandLine")
 PROGRAM = ("input", "code")
 PATH = (
     *("file_path", "filePath", "path", "absolute_path", "target_file", "targetFile", "notebook_path"),
-    *("relativeWorkspacePath", "relative_workspace_path"),
+    *("relativeWorkspacePath", "relative_workspace_path", "TargetFile", "AbsolutePath", "filepath"),
 )
 FILES = (*PATH, "filename", "file", "files", "paths")
-CONTENT = ("content", "contents", "file_text", "fileText", "code_edit", "code", "new_source", "text")
-EXCERPT = {"code", "code_edit", "new_source", "insert_line", "line"}
+CONTENT = (
+    "content",
+    "contents",
+    "file_text",
+    "fileText",
+    "code_edit",
+    "code",
+    "new_source",
+    "text",
+    "CodeContent",
+    "changes",
+)
+EXCERPT = {"code", "code_edit", "new_source", "insert_line", "insertLine", "line", "changes"}
 """With one of these, the content is only a piece of the file."""
 PATCH = ("patch", "diff", "unified_diff", "patchText")
-EDITS = ("edits", "edit", "replacements", "operations")
+EDITS = ("edits", "edit", "replacements", "operations", "ReplacementChunks", "changes")
 OLD_AND_NEW = (
     ("old_string", "new_string"),
     ("oldString", "newString"),
@@ -25,9 +36,15 @@ OLD_AND_NEW = (
     ("oldText", "newText"),
     ("old", "new"),
     ("search", "replace"),
+    ("TargetContent", "ReplacementContent"),
+    ("oldStr", "newStr"),
+    ("before", "after"),
 )
-TODOS = ("todos", "plan", "todoList", "items", "tasks", "task_progress")
-SUBJECT = ("description", "pattern", "query", "regex", "glob_pattern", "url", "title", "prompt", "message")
+TODOS = ("todos", "plan", "todoList", "items", "tasks", "task_progress", "checklist", "content")
+SUBJECT = (
+    *("description", "pattern", "query", "regex", "glob_pattern", "url", "title", "prompt", "message"),
+    *("Query", "Pattern", "Url", "DirectoryPath", "toolSummary", "task"),
+)
 
 
 def first_key(given: Input, keys: Iterable[str]) -> str | None:

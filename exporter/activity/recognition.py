@@ -31,6 +31,8 @@ from exporter.activity.tools import KINDS, PROGRAMS, REFUSALS
 from exporter.model import Message, ToolCall, ToolResult
 
 _PLAIN = {"search": Search, "web": Web, "agent": SubAgent, "todo": Todo}
+_DIFF_IN_RESULT = re.compile(r"(@@ .*)|Edited [^\n]*\n\n```diff\n(.+)```", re.S)
+_PLAN_FILE = re.compile(r"[/\\]brain[/\\][\w-]+[/\\]implementation_plan\.md\Z")
 _PATCH_SCRIPT = re.compile(
     r"\s*(?:cd (?P<folder>[^\s&]+) && )?apply_?patch <<-? ?['\"]?(?P<end>\w+)['\"]?\n(?P<patch>.*)\n(?P=end)\s*", re.S
 )
@@ -41,13 +43,13 @@ def actions(messages: Sequence[Message], cwd: str | None = None, only: Container
     found = []
     tasks = todos.TodoList()
     for pair in pairs(messages):
-        if only is not None and not (pair.call and KINDS.get(pair.call.name, "other") in only):
+        if only is not None and not (pair.call and _kind(pair.call) in only):
             continue
         action = recognise(pair.call, cwd) if pair.call else Stray(name="Result")
         action.place, action.results, action.outcome = pair.place, pair.results, _outcome(list(pair.results.values()))
-        if isinstance(action, Edit) and not action.changes and action.output.startswith("@@ "):
-            # Cursor's edit_file_v2 names only the file, and the diff is its result.
-            action.changes = [Change(action.paths[0], "patch", action.output)]
+        if isinstance(action, Edit) and not action.changes and (diff := _DIFF_IN_RESULT.match(action.output)):
+            # Cursor's edit_file_v2 and Zed's edit_file name only the file, and the diff is their result.
+            action.changes = [Change(action.paths[0], "patch", diff[1] or diff[2])]
         tasks.follow(action)
         found.append(action)
     return found
@@ -55,7 +57,7 @@ def actions(messages: Sequence[Message], cwd: str | None = None, only: Container
 
 def recognise(call: ToolCall, cwd: str | None = None) -> Action:
     """What the input alone says. One of an unexpected shape is "other"."""
-    kind, given = KINDS.get(call.name, "other"), call.input
+    kind, given = _kind(call), call.input
     action: Action | None = None
     if kind == "shell":
         action = _shell(call.name, given, cwd)
@@ -63,7 +65,7 @@ def recognise(call: ToolCall, cwd: str | None = None) -> Action:
         action = _read(given, cwd)
     elif kind == "edit":
         action = _edit(given, cwd)
-    elif kind == "plan" and (key := text_key(given, ("plan", "summary"))):
+    elif kind == "plan" and (key := text_key(given, ("plan", "summary", "CodeContent"))):
         action = Plan(text=given[key], subject=given[key].lstrip("# "), roles={key: "plan"})
     elif kind == "question":
         action = _question(given)
@@ -79,6 +81,13 @@ def recognise(call: ToolCall, cwd: str | None = None) -> Action:
     return action
 
 
+def _kind(call: ToolCall) -> str:
+    """Antigravity proposes a plan by writing a file of its own."""
+    if call.name == "write_to_file" and _PLAN_FILE.search(fields.text(call.input, ("TargetFile",))):
+        return "plan"
+    return KINDS.get(call.name, "other")
+
+
 def _outcome(results: list[ToolResult]) -> Outcome:
     if not results:
         return "unknown"
@@ -89,7 +98,7 @@ def _outcome(results: list[ToolResult]) -> Outcome:
 
 def _shell(name: str, given: Input, cwd: str | None) -> Action:
     key = first_key(given, (*fields.COMMAND, *fields.PROGRAM)) or ""
-    command, cwd = given.get(key), full(fields.text(given, ("workdir",)), cwd) or cwd
+    command, cwd = given.get(key), full(fields.text(given, ("workdir", "Cwd", "working_dir")), cwd) or cwd
     if isinstance(command, list) and all(isinstance(word, str) for word in command):
         if len(command) == 2 and command[0] in ("apply_patch", "applypatch"):  # Codex edits through its shell tool
             return _patch(command[1], "", cwd, {key: "patch"})
@@ -119,7 +128,7 @@ def _files(given: Input, cwd: str | None) -> tuple[list[str], dict[str, Role]]:
 
 
 def _read(given: Input, cwd: str | None) -> Read | None:
-    paths, roles = _files(given, cwd)
+    paths, roles = _files({"files": given["operations"]} if "operations" in given else given, cwd)  # Kiro
     return Read(paths=paths, roles=roles) if paths else None
 
 
@@ -133,6 +142,8 @@ def _edit(given: Input, cwd: str | None) -> Edit | None:
     path = paths[0] if paths else ""
     if key := text_key(given, (*fields.PATCH, "input")):
         return _patch(given[key], path, cwd, roles | {key: "patch"})
+    if diffs.has_replacements(fields.text(given, ("content",))):  # Mistral Vibe's search_replace
+        return _patch(given["content"], path, cwd, roles | {"content": "patch"})
 
     changes, rest = [], {}
     if pair := old_and_new(given):
@@ -147,7 +158,8 @@ def _edit(given: Input, cwd: str | None) -> Edit | None:
         if any(edits):
             rest[key] = edits
     if not changes and (key := text_key(given, (*fields.CONTENT, "new_text", "new_str"))):
-        changes.append(Change(path, "excerpt" if given.keys() & fields.EXCERPT else "content", given[key]))
+        is_piece = given.keys() & fields.EXCERPT or given.get("command") in ("append", "insert")
+        changes.append(Change(path, "excerpt" if is_piece else "content", given[key]))
         roles[key] = "content"
     if not changes and not paths:
         return None
@@ -160,12 +172,20 @@ def _paths_of(changes: list[Change]) -> list[str]:
 
 def _question(given: Input) -> Question | None:
     """Most tools take a list of questions; some take one, with its choices beside it."""
-    items = listed(given.get("questions", given))
+    items = _questionnaire(fields.text(given, ("questionnaire",))) or listed(given.get("questions", given))
     asked = [_asked(item) for item in items if isinstance(item, dict)]
     if not asked or len(asked) < len(items) or not all(one.text for one in asked):
         return None
-    keys = ["questions"] if "questions" in given else ["question", "prompt", "options", "choices"]
+    keys = ["questions"] if "questions" in given else ["questionnaire", "question", "prompt", "options", "choices"]
     return Question(asked=asked, subject=asked[0].text, roles=dict.fromkeys(keys, "questions"))
+
+
+def _questionnaire(text: str) -> list[Any]:
+    """Factory Droid writes its questions as lines of `[question]`, `[topic]` and `[option]`."""
+    return [
+        {"question": asked.partition("\n")[0].strip(), "options": re.findall(r"\[option\] *(.+)", asked)}
+        for asked in text.split("[question]")[1:]
+    ]
 
 
 def _asked(item: Input) -> Asked:

@@ -1,5 +1,6 @@
 """An agent's to-do list, followed from call to call. Some tools write it whole, and some change single lines."""
 
+import json
 import re
 from typing import Any, Literal
 
@@ -8,9 +9,9 @@ from msgspec.structs import replace
 from exporter.activity import fields
 from exporter.activity.actions import Action, Plan, Task, Todo
 
-_CHECKBOX = re.compile(r"\s*(?:[-*] |\d+\. )?\[(.)\] (.*)")
+_CHECKBOX = re.compile(r"\s*(?:[-*] |\d+\. )?\[(.|[a-z_]+)\] (.*)")
 _NUMBER = re.compile(r"Task #(\w+) created")
-_TEXT = ("content", "step", "title", "text", "subject", "description", "task")
+_TEXT = ("content", "step", "title", "text", "subject", "description", "task", "task_description")
 _STATES: dict[str, Literal["doing", "done", "dropped"]] = {
     **dict.fromkeys(("completed", "done", "x"), "done"),
     **dict.fromkeys(("in_progress", "in-progress", "inprogress", "in progress", "-", "~"), "doing"),
@@ -27,6 +28,8 @@ class TodoList:
         given = action.rest
         if action.name in ("TaskCreate", "TaskUpdate"):
             tasks = self._with_one_changed(action) if action.took_effect else None
+        elif action.name == "todo_list":
+            tasks = _in_result(action.output) or _tasks(given.get("tasks"))
         else:
             # Cursor's plan brings a list, and Cline sends its own along with any call.
             key = fields.first_key(given, fields.TODOS if isinstance(action, Todo | Plan) else ("task_progress",))
@@ -69,6 +72,14 @@ class TodoList:
             known = tasks.get(task.id or task.text)
             tasks[task.id or task.text] = replace(task, text=task.text or (known.text if known else f"Task {task.id}"))
         return list(tasks.values())
+
+
+def _in_result(output: str) -> list[Task] | None:
+    """Kiro's call names only the lines that change, and its result has the whole list."""
+    try:
+        return _tasks(json.loads(output)["tasks"])
+    except (ValueError, LookupError, TypeError, RecursionError):
+        return None
 
 
 def _tasks(given: Any) -> list[Task] | None:

@@ -94,6 +94,55 @@ _NAMES: tuple[tuple[str, Kind, str], ...] = (
     ("Trae", "read", "view_files"),
     ("Trae", "edit", "update_file edit_file_search_replace SearchReplace"),
     ("Trae", "search", "search_by_regex view_folder SearchCodebase"),
+    ("Antigravity", "read", "view_file"),
+    ("Antigravity", "edit", "replace_file_content multi_replace_file_content"),
+    ("Antigravity", "search", "find_by_name"),
+    ("Antigravity", "web", "search_web read_url_content"),
+    ("Antigravity", "agent", "invoke_subagent"),
+    ("pi", "question", "ask"),
+    ("Grok Build", "shell", "run_terminal_command"),
+    ("Grok Build", "read", "hashline_read"),
+    ("Grok Build", "edit", "hashline_edit"),
+    ("Grok Build", "search", "hashline_grep"),
+    ("Grok Build", "agent", "spawn_subagent"),
+    ("Qwen Code", "agent", "agent"),
+    ("Kilo Code", "edit", "fast_edit_file"),
+    ("Factory Droid", "shell", "Execute"),
+    ("Factory Droid", "edit", "Create"),
+    ("Factory Droid", "web", "FetchUrl"),
+    ("Factory Droid", "plan", "ExitSpecMode"),
+    ("Factory Droid", "question", "AskUser"),
+    ("Kiro", "shell", "execute_bash execute_cmd executeBash executePwsh"),
+    ("Kiro", "read", "fs_read readFile readMultipleFiles"),
+    ("Kiro", "edit", "fs_write fs_append fsWrite fsAppend strReplace deleteFile"),
+    ("Kiro", "search", "grepSearch fileSearch listDirectory"),
+    ("Kiro", "todo", "todo_list"),
+    ("Kiro", "agent", "use_subagent"),
+    ("Crush", "search", "sourcegraph"),
+    ("Crush", "web", "fetch agentic_fetch"),
+    ("Crush", "todo", "todos"),
+    ("Goose", "shell", "developer__shell"),
+    ("Goose", "edit", "developer__text_editor developer__edit developer__write text_editor"),
+    ("Goose", "search", "tree developer__tree"),
+    ("Goose", "web", "computercontroller__web_scrape"),
+    ("Goose", "todo", "todo__todo_write todo__write"),
+    ("Goose", "agent", "delegate subagent__execute_task"),
+    ("Zed", "edit", "streaming_edit_file delete_path"),
+    ("Zed", "search", "find_path"),
+    ("Mistral Vibe", "shell", "file_system.bash process.start"),
+    ("Mistral Vibe", "read", "file_system.read_file"),
+    ("Mistral Vibe", "edit", "file_system.edit file_system.search_replace file_system.write_file"),
+    ("Mistral Vibe", "todo", "vibe.todo"),
+    ("Mistral Vibe", "question", "ui.ask_user_question"),
+    ("Mistral Vibe", "agent", "subagent.spawn"),
+    ("Continue", "read", "read_file_range"),
+    ("Continue", "edit", "create_new_file edit_existing_file single_find_and_replace multi_edit"),
+    ("Continue", "search", "List Search file_glob_search codebase"),
+    ("Continue", "web", "Fetch fetch_url_content"),
+    ("Continue", "todo", "Checklist"),
+    ("Continue", "agent", "Subagent"),
+    ("Cowork", "shell", "mcp__workspace__bash"),
+    ("Cowork", "web", "mcp__workspace__web_fetch"),
 )
 KINDS = {name: kind for _, kind, names in _NAMES for name in names.split()}
 
@@ -121,6 +170,24 @@ REFUSALS = (
     "Error: The user rejected permission to use this specific tool call",
     "The user dismissed this question",
     "The tool call is rejected by the user",  # Kimi
+    "permission check failed for ",  # Antigravity
+    "Encountered error in step execution: permission check failed for ",
+    "Encountered error in step execution: user denied permission",
+    "User rejected the execution",  # Grok Build
+    "User cancelled the execution",
+    "The user elected to avoid running ",
+    "The user wants to revise the plan.",
+    "Plan execution was not approved",  # Qwen Code
+    "Error: Tool execution cancelled by user",  # Factory Droid
+    "Tool use was denied by the user",  # Kiro
+    "Tool use was cancelled by the user",
+    "User denied permission",  # Crush and Antigravity
+    "The user has declined to run this tool",  # Goose
+    "Permission to run tool denied by user",  # Zed
+    "User cancelled the operation.",  # Mistral Vibe
+    "Tool execution skipped by user.",
+    "Permission denied by user",  # Continue
+    "The user skipped the tool call.",
 )
 """How the result of a call begins that the person, or a rule of theirs, did not allow."""
 

@@ -18,7 +18,7 @@ from exporter.redact.marks import OPENING
 from exporter.sources import registry
 from exporter.sources.common import reading
 from exporter.sources.common.base import Item, ProjectFolder, Source
-from exporter.sources.common.home import File, Home, Scan
+from exporter.sources.common.home import File, Home, Scan, Walks
 from exporter.sources.common.notes import Notes, Problem
 
 Remembered = dict[str, dict[str, tuple[str, bytes]]]
@@ -50,6 +50,7 @@ class Discovery:
         self.project_folders: list[Path] = []
         self.files: set[str] = set()
         self._folders = folders
+        self._walks: Walks = {}
         self._learnt: set[tuple[str, str]] = set()
         self._asked: dict[str, dict[str, list[File]]] = defaultdict(dict)
         self._keys: Counter[tuple[str, str]] = Counter()
@@ -124,7 +125,7 @@ class Discovery:
         name = f"{source.key} {source.version} {short_hash(os.fsencode(self.homes[home].path))}"
         notes = self.notes[source.key]
         known = self._remembered.get(name, {})
-        scan = Scan(self.homes[home], notes, known)
+        scan = Scan(self.homes[home], notes, known, self._walks)
         found = []
         with notes.guard(source.name):
             for item in question(scan):

@@ -1,6 +1,5 @@
 """Roo Code: Cline's tasks, in any editor, under a custom path, or from its own CLI."""
 
-import re
 import sqlite3
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -64,7 +63,7 @@ def tasks(
     state_keys: Sequence[str] = STATE_KEYS,
     settings: Sequence[str] = CUSTOM_PATH_SETTINGS,
 ) -> tuple[dict[str, list[File]], dict[str, Json]]:
-    """Each task's files, and each one's entry in the history. Kilo Code, a fork, has other names for the same places."""
+    """Each task's files, and each one's entry in the history. Kilo Code, a fork, has its own keys."""
     found: defaultdict[str, list[File]] = defaultdict(list)
     entries: dict[str, Json] = {}
     stores = list(roots)
@@ -96,21 +95,13 @@ def _history(keys: Sequence[str], connection: sqlite3.Connection) -> dict[str, J
 
 
 def _custom_paths(user: Path, scan: Scan, settings: Sequence[str]) -> Iterator[Path]:
-    home = scan.home
     named = editors.recall_file(
         scan,
         f"storage {settings[0]}",
         user / "settings.json",
         lambda v: [dig_text(v, name).strip() for name in settings],
     )
-    for text in filter(None, named or ()):
-        path = home.expand(text)
-        # In a home that was copied, the setting still names the place where it lay.
-        inside = re.match(r"(?:/home/[^/]+|/Users/[^/]+|/root|\w:/Users/[^/]+)/+(.+)", text.replace("\\", "/"))
-        if path.is_absolute() and (not home.confined or path.resolve().is_relative_to(home.path.resolve())):
-            yield path
-        elif inside and ".." not in inside[1].split("/"):
-            yield home.path / inside[1]
+    return filter(None, map(scan.home.located, filter(None, named or ())))
 
 
 SOURCE = RooCode()

@@ -10,7 +10,6 @@ from exporter.sources.common.builder import digest
 from exporter.sources.common.home import File, Scan
 from exporter.sources.common.jsonl import file_text
 from exporter.sources.common.notes import Problem
-from exporter.sources.common.walk import code_folders
 
 HISTORY = ".aider.chat.history.md"
 SETTINGS_FOLDER = ".aider"
@@ -58,7 +57,7 @@ def _search(roots: list[Path], scan: Scan) -> Iterator[Item]:
     marks = {_SETTINGS, *(part for name in names for part in Path(name).parts[:1])}
     for root in dict.fromkeys([home.path, *roots]):
         if root != home.path / SETTINGS_FOLDER:
-            for folder, present in code_folders(root, is_home=root == home.path):
+            for folder, present in scan.code_folders(root):
                 if not marks.isdisjoint(present):
                     yield from in_folder(Path(folder), folder, names, scan)
     moved = home.expand(_setting(home.path, scan))

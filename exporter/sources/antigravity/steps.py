@@ -81,7 +81,8 @@ def _joined(snapshot: Snapshot, stored: database.Stored, notes: Notes) -> list[J
         by_branch[branch, number] = step | {"rewound": any(start <= number for start, _ in rewinds[branch:])}
     live = {place[1]: step for place, step in by_branch.items() if not step["rewound"]}
     for number, row in stored.steps.items():
-        if step := live.get(number):
+        if number in live:
+            step = live[number]
             wanted = ["usage", "images", "model", "tool", *dig_list(step, "truncated_fields")]
             wanted += ["decoded"] if "tool_calls" in wanted else []
             step |= {field: row[field] for field in wanted if isinstance(field, str) and row.get(field)}

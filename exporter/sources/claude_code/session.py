@@ -7,7 +7,7 @@ from exporter.sources.claude_code import names
 from exporter.sources.claude_code.chain import Chain
 from exporter.sources.claude_code.progress import ProgressAgents
 from exporter.sources.common.base import Part, Snapshot
-from exporter.sources.common.jsonl import json_object, records
+from exporter.sources.common.jsonl import records, side_file
 from exporter.sources.common.notes import Json, Notes
 from exporter.sources.common.times import timestamp
 
@@ -36,12 +36,12 @@ def parse(snapshot: Snapshot, notes: Notes) -> Iterator[Conversation]:
             session.read(part)
 
     conversation = session.main.finish()
-    named = _side_file(snapshot, names.TITLE_FILE, notes)
+    named = side_file(snapshot.parts, names.TITLE_FILE, notes)
     conversation.title = session.title(
         notes.text(named, "customTitle") or notes.text(named, "title"), facts.get("summaries", {})
     )
     if is_agent:
-        _describe_agent(conversation, _side_file(snapshot, names.META_SUFFIX, notes), facts, notes)
+        _describe_agent(conversation, side_file(snapshot.parts, names.META_SUFFIX, notes), facts, notes)
         if session.main.copied_parent:
             conversation.forked_from = conversation.parent
     children = [*session.inline_agents(), *session.progress.conversations(session.main)]
@@ -140,15 +140,6 @@ def _age(part: Part) -> tuple[str, int]:
             if not began and "uuid" in record:
                 began = timestamp(record.get("timestamp")) or ""
     return began, count
-
-
-def _side_file(snapshot: Snapshot, suffix: str, notes: Notes) -> Json:
-    found: Json = {}
-    for part in snapshot.parts:
-        if part.name.endswith(suffix):
-            with notes.guard(part.path):
-                found |= json_object(part, notes)
-    return found
 
 
 def _unlink_others(conversations: list[Conversation], existing: set[str]) -> None:

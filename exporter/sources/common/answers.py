@@ -1,5 +1,6 @@
 """Finds the person's words inside tool results: what they typed when they refused a call, and their answers."""
 
+import ast
 import re
 from typing import Any
 
@@ -15,6 +16,8 @@ _REFUSALS = (
     r"User wants to revise the plan\..*?\n\nUser feedback: ",
     r"Plan rejected\. User feedback: ",  # Gemini CLI
     r"The user chose to keep planning; their feedback: ",  # DeepSeek Harness
+    r"The user wants to revise the plan\. The user said:\n",  # Grok Build
+    r"Tool use was denied by the user\. Reason: ",  # Kiro
 )
 _REFUSAL = re.compile(rf"(?:Error: |ERROR: )?(?:{'|'.join(_REFUSALS)})", re.DOTALL)
 _AFTERWORDS = (
@@ -25,12 +28,22 @@ _AFTERWORDS = (
 _PLAN_TOOLS = ("ExitPlanMode", "exit_plan_mode")
 _QUESTION_TOOLS = (
     "AskUserQuestion", "request_user_input", "AskQuestion", "ask_question", "ask_questions", "vscode_askQuestions",
-    "copilot_askQuestions", "ask_user", "question", "clarify", "ask_user_question",
+    "copilot_askQuestions", "ask_user", "question", "clarify", "ask_user_question", "ask", "AskUser",
+    "ui.ask_user_question",
 )  # fmt: skip
 _CLARIFY = "The user wants to clarify these questions."
 _SENTENCE = re.compile(
     r'(?:User has answered your questions|Your questions have been answered): (".*)\.\sYou can now ', re.DOTALL
 )
+_BY_LINE = (
+    ("User has provided the following answers:", r"^\*\*.*?\*\*: (.*)"),  # Qwen Code
+    ("A1:", r"^A\d+: *(.*)"),  # Antigravity
+    ("1. [question]", r"^\[answer\] *(.*)"),  # Factory Droid
+    ("User answers:", r'^[^:\n]+: "?(.+?)"?$'),  # oh-my-pi
+    ("User provided custom input: ", r"(?s): (.*)"),
+    (("User selected option ", "User provided custom answer: ", 'User answered: "'), r'(?s): "(.*)"'),  # Continue
+)
+"""How a result begins, and where the answers stand in it."""
 _QUOTED = re.compile(r'(.*?)"(?: selected preview:.*?)?(?: user notes: (.*))?', re.DOTALL)
 _FIELDS = ("answers", "answer", "user_response", "selected", "selectedOptionIds", "custom", "freeText", "freeformText")
 _NO_ANSWERS = ("Unanswered", "No answer provided", "The user did not provide a response", "[user did not respond")
@@ -88,6 +101,16 @@ def _refusal(call: ToolCall, result: ToolResult) -> str:
 def _answers(call: ToolCall, text: str) -> Any:
     if sentence := _SENTENCE.match(text):  # Claude Code and OpenCode
         return _in_sentence(call, sentence[1])
+    for opening, pattern in _BY_LINE:
+        if text.startswith(opening):
+            return re.findall(pattern, text, re.MULTILINE)
+    if call.name == "question" and text.startswith(("Q1: ", "User ")):  # Crush, which records the ids of choices
+        told = re.findall(r"^User (?:answered|selected|provided): (.*)", text, re.MULTILINE)
+        offered = (c for asked in dig_objects(call.input, "questions") for c in dig_objects(asked, "choices"))
+        names = {dig_text(choice, "id"): dig_text(choice, "label") for choice in offered}
+        return [[names.get(str(id), id) for id in dig_list(embedded(one))] or one for one in told]
+    if text.startswith("answers: [{"):  # Mistral Vibe prints Python's values
+        return _python_value(text.partition("\n")[0].removeprefix("answers: "))
     if text.startswith(("User selected: ", "User responded: ")):  # Copilot CLI, which may say it twice
         return [re.split(r"(?:\A|\n\n)User (?:selected|responded): ", text)[1]]
     if text.startswith("User questions responses:"):  # Cursor
@@ -101,6 +124,13 @@ def _answers(call: ToolCall, text: str) -> Any:
         labels = _labels(call, dig_text(answer, "questionId"))
         answer["selectedOptionIds"] = [labels.get(str(id), id) for id in dig_list(answer, "selectedOptionIds")]
     return dig_mapping(value, "answers") or dig_list(value, "answers") or dig_list(value, "responses") or [value]
+
+
+def _python_value(text: str) -> Any:
+    try:
+        return ast.literal_eval(text)
+    except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+        return []
 
 
 def _in_sentence(call: ToolCall, pairs: str) -> list[Any]:

@@ -54,6 +54,13 @@ class MessageBuilder:
     ) -> Message:
         return self.add(Message("assistant", blocks, time, self.key or "", model or None, self.charge(usage)))
 
+    def extend_reply(self, blocks: list[Block], time: str | None = None) -> None:
+        """For agents that record thinking, words and calls apart, which together make one reply."""
+        if self.messages and self.messages[-1].role == "assistant":
+            self.messages[-1].blocks += blocks
+        else:
+            self.reply(blocks, time=time)
+
     def result(self, result: ToolResult, *files: Block, time: str | None = None) -> None:
         self.add(Message("tool", [result, *files], time, self._below(result.call_id)))
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import stat
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
@@ -10,9 +11,11 @@ from typing import TypeVar
 from msgspec import Struct, json
 
 from exporter.files import long_path, plain_path
+from exporter.sources.common import walk
 from exporter.sources.common.notes import Notes, Problem, problem_from
 
 T = TypeVar("T")
+Walks = dict[Path, list[tuple[str, set[str]]]]
 MAX_DEPTH = 12
 
 
@@ -41,6 +44,14 @@ class Home(Struct):
 
     def expand(self, path: str) -> Path:
         return self.path / path[2:] if path == "~" or path.startswith(("~/", "~\\")) else Path(path)
+
+    def located(self, text: str) -> Path | None:
+        """The folder that an agent's settings name. In a home that was copied, they name the place where it lay."""
+        path = self.expand(text)
+        if path.is_absolute() and (not self.confined or path.resolve().is_relative_to(self.path.resolve())):
+            return path
+        inside = re.match(r"(?:/home/[^/]+|/Users/[^/]+|/root|\w:/Users/[^/]+)/+(.+)", text.replace("\\", "/"))
+        return self.path / inside[1] if inside and ".." not in inside[1].split("/") else None
 
     def variable(self, name: str) -> Path | None:
         """The folder that an environment variable names."""
@@ -76,11 +87,18 @@ class Home(Struct):
 class Scan:
     """Lists files for one source in one home. What can't be listed becomes a problem, never an exception."""
 
-    def __init__(self, home: Home, notes: Notes, remembered: Mapping[str, tuple[str, bytes]] | None = None) -> None:
+    def __init__(
+        self,
+        home: Home,
+        notes: Notes,
+        remembered: Mapping[str, tuple[str, bytes]] | None = None,
+        walks: Walks | None = None,
+    ) -> None:
         self.home = home
         self.notes = notes
         self.remembered = dict(remembered or {})
         self.asked: dict[str, list[File]] = {}
+        self._walks = {} if walks is None else walks
 
     def file(self, path: str | Path) -> File | None:
         """The regular file at `path`, if there is one."""
@@ -109,6 +127,12 @@ class Scan:
     def files(self, folder: str | Path, suffix: str | tuple[str, ...] = "", depth: int = 0) -> Iterator[File]:
         """The files whose names end in `suffix`, sorted, down to `depth` folders below `folder`."""
         return self._walk(str(folder), suffix, min(depth, MAX_DEPTH), set())
+
+    def code_folders(self, root: Path) -> list[tuple[str, set[str]]]:
+        """Where projects may be, each folder with the names in it. The sources of one build share the search."""
+        if root not in self._walks:
+            self._walks[root] = list(walk.code_folders(root, is_home=root == self.home.path))
+        return self._walks[root]
 
     def remember(self, name: str, files: Iterable[File], compute: Callable[[], T], question: str = "") -> T:
         """What `compute` learns from `files`, kept between builds until their sizes or times change.

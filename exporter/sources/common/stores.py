@@ -65,6 +65,13 @@ def listed(connection: sqlite3.Connection, table: str, *wanted: str) -> Iterator
         yield from (found["row"] for found in select(connection, table, f"SELECT {names} FROM {table}"))
 
 
+def named_rows(connection: sqlite3.Connection, table: str, column: str, session: str, *wanted: str) -> Iterator[Json]:
+    """One session's rows with only the `wanted` columns, for a table whose others hold settings."""
+    present = columns(connection, table)
+    if names := ", ".join(f'"{name}"' for name in wanted if name in present):
+        yield from select(connection, table, f"SELECT {names} FROM {table} WHERE {column} = ?", session)
+
+
 def session_rows(
     connection: sqlite3.Connection, table: str, column: str, session: str, order: str, **instead: str
 ) -> Iterator[Json]:

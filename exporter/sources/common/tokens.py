@@ -18,5 +18,10 @@ def without_cached(usage: Usage) -> Usage:
     return replace(usage, input=max(0, usage.input - usage.cache_read - usage.cache_write))
 
 
+def without_cached_if_included(usage: Usage) -> Usage:
+    """For agents that pass on each provider's own way of counting. An input smaller than the cache can't include it."""
+    return without_cached(usage) if usage.input >= usage.cache_read + usage.cache_write else usage
+
+
 def add_usage(message: Message, usage: Usage) -> None:
     message.usage = (message.usage or Usage()) + usage

@@ -1,6 +1,5 @@
 """OpenCode: two generations of JSON trees and two of SQLite tables. Each migration leaves the old store behind."""
 
-import os
 from collections.abc import Iterable
 from pathlib import Path
 

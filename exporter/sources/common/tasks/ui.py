@@ -93,7 +93,7 @@ def rounds(rows: list[Json], notes: Notes) -> list[Round]:
 def usage(details: Json, source: str, notes: Notes) -> Usage:
     counts = read_usage(details, notes, "tokensIn", "tokensOut", "cacheReads", "cacheWrites")
     # From 3.29.5 Roo Code counts cached tokens as input too, and it always did with OpenAI's protocol.
-    includes_cached = source == "roo-code" and counts.input >= counts.cache_read + counts.cache_write
+    includes_cached = source != "cline" and counts.input >= counts.cache_read + counts.cache_write
     return without_cached(counts) if includes_cached else counts
 
 
