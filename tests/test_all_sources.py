@@ -26,8 +26,8 @@ class Fixture(Machine):
         return {name: tree(self.out / name) for name in ("conversations", "memories", "assets")}
 
 
-def test_all_seventeen_load():
-    assert (len(KEYS), registry.load_problems()) == (17, [])
+def test_all_sources_load():
+    assert (len(KEYS), registry.load_problems()) == (29, [])
 
 
 @pytest.mark.parametrize("key", KEYS)

@@ -177,6 +177,8 @@ def test_sources_tells_what_was_found_where_and_writes_nothing(machine):
     assert found["codex"]["status"] == "no history"
     text = machine.run("sources", "--home", machine.home).out
     assert f"found   {machine.home / '.claude'}" in text and "30 days" in text
+    assert "Not installed: aider, antigravity" in text and ".grok" not in text
+    assert f"absent  {machine.home / '.grok'}" in machine.run("sources", "--home", machine.home, "--all").out
     assert not machine.out.exists()
 
 

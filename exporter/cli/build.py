@@ -4,6 +4,7 @@ import argparse
 import os
 import shlex
 import subprocess
+import textwrap
 from pathlib import Path
 
 from exporter import files
@@ -97,12 +98,15 @@ def _counts(counts: dict[str, int]) -> str:
 
 
 def _print_nothing_found(report: Report) -> None:
+    own = os.path.join(os.path.expanduser("~"), "")
+    first = ", ".join(places[0].replace(own, f"~{os.sep}", 1) for places in report.looked_in.values() if places)
     say("No agent history was found. Looked in:")
-    for key, places in report.looked_in.items():
-        if places:
-            more = f", and {len(places) - 2} more" if len(places) > 2 else ""
-            say(f"  {key:<12} {', '.join(places[:2])}{more}")
-    say("`convexport sources` shows every place. --home reads another home, and --import an account export.")
+    say(
+        textwrap.fill(
+            first, 118, initial_indent="  ", subsequent_indent="  ", break_long_words=False, break_on_hyphens=False
+        )
+    )
+    say("`convexport sources --all` shows every place. --home reads another home, and --import an account export.")
     homes = [word for name in _EXAMPLE_HOMES for word in ("--home", str(files.shipped("fixtures") / name))]
     words = ["convexport", "build", *homes, "--out", "example-archive"]
     say("\nTo see what an archive looks like, build the example from fixtures/ into a folder of its own:")

@@ -68,7 +68,9 @@ _COMMANDS: "dict[str, tuple[str, str, list[dict[str, Any]]]]" = {
         _switch("--strict", "list all bad input, and exit with 1 if there is any"),
         _JSON,
     ]),
-    "sources": ("sources.run", "show where each agent's history was looked for, and what was found", [_HOME, _JSON]),
+    "sources": ("sources.run", "show where each agent's history was looked for, and what was found", [
+        _HOME, _switch("--all", "also list every place where nothing was found"), _JSON,
+    ]),
     "list": ("listing.run", "list the archived conversations, newest first", [
         *_NARROWING, _option("--limit", "N", "only the newest N", type=_count), _JSON,
     ]),

@@ -1,6 +1,7 @@
 """`convexport sources`."""
 
 import argparse
+import textwrap
 
 from exporter.archive.locating import locate
 from exporter.build import homes_named
@@ -17,18 +18,24 @@ def run(args: argparse.Namespace) -> int:
         warn(f"warning: {problem}")
     if args.json:
         print_json({"items": found})
-    else:
-        for diagnosis in sorted(found, key=lambda each: (each.status == "ok", each.status != "not installed")):
-            _print(diagnosis)
+        return 0
+    absent = [each for each in found if each.status == "not installed" and not (args.all or each.memories)]
+    for diagnosis in sorted(found, key=lambda each: (each.status == "ok", each.status != "not installed")):
+        if diagnosis not in absent:
+            _print(diagnosis, every_place=args.all or not diagnosis.conversations)
+    if absent:
+        say(textwrap.fill(f"Not installed: {', '.join(each.source for each in absent)}.", 100, break_on_hyphens=False))
+        say("--all shows where they were looked for. Name other folders under [folders] in site.toml.")
     return 0
 
 
-def _print(diagnosis: Diagnosis) -> None:
+def _print(diagnosis: Diagnosis, every_place: bool) -> None:
     state = count(diagnosis.conversations, "conversation") if diagnosis.conversations else diagnosis.status
     memories = f", {count(diagnosis.memories, 'memory', 'memories')}" if diagnosis.memories else ""
     say(f"{diagnosis.source} ({diagnosis.name}): {state}{memories}")
     for place in sorted(diagnosis.looked_in, key=lambda place: not place.exists):
-        say(f"  {'found  ' if place.exists else 'absent '} {place.path}")
+        if place.exists or every_place:
+            say(f"  {'found  ' if place.exists else 'absent '} {place.path}")
     for problem in diagnosis.problems:
         say(f"  {problem.kind}: {problem}")
     for kind, number in diagnosis.unknown_kinds.items():

@@ -135,6 +135,7 @@ class Discovery:
                     self.files.update(file.path for file in item.files)
         self._learnt.update((name, key) for key in scan.asked if scan.remembered[key] is not known.get(key))
         self._asked[name] |= scan.asked
+        self.files.update(file.path for files in scan.asked.values() for file in files)  # such as a project's database
         self._remembered[name] = scan.remembered
         return found
 

@@ -169,7 +169,7 @@ def _pieces_joined(messages: list[Message]) -> list[Message]:
     for message in messages:
         if joined and joined[-1].key == message.key:
             joined[-1].blocks += [block for block in message.blocks if block not in joined[-1].blocks]
-            joined[-1].usage = message.usage or joined[-1].usage
+            joined[-1].usage, joined[-1].model = message.usage or joined[-1].usage, message.model or joined[-1].model
         else:
             joined.append(message)
     return joined

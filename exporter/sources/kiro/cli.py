@@ -32,7 +32,7 @@ def from_log(conversation: Conversation, parts: list[Part], notes: Notes) -> Con
             data = notes.mapping(record, "data")
             time = timestamp(dig(data, "meta", "timestamp")) or ended.get(dig_text(data, "message_id"))
             if record.get("kind") == "ResetTo":
-                kept = sizes[: notes.count(data, "target_index") + 1]
+                kept = sizes[: notes.count(data, "target_index")]
                 rewind(builder.messages[max(kept, default=0) :])
             else:
                 _entry(notes.text(record, "kind"), data, time, builder, notes)

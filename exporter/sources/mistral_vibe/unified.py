@@ -10,7 +10,7 @@ from exporter.sources.common.base import Part, open_regular
 from exporter.sources.common.builder import MessageBuilder, linked
 from exporter.sources.common.dig import dig, dig_list, dig_mapping, dig_objects, dig_text, first_text
 from exporter.sources.common.home import Scan
-from exporter.sources.common.jsonl import as_text, json_object, records, tool_input
+from exporter.sources.common.jsonl import as_text, document, json_object, records, tool_input
 from exporter.sources.common.notes import Json, Notes
 from exporter.sources.common.prose import files_of, prose, text_of
 from exporter.sources.common.times import timestamp
@@ -40,7 +40,7 @@ def current_state(store: Path, about: Json) -> bytes:
     state = dig_mapping(_document(generation, dig_text(manifest, "projection_state", "path")), "snapshot")
     entries = dig_objects(state, "history", "entries")
     for chunk in dig_list(manifest, "projection_state", "chunks"):
-        entries += dig_objects(json.decode(_part(store / "chunks", f"{chunk}.json").read()))
+        entries += dig_objects(document(_part(store / "chunks", f"{chunk}.json"), Notes()))
     journal = _part(store / "journal", dig_text(manifest, "recovery_journal_segment", "path"))
     if Path(journal.path).is_file():
         for record in records(journal, Notes()):
