@@ -122,6 +122,7 @@ _COMMANDS: "dict[str, tuple[str, str, list[dict[str, Any]]]]" = {
         _option("ids", "ID", "these conversations, with their sub-agents", nargs="*"),
         _option("--project", "NAME", "this project (repeatable; default: all)", action="append"),
         _option("--to", "DIR", "a new folder, or one that was published to before", required=True),
+        _switch("--lock", "encrypt the site, with the passphrase in $CONVEXPORT_PASSPHRASE or one that it asks for"),
         _IMAGES,
         _NOTES,
         _JSON,

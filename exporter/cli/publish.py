@@ -1,29 +1,62 @@
 """`convexport publish`, `convexport export html` and `convexport export md`."""
 
 import argparse
+import os
+import sys
+from getpass import getpass
+from importlib.util import find_spec
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from exporter import files
 from exporter.cli.common import open_as
 from exporter.cli.output import count, print_json, say, warn
 from exporter.cli.progress import showing_progress
+from exporter.errors import ConvexportError
 from exporter.files import absolute
 from exporter.targets.gate import Gate
 from exporter.targets.markdown_export import export_markdown
 from exporter.targets.publish import Published, choose, export_page, publish
 
+if TYPE_CHECKING:
+    from exporter.targets.locking import Lock
+
 
 def run(args: argparse.Namespace) -> int:
     gate, target = _gate(args), absolute(args.to)
+    entries = choose(gate, args.project or [], args.ids)
+    lock = _lock_for(target) if args.lock else None
     with showing_progress() as progress:
-        result = publish(gate, choose(gate, args.project or [], args.ids), target, args.images, progress)
+        result = publish(gate, entries, target, args.images, progress, lock)
     if args.json:
         print_json(result)
         return 0
-    say(f"Published {count(result.conversations, 'conversation')} and {count(result.memories, 'memory', 'memories')}.")
+    what = f"{count(result.conversations, 'conversation')} and {count(result.memories, 'memory', 'memories')}"
+    say(f"Published {what}, locked." if result.locked else f"Published {what}.")
     _print_what_is_not_there(result)
     say(f"Read it before you share it: {Path(result.page).as_uri()}")
     return 0
+
+
+def _lock_for(target: Path) -> "Lock":
+    if not (find_spec("cryptography") and find_spec("zxcvbn")):
+        raise ConvexportError('--lock is an extra. Install it from the checkout with `pip install ".[lock]"`.')
+    from exporter.targets import passphrases
+    from exporter.targets.locking import LOCK_FILE, Lock
+
+    was_locked, offer = (target / LOCK_FILE).exists(), passphrases.generated()
+    given = os.environ.get("CONVEXPORT_PASSPHRASE")
+    if given is None and not sys.stdin.isatty():
+        raise ConvexportError(f"--lock needs a passphrase. Set CONVEXPORT_PASSPHRASE, for example to {offer}")
+    passphrase = getpass(f"Passphrase (Enter takes {offer}): ") or offer if given is None else given
+    if lock := Lock.of_folder(target, passphrase):
+        return lock
+    passphrases.refuse_weak(passphrase)
+    if was_locked:
+        warn("warning: this is not the passphrase that the folder had. All of it is locked anew, with this one.")
+    if given is None and getpass("Keep it safe, and type it once more: ") != passphrase:
+        raise ConvexportError("the two passphrases differ. Nothing was published.")
+    return Lock.new(passphrase)
 
 
 def _print_what_is_not_there(result: Published) -> None:

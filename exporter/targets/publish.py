@@ -3,6 +3,7 @@
 import os
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
@@ -16,6 +17,9 @@ from exporter.site import build_site
 from exporter.site.documents import single_page
 from exporter.targets.gate import Gate
 from exporter.targets.masked_copy import masked_copy
+
+if TYPE_CHECKING:
+    from exporter.targets.locking import Lock  # it needs the extra
 
 MARK = ".convexport-published"
 """Lists the files that were published to a folder. Only those are ever removed from it."""
@@ -37,6 +41,7 @@ class Published(Struct):
     not_chosen: int
     excluded: int
     """These two count conversations and memories."""
+    locked: bool
 
 
 def choose(gate: Gate, projects: list[str], ids: list[str]) -> list[Entry]:
@@ -49,22 +54,30 @@ def choose(gate: Gate, projects: list[str], ids: list[str]) -> list[Entry]:
     return [entry for entry in gate.entries if entry.id in chosen]
 
 
-def publish(gate: Gate, entries: list[Entry], target: Path, images: bool, progress: parallel.Progress) -> Published:
+def publish(
+    gate: Gate,
+    entries: list[Entry],
+    target: Path,
+    images: bool,
+    progress: parallel.Progress,
+    lock: "Lock | None" = None,
+) -> Published:
     earlier = _published_in(target, gate.archive)
+    if "lock.json" in earlier and not lock:
+        raise ConvexportError(f"{target} is a locked site. Add --lock, or name a new folder to publish in the open.")
     with masked_copy(gate, entries, images, progress) as copy:
         build_site(copy.archive, copy.entries, parallel.cores(), progress)
-        site = copy.archive.root / "site"
-        (site / ".nojekyll").touch()
-        paths = sorted(
-            p.relative_to(site).as_posix() for p in site.rglob("*") if p.is_file() and p.name != ".ledger.json"
-        )
-        _write_list(target, earlier.union(paths))
-        for path in paths:
-            files.write_if_changed(target / path, (site / path).read_bytes())
+        root = copy.archive.root / "site"
+        site = {p.relative_to(root).as_posix(): p for p in sorted(root.rglob("*")) if p.is_file() and p.name[0] != "."}
+        paths = {".nojekyll", *(lock.names(site) if lock else site)}
+        _write_list(target, earlier | paths)
+        files.write_if_changed(target / ".nojekyll", b"")
+        for path, data in lock.locked(site, target) if lock else ((p, file.read_bytes()) for p, file in site.items()):
+            files.write_if_changed(target / path, data)
     for path in earlier.difference(paths):
         if Path(os.path.realpath((target / path).parent)).is_relative_to(os.path.realpath(target)):
             files.remove(target / path, target)
-    _write_list(target, set(paths))
+    _write_list(target, paths)
     memories = sum(entry.kind == "memory" for entry in entries)
     return Published(
         page=str(target / "index.html"),
@@ -81,6 +94,7 @@ def publish(gate: Gate, entries: list[Entry], target: Path, images: bool, progre
         secrets=sum(sum(entry.redactions.values()) for entry in copy.entries),
         not_chosen=len(gate.by_id) - len(entries),
         excluded=len(gate.refused),
+        locked=lock is not None,
     )
 
 

@@ -50,20 +50,33 @@ const convexport = (() => {
   // A reload does not ask again for what scripts load, so a file whose name stays gets a new address on each visit.
   const visit = `visit=${Date.now()}`;
 
+  // In a locked site, files lie encrypted under other names.
+  const lock = window.convexportLock;
+
+  function packedAt(url, fresh) {
+    if (lock) return lock.packed(url, fresh);
+    const script = document.createElement("script");
+    script.src = fresh && location.protocol !== "file:" ? `${url}${url.includes("?") ? "&" : "?"}${visit}` : url;
+    return new Promise((resolve, reject) => {
+      script.onload = () => resolve(script.packed);
+      script.onerror = () => reject(new Error(`${url} did not load`));
+      document.head.append(script);
+    }).finally(() => script.remove());
+  }
+
   function load(url, { namedByContent } = {}) {
     if (!loading.has(url)) {
-      const script = document.createElement("script");
-      const loaded = new Promise((resolve, reject) => {
-        script.onload = () => resolve(script.packed);
-        script.onerror = () => reject(new Error(`${url} did not load`));
-      });
-      loading.set(url, loaded.then(inflate).finally(() => script.remove()));
+      loading.set(url, packedAt(url, !namedByContent).then(inflate));
       loading.get(url).catch(() => loading.delete(url));
-      script.src = namedByContent || location.protocol === "file:" ? url : `${url}${url.includes("?") ? "&" : "?"}${visit}`;
-      document.head.append(script);
     }
     return loading.get(url);
   }
+
+  /** The one way for a script to open another page. */
+  async function go(url, how = "assign") {
+    location[how](lock ? await lock.address(url) : url);
+  }
+  const path = lock?.path ?? location.pathname;
 
   async function inflate(text) {
     const binary = atob(text);
@@ -145,5 +158,5 @@ const convexport = (() => {
     document.getElementById("show-keys")?.addEventListener("click", keys["?"]);
   });
 
-  return { counted, fillFromAddress, keepInAddress, keepPlace, keys, load, loadJson, moveInRows, ready, remembered, showTime, timeText };
+  return { counted, fillFromAddress, go, path, keepInAddress, keepPlace, keys, load, loadJson, moveInRows, ready, remembered, showTime, timeText };
 })();

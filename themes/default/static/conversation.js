@@ -31,13 +31,13 @@ convexport.ready(() => {
     const message = /^m(\d+)/.exec(id);
     let page = message ? pages.findLastIndex(([, start]) => start <= Number(message[1])) : -1;
     if (id.startsWith("agent-")) page = children[id.slice(6)] ?? pages.length - 1;
-    if (pages[page] && page + 1 !== Number(main.dataset.page)) location.replace(pages[page][0] + location.hash);
+    if (pages[page] && page + 1 !== Number(main.dataset.page)) convexport.go(pages[page][0] + location.hash, "replace");
   }
 
   /** The search page leaves the words of the hit that was opened. The first may be deep in a long output. */
   function found(target) {
     const hit = JSON.parse(convexport.remembered("found", undefined, "sessionStorage"));
-    return hit?.words.length && hit.anchor === target.id && location.pathname.includes(hit.id) && hit.words;
+    return hit?.words.length && hit.anchor === target.id && convexport.path.includes(hit.id) && hit.words;
   }
 
   function markFound(target) {
@@ -94,7 +94,7 @@ convexport.ready(() => {
     const turn = ahead.find((one) => one.matches(selector));
     if (turn) return focusOn(turn);
     const link = document.querySelector(`a[rel=${step > 0 ? "next" : "prev"}]`);
-    if (link) location.href = `${link.href}#${step > 0 ? "first" : "last"}${selector}`;
+    if (link) convexport.go(`${link.href}#${step > 0 ? "first" : "last"}${selector}`);
   }
 
   /** Goes on with a move that began on another page. */
@@ -102,7 +102,7 @@ convexport.ready(() => {
     const turns = shownTurns().filter((turn) => turn.matches(selector));
     const link = document.querySelector(`a[rel=${end === "first" ? "next" : "prev"}]`);
     if (turns.length) focusOn(turns.at(end === "first" ? 0 : -1));
-    else if (link) location.replace(link.href + location.hash);
+    else if (link) convexport.go(link.href + location.hash, "replace");
   }
 
   function focusOn(turn) {

@@ -1,0 +1,112 @@
+"""A locked site in Chromium, from a folder and from a server."""
+
+import re
+import shutil
+import threading
+from functools import partial
+from http.server import ThreadingHTTPServer
+
+import pytest
+
+from tests.browser.conftest import _Quiet
+from tests.homes import Machine
+from tests.site.support import PIXEL
+from tests.test_leaving_out import with_picture
+from tests.test_lock import PASSPHRASE
+
+
+@pytest.fixture(scope="module")
+def site(browser, tmp_path_factory):
+    top = tmp_path_factory.mktemp("locked")
+    machine = Machine(top)
+    with_picture(machine, "s1", "feed the giraffe", PIXEL, cwd="/home/dev/clients/wombat")
+    machine.claude("s2", "count the okapis", *(f"step {number} " * 40 for number in range(1200)), "an ibex at last")
+    machine.build()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("CONVEXPORT_PASSPHRASE", PASSPHRASE)
+        machine.run("publish", "--to", top / "sub path", "--lock", "--images")
+    return top / "sub path"
+
+
+@pytest.fixture(params=["folder", "server"])
+def address(request, site):
+    if request.param == "folder":
+        yield site.as_uri() + "/"
+        return
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(_Quiet, directory=site.parent)) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}/sub%20path/"
+        server.shutdown()
+
+
+@pytest.fixture
+def expect(browser):
+    from playwright.sync_api import expect
+
+    return expect
+
+
+def unlock(page, passphrase=PASSPHRASE):
+    page.fill("input[type=password]", passphrase)
+    page.keyboard.press("Enter")
+    return page
+
+
+def test_after_one_passphrase_links_pictures_listings_and_search_work(visit, address, expect):
+    page, asked = visit(address, "index.html", viewport={"width": 320, "height": 640}), []
+    page.on("request", lambda request: asked.append(request.url.removeprefix(address)))
+    expect(page).to_have_title("Locked")
+    unlock(page).get_by_role("link", name="clients/wombat").first.click()
+    page.get_by_role("link", name="feed the giraffe").first.click()
+    page.wait_for_selector(".file img[src]")
+    assert page.evaluate("document.querySelector('.file img').decode().then(() => true)")
+    assert page.evaluate("document.documentElement.scrollWidth") <= 320
+
+    page.goto(address + "index.html")
+    page.get_by_role("link", name="Recent").first.click()
+    page.fill("#filters input", "okapis")
+    expect(page.locator(".rows .title")).to_have_text(["count the okapis"])
+
+    page.goto(address + "index.html")
+    page.locator("input[name=q]:visible").first.fill("ibex")
+    page.keyboard.press("Enter")
+    page.locator("#results a").first.click()
+    expect(page.locator(".transcript").get_by_text("an ibex at last")).to_be_in_viewport()
+    page.go_back()
+    expect(page.locator("#results")).to_contain_text("count the okapis")
+    public = r"data:|static/|(pages|data)/[0-9a-f]{32}\.|(index|search)\.html"
+    assert [url for url in asked if not re.match(public, url)] == []
+
+
+def test_a_search_address_asks_first_and_the_site_can_be_locked_again(visit, address, expect):
+    page = unlock(visit(address, "search.html?q=giraffe"), "not the passphrase")
+    expect(page.get_by_role("alert")).to_contain_text("Wrong passphrase")
+    unlock(page).locator("#results a").first.click()
+    expect(page.locator("h1")).to_have_text("feed the giraffe")
+    page.get_by_role("button", name="Lock", exact=True).click()
+    expect(page.locator("input[type=password]")).to_be_visible()
+    page.go_back()
+    expect(page.locator("input[type=password]")).to_be_visible()
+    assert "feed the" not in page.content()
+
+
+def test_a_picture_opens_by_itself(browser, site):
+    page = browser.new_page()
+    page.goto(site.as_uri() + "/search.html?q=giraffe")
+    unlock(page).locator("#results a").first.click()
+    page.locator(".file img[src]").dispatch_event("click")
+    page.wait_for_url("blob:**")
+    assert page.evaluate("document.images[0].decode().then(() => true)")
+    page.close()
+
+
+@pytest.mark.parametrize("change", ["page", "swap", "data"])
+def test_an_altered_file_gets_a_clear_message(browser, site, tmp_path, expect, change):
+    copy = shutil.copytree(site, tmp_path / "site")
+    for file in copy.glob("data/*") if change == "data" else [copy / "search.html"]:
+        flipped = re.sub(r'((?:sealed=|Sealed\()".{20})(.)', lambda m: m[1] + "AB"[m[2] == "A"], file.read_text())
+        file.write_text((copy / "index.html").read_text() if change == "swap" else flipped)
+    page = browser.new_page()
+    page.goto(copy.as_uri() + "/search.html?q=giraffe")
+    expect(unlock(page).get_by_text("altered or damaged")).to_be_visible(timeout=20_000)
+    page.close()
