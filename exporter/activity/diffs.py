@@ -8,7 +8,9 @@ from itertools import groupby, pairwise
 from msgspec import Struct
 
 _MOST_COMPARED = 250_000  # old lines times new lines
-_HEADER = re.compile(r"\*\*\* |@@|diff --git |index [0-9a-f]+\.\.|Index: |={20}")
+_HEADER = re.compile(
+    r"\[.+#[0-9A-Fa-f]{4}\]\Z|(?:PUT|CUT) [<>\d]|\*\*\* |@@|diff --git |index [0-9a-f]+\.\.|Index: |={20}"
+)
 _FILE_START = re.compile(
     r"^(?:\*\*\* (?:Add|Update|Delete) File: |diff --git (?:.*\n){1,5}?--- |--- .*\n\+\+\+ )", re.MULTILINE
 )
@@ -17,6 +19,7 @@ _FILE = re.compile(
     r"(?!/dev/null)([^\t\n]+)",
     re.MULTILINE,
 )
+_HASHED_FILE = re.compile(r"^\[(.+)#[0-9A-Fa-f]{4}\]$", re.MULTILINE)  # oh-my-pi
 _SEARCH = re.compile(r"^[<-]{5,9} SEARCH>?\r?$", re.MULTILINE)
 _DIVIDER = re.compile(r"={5,9}\r?")
 _REPLACE = re.compile(r"[>+]{5,9} REPLACE\r?")
@@ -45,9 +48,10 @@ def has_replacements(text: str) -> bool:
 
 def by_file(patch: str) -> list[tuple[str, str]]:
     """Each file's name with its part of the patch. The name is empty where the patch gives none."""
-    starts = [found.start() for found in _FILE_START.finditer(patch)][1:]
+    start, name = (_HASHED_FILE, _HASHED_FILE) if _HASHED_FILE.search(patch[:300]) else (_FILE_START, _FILE)
+    starts = [found.start() for found in start.finditer(patch)][1:]
     parts = [patch[start:end] for start, end in pairwise([0, *starts, len(patch)])]
-    return [(names[-1].strip() if (names := _FILE.findall(part)) else "", part) for part in parts]
+    return [(names[-1].strip() if (names := name.findall(part)) else "", part) for part in parts]
 
 
 def _lines(text: str) -> list[str]:

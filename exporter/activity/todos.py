@@ -28,6 +28,8 @@ class TodoList:
         given = action.rest
         if action.name in ("TaskCreate", "TaskUpdate"):
             tasks = self._with_one_changed(action) if action.took_effect else None
+        elif action.name == "todo" and "op" in given:  # oh-my-pi too tells the whole list only in the result
+            tasks = [task for task in map(_task, action.output.split("\n")) if task]
         elif action.name == "todo_list":
             tasks = _in_result(action.output) or _tasks(given.get("tasks"))
         else:

@@ -99,7 +99,10 @@ _NAMES: tuple[tuple[str, Kind, str], ...] = (
     ("Antigravity", "search", "find_by_name"),
     ("Antigravity", "web", "search_web read_url_content"),
     ("Antigravity", "agent", "invoke_subagent"),
-    ("pi", "question", "ask"),
+    ("oh-my-pi", "shell", "eval"),
+    ("oh-my-pi", "edit", "ast_edit"),
+    ("oh-my-pi", "search", "ast_grep"),
+    ("oh-my-pi", "question", "ask"),
     ("Grok Build", "shell", "run_terminal_command"),
     ("Grok Build", "read", "hashline_read"),
     ("Grok Build", "edit", "hashline_edit"),
@@ -173,6 +176,7 @@ REFUSALS = (
     "permission check failed for ",  # Antigravity
     "Encountered error in step execution: permission check failed for ",
     "Encountered error in step execution: user denied permission",
+    "Tool call denied by user",  # oh-my-pi
     "User rejected the execution",  # Grok Build
     "User cancelled the execution",
     "The user elected to avoid running ",

@@ -119,3 +119,19 @@ def test_one_refusal_of_two_calls_is_said_once():
 )
 def test_thinking_in_tags_is_told_from_talk_about_the_tags(text, expected):
     assert with_thinking(text) == (expected or [Text(text)])
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "words"),
+    [
+        ("ask_question", "A1: Teal\nA2: Large", "Teal\nLarge"),
+        ("ask", 'User answers:\ntint: Teal\nsize: "Large"', "Teal\nLarge"),
+        ("ask", "User provided custom input: Teal: dark", "Teal: dark"),
+        ("AskQuestion", 'User selected option 1: "Teal"', "Teal"),
+        ("question", 'Q1: Tint?\nUser selected: ["a"]\n\nQ2: Large?\nUser answered: yes', "Teal\nyes"),
+        ("ask_user_question", "answers: [{'question': 'Tint?', 'answer': \"Ana's\"}]\ncancelled: False", "Ana's"),
+    ],
+)
+def test_answers_in_each_agents_own_wording_are_the_persons_words(name, text, words):
+    asked = {"questions": [{"question": "Tint?", "choices": [{"id": "a", "label": "Teal"}]}]}
+    assert after(name, text, input=asked) == [("user", "answer", words)]

@@ -20,6 +20,7 @@ def test_oh_my_pi_has_its_title_blobs_sub_agents_and_own_command(tmp_path):
     found = read_fixture("pi", tmp_path)
     crumb, taster = found["crumb"], found["taster"]
     assert (crumb.title, crumb.details["resume"]) == ("Crumb", "omp --resume crumb")
+    assert crumb.usage == Usage(35, 5)
     kept, lost = blocks(crumb, Attachment)
     assert (found.assets[kept.path], lost) == (b"tight and even\n", Attachment(None, "application/pdf"))
     assert (taster.parent, blocks(crumb, ToolResult)[0].child) == (crumb.id, taster.id)

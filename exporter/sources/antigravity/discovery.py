@@ -33,6 +33,7 @@ def discover(roots: list[Path], scan: Scan) -> Iterator[Item]:
     for id, held in holdings.items():
         started = scan.recall("agents", held.files[-1], _agents, quiet=True) if held.files else None
         for child, cwd in (started or {}).items():
+            facts[id].setdefault("agents_cwd", cwd)
             if child in facts and child != id:
                 facts[child] |= {"parent": id, "cwd": cwd or facts[id]["cwd"]}
                 facts[id]["children"].append(child)

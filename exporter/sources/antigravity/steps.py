@@ -49,13 +49,16 @@ def conversation(snapshot: Snapshot, notes: Notes) -> Conversation:
         notes.at(*step.get("place", (notes.file, None)))
         with notes.guard():
             reader.read(step)
+    messages = reader.builder.said
+    while messages and messages[-1].kind == "output":  # a result that was logged ahead of its call
+        messages.pop()
     in_editor = any(f".gemini/{name}/" in snapshot.parts[-1].path for name in EDITOR_FOLDERS)
     return Conversation(
         SOURCE_KEY,
         facts["id"],
-        reader.builder.said,
-        title=stored.title or reader.title,
-        cwd=facts.get("cwd") or stored.cwd,
+        messages,
+        title=stored.title.strip("# ") or reader.title,
+        cwd=facts.get("cwd") or stored.cwd or facts.get("agents_cwd"),
         git_branch=stored.branch,
         usage=reader.builder.usage,
         parent=linked(SOURCE_KEY, facts.get("parent")),
@@ -112,7 +115,7 @@ class _StepReader:
             self._prompt(step, text)
         elif kind == "CHECKPOINT":
             if title := _TITLE.search(text):
-                self.title = self.title or title[1].strip()
+                self.title = self.title or title[1].strip("# ")
             if not text.startswith("{{ CHECKPOINT 0 }}"):  # every conversation gets that one, only for its title
                 builder.event("compaction", text)
         elif kind == "SYSTEM_MESSAGE":

@@ -40,7 +40,7 @@ _BY_LINE = (
     ("A1:", r"^A\d+: *(.*)"),  # Antigravity
     ("1. [question]", r"^\[answer\] *(.*)"),  # Factory Droid
     ("User answers:", r'^[^:\n]+: "?(.+?)"?$'),  # oh-my-pi
-    ("User provided custom input: ", r"(?s): (.*)"),
+    ("User provided custom input:", r"(?s):\s(.*)"),
     (("User selected option ", "User provided custom answer: ", 'User answered: "'), r'(?s): "(.*)"'),  # Continue
 )
 """How a result begins, and where the answers stand in it."""

@@ -37,10 +37,10 @@ class Goose(Source):
     def locations(self, home: Home) -> Iterable[Path]:
         windows = (home.variable("APPDATA") or home.path / "AppData/Roaming") / "Block/goose"
         return [
-            *(root / name for root in (*home.named("GOOSE_PATH_ROOT"), windows) for name in ("data", "config")),
             (home.variable("XDG_DATA_HOME") or home.path / ".local/share") / "goose",
             (home.variable("XDG_CONFIG_HOME") or home.path / ".config") / "goose",
             home.path / "Library/Application Support/Block/goose",
+            *(root / name for root in (*home.named("GOOSE_PATH_ROOT"), windows) for name in ("data", "config")),
         ]
 
     def discover(self, roots: list[Path], scan: Scan) -> Iterator[Item]:

@@ -64,6 +64,13 @@ class EntryReader(ABC):
                 builder.event("compaction", notes.text(message, "summary"))
             case "reset":
                 builder.event("notification", f"Session reset ({notes.text(data, 'reason') or 'no reason given'})")
+            case "model_usage":  # a request on the side, such as for the title
+                if (time or "~") >= self._copied_until:
+                    builder.charge(self._usage(message))
+            case "custom_message" if data.get("customType") == "skill-prompt":
+                skill = notes.mapping(data, "details")
+                builder.event("command", f"/skill:{dig_text(skill, 'name')} {dig_text(skill, 'args')}")
+                builder.event("context", self._content(message)[0])
             case "custom_message" | "role custom" | "role system" | "role developer" | "role hookMessage":
                 text, files = self._content(message)
                 builder.event("notification" if message.get("display") else "context", text, *files)
@@ -76,8 +83,7 @@ class EntryReader(ABC):
                 notes.unknown("entry", kind)
 
     def _reply(self, message: Json, *, inherited: bool, rewound: bool) -> None:
-        notes = self._notes
-        usage = read_usage(notes.mapping(message, "usage"), notes, "input", "output", "cacheRead", "cacheWrite")
+        notes, usage = self._notes, self._usage(message)
         blocks, model = self._spoken(self._blocks(message), notes.text(message, "model"), usage, rewound)
         self.builder.reply(blocks, model, None if inherited else usage)
         error = notes.text(message, "errorMessage")
@@ -85,6 +91,10 @@ class EntryReader(ABC):
             self.builder.event("interruption", error or "Interrupted")
         else:
             self.builder.event("error", error)
+
+    def _usage(self, message: Json) -> Usage:
+        counts = self._notes.mapping(message, "usage")
+        return read_usage(counts, self._notes, "input", "output", "cacheRead", "cacheWrite")
 
     def _result(self, message: Json) -> None:
         text, files = self._content(message)
