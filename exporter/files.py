@@ -4,7 +4,7 @@ import errno
 import os
 import time
 from collections.abc import Iterable
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 TEMPORARY = ".convexport-tmp"
 _EXTENDED = "\\\\?\\"
@@ -88,3 +88,14 @@ def shipped(name: str) -> Path:
     """A file or folder that lies at the top of the repository, and inside the package in a wheel."""
     package = Path(__file__).parent
     return package / name if (package / name).exists() else package.parent / name
+
+
+def inside(target: Path, path: str) -> Path:
+    """Where a manifest's path lies in `target`. It may be someone else's manifest, and the target may hold links."""
+    steps = path.replace("\\", "/").split("/")
+    if PureWindowsPath(path).anchor or {"", ".", ".."}.intersection(steps):
+        raise ValueError("not restored: the manifest gives a path that leads out of the target")
+    file = target.joinpath(*path.split("/"))
+    if not Path(os.path.realpath(file.parent)).is_relative_to(os.path.realpath(target)):
+        raise ValueError("not restored: a link leads out of the target")
+    return file

@@ -86,6 +86,11 @@ class Entry(Struct, kw_only=True, array_like=True, gc=False):
         return f"site/{'memories' if self.kind == 'memory' else 'conversations'}/{self.id}.html"
 
     @property
+    def has_safe_id(self) -> bool:
+        """For a command. No quoting makes an id such as `--help` safe to paste."""
+        return self.native_id[:1] not in "-" and self.native_id.isprintable()
+
+    @property
     def time(self) -> str:
         """By which it is listed."""
         return self.last_said or self.updated or self.started or ""

@@ -104,6 +104,12 @@ _COMMANDS: "dict[str, tuple[str, str, list[dict[str, Any]]]]" = {
         _option("--untag", "TAG", "take this tag away (repeatable)", action="append", dest="untags"),
         _option("--with", "COMMAND", "let a program such as llm write the note, from a brief", dest="program"),
     ]),
+    "resume": ("resume.run", "put back what an agent needs to continue a conversation, and print the command", [
+        _option("id", "ID", _ID),
+        _option("--in", "SOURCE", "continue it in claude-code, codex or dsh", dest="agent"),
+        _option("--home", "DIR", "write into DIR as a home, instead of yours"),
+        _switch("--yes", "replace a truncated file without asking; it is kept beside the whole one"),
+    ]),
     "serve": ("serve.run", "serve the site to this machine only", [
         _option("--port", "N", "default: 8000, or a free port if that is taken", type=_count),
     ]),

@@ -3,7 +3,7 @@
 import hashlib
 import os
 from collections import defaultdict
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -48,21 +48,10 @@ def restore(catalog: Catalog, names: list[str], target: Path) -> Restored:
     for path, copies in sorted(by_path.items()):
         for copy in sorted(copies, key=lambda copy: (-copy.size, copy.sha256)):
             try:
-                _put(copy, copies[copy], _inside(target, path), target, result)
+                _put(copy, copies[copy], files.inside(target, path), target, result)
             except (OSError, ValueError) as error:
                 result.failures.append(f"{path}: {getattr(error, 'strerror', None) or error}")
     return result
-
-
-def _inside(target: Path, path: str) -> Path:
-    """The manifest may be someone else's, and the target may hold links."""
-    steps = path.replace("\\", "/").split("/")
-    if PureWindowsPath(path).anchor or {"", ".", ".."}.intersection(steps):
-        raise ValueError("not restored: the manifest gives a path that leads out of the target")
-    file = target.joinpath(*path.split("/"))
-    if not Path(os.path.realpath(file.parent)).is_relative_to(os.path.realpath(target)):
-        raise ValueError("not restored: a link leads out of the target")
-    return file
 
 
 def _put(copy: Copy, raw: RawCopies, file: Path, target: Path, result: Restored) -> None:

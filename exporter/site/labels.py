@@ -43,14 +43,14 @@ class Labels(Struct):
         from exporter.sources.registry import all_sources
 
         sources = [source for key in sorted({d.source for d in documents}) if (source := all_sources().get(key))]
-        return cls({s.key: s.name for s in sources}, {s.key: s.resume for s in sources})
+        return cls({s.key: s.name for s in sources}, {s.key: s.resume for s in sources if s.keeps_files})
 
     def source(self, key: str) -> str:
         return self.names.get(key, key)
 
     def resume(self, entry: Entry) -> str:
-        """The command that continues a conversation. No quoting makes an id such as `--help` safe to paste."""
-        if not entry.resumable or entry.native_id[:1] in "-" or not entry.native_id.isprintable():
+        """The command that continues a conversation."""
+        if not entry.resumable or not entry.has_safe_id:
             return ""
         return self.commands.get(entry.source, "").replace("{id}", shlex.quote(entry.native_id))
 

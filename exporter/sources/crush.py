@@ -32,6 +32,7 @@ class Crush(Source):
     key = "crush"
     name = "Crush"
     resume = "crush --session {id}"
+    keeps_files = False
     note = "Crush keeps its history in each project. Name those that are not found under [folders] in site.toml."
     own_memories = ("CRUSH.md", "CRUSH.local.md")
     shared_memories = ("AGENTS.md",)

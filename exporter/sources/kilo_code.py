@@ -25,6 +25,7 @@ class KiloCode(Source):
     key = "kilo-code"
     name = "Kilo Code"
     resume = "kilo --session {id}"
+    keeps_files = False
     own_memories = (".kilocode/rules/**/*.md", ".kilo/rules/**/*.md", ".kilocoderules")
     shared_memories = ("AGENTS.md",)
 

@@ -7,9 +7,10 @@ import zstandard
 
 from exporter.model import Image, Message, Text, Thinking, ToolCall, ToolResult
 from exporter.targets.dsh.check import InvalidLogError, check
-from exporter.targets.dsh.format0 import Session, rows
+from exporter.targets.dsh.format0 import rows
 from exporter.targets.dsh.root import Root, project_key
-from exporter.targets.dsh.steps import INTERRUPTED, Losses, steps
+from exporter.targets.sessions.session import Session
+from exporter.targets.sessions.steps import INTERRUPTED, Losses, steps
 from tests.sources.homes import fixture_home
 from tests.support import FIXTURES, run, tree, write_lines
 

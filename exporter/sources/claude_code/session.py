@@ -7,6 +7,7 @@ from exporter.sources.claude_code import names
 from exporter.sources.claude_code.chain import Chain
 from exporter.sources.claude_code.progress import ProgressAgents
 from exporter.sources.common.base import Part, Snapshot
+from exporter.sources.common.imported import origin_of
 from exporter.sources.common.jsonl import records, side_file
 from exporter.sources.common.notes import Json, Notes
 from exporter.sources.common.times import timestamp
@@ -95,7 +96,9 @@ class _SessionReader:
     def _add(self, record: Json) -> None:
         notes = self._notes
         kind, uuid = notes.text(record, "type"), notes.text(record, "uuid")
-        if kind == "queue-operation":
+        if origin := origin_of(record):
+            self.main.conversation.forked_from = origin
+        elif kind == "queue-operation":
             self.main.queue_operation(record)
         elif kind in _TITLE_FIELDS:
             self._titles[kind] = notes.text(record, _TITLE_FIELDS[kind])

@@ -8,6 +8,7 @@ from msgspec import Struct
 from exporter.sources.codex.rollout import Line, ids_in_name, lines
 from exporter.sources.common.base import Part
 from exporter.sources.common.dig import dig
+from exporter.sources.common.imported import origin_of
 from exporter.sources.common.notes import Json, Notes
 from exporter.sources.common.times import epoch, timestamp
 
@@ -37,6 +38,8 @@ class Header(Struct):
     is_agent: bool = False
     parent: str = ""
     forked_from: str = ""
+    imported_from: str | None = None
+    """The id in the archive of the conversation that `convexport resume` wrote it from."""
     base: Cut | None = None
     own_from: int | None = None
     """The ordinal of a sub-agent's first own line."""
@@ -58,6 +61,7 @@ def read_header(part: Part, notes: Notes) -> Header:
 
 def _fill(header: Header, meta: Json, notes: Notes) -> None:
     header.thread = notes.text(meta, "id") or header.thread
+    header.imported_from = origin_of(meta)
     header.started = timestamp(meta.get("timestamp"))
     header.cwd = notes.text(meta, "cwd") or None
     git = notes.mapping(meta, "git")

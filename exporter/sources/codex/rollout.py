@@ -6,6 +6,7 @@ from collections.abc import Generator, Iterator
 from msgspec import Struct
 
 from exporter.sources.common.base import Part
+from exporter.sources.common.imported import IMPORTED_FROM, origin_of
 from exporter.sources.common.jsonl import json_object, records_with_offsets
 from exporter.sources.common.notes import Json, Notes
 from exporter.sources.common.times import record_time
@@ -38,7 +39,10 @@ def lines(part: Part, notes: Notes) -> Generator[Line, None, None]:
         return
     for offset, record in records_with_offsets(part, notes, _without_history):
         kind = notes.text(record, "type")
-        if "payload" in record:
+        if origin := origin_of(record):
+            if kind == "session_meta":
+                yield Line(kind, notes.mapping(record, "payload") | {IMPORTED_FROM: origin}, offset=offset)
+        elif "payload" in record:
             time, ordinal = record_time(record, notes), record.get("ordinal")
             yield Line(kind, notes.mapping(record, "payload"), time, offset, ordinal if type(ordinal) is int else None)
         elif kind.endswith(_BARE_ITEMS) or "role" in record:

@@ -55,6 +55,8 @@ def parse(snapshot: Snapshot, notes: Notes) -> Iterator[Conversation]:
         conversation.parent = conversation_id(SOURCE_KEY, parent)
     elif header.forked_from:
         conversation.forked_from = conversation_id(SOURCE_KEY, header.forked_from)
+    elif header.imported_from:
+        conversation.forked_from = header.imported_from
     yield conversation
 
 

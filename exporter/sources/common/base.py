@@ -87,6 +87,8 @@ class Source(ABC):
     """Raise it when `parse` gives another result: old conversations are then read again. Keep message keys."""
     resume: str = ""
     """The command that continues a conversation, with `{id}` for its native id."""
+    keeps_files: bool = True
+    """False where it keeps sessions in a database: a raw copy can't be put back there, so no page shows `resume`."""
     note: str = ""
     """What `convexport sources` should tell every user of this agent."""
 

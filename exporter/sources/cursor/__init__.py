@@ -16,6 +16,7 @@ class Cursor(Source):
     name = "Cursor"
     version = 2
     resume = "cursor-agent --resume {id}"
+    keeps_files = False
     note = (
         "A conversation of which only the transcript is left has no thinking and no tool results. "
         "Only chats of the CLI can be resumed by command."

@@ -16,6 +16,7 @@ class Hermes(Source):
     name = "Hermes Agent"
     version = 2
     resume = "hermes --resume {id}"
+    keeps_files = False
     own_memories = (".hermes.md", "HERMES.md")
     shared_memories = ("AGENTS.md",)
     discover = staticmethod(discovery.discover)

@@ -15,6 +15,7 @@ class OpenCode(Source):
     name = "OpenCode"
     version = 2
     resume = "opencode --session {id}"
+    keeps_files = False
     shared_memories = ("AGENTS.md", "CONTEXT.md")
     discover = staticmethod(discovery.discover)
     snapshot = staticmethod(discovery.snapshot)

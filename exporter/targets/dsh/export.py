@@ -18,10 +18,11 @@ from exporter.sources.common.times import epoch
 from exporter.sources.dsh.layout import EXPORTED, SOURCE_KEY
 from exporter.targets import instructions
 from exporter.targets.dsh.check import InvalidLogError, check
-from exporter.targets.dsh.format0 import Session, rows
+from exporter.targets.dsh.format0 import rows
 from exporter.targets.dsh.root import Root
-from exporter.targets.dsh.steps import Losses, Step, steps
 from exporter.targets.gate import Gate
+from exporter.targets.sessions.session import Session
+from exporter.targets.sessions.steps import Losses, Step, steps
 
 Status = Literal["written", "unchanged", "grown", "native", "empty", "failed"]
 

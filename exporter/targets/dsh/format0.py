@@ -6,27 +6,15 @@ The converter refuses a whole session for one key, event or source kind that it 
 import hashlib
 from typing import Any
 
-from msgspec import Struct, json
+from msgspec import json
 
 from exporter.model import Block, Text, Thinking, ToolCall, Usage
 from exporter.sources.common.times import epoch
 from exporter.sources.dsh.layout import EXPORTED
-from exporter.targets.dsh.steps import Step, calls
+from exporter.targets.sessions.session import Session
+from exporter.targets.sessions.steps import Step, calls
 
 Row = dict[str, Any]
-
-
-class Session(Struct):
-    id: str
-    title: str
-    cwd: str
-    source: str
-    created: float
-    steps: list[Step]
-    model: str = ""
-    """For the replies that name none."""
-    parent: str | None = None
-    depth: int = 0
 
 
 def rows(session: Session) -> list[Row]:

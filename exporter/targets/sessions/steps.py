@@ -1,4 +1,4 @@
-"""Recasts a conversation as what DSH can hold: prompts, context, and replies whose every call has one result."""
+"""Recasts a conversation as what a model's API takes: prompts, context, and replies whose every call has one result."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -24,7 +24,7 @@ class Step(Struct):
 
 
 class Losses(Struct):
-    """What DSH can't hold as it was."""
+    """What can't be held as it was."""
 
     rewound_messages: int = 0
     images: int = 0

@@ -1,0 +1,47 @@
+"""`convexport resume`."""
+
+import argparse
+import os
+import sys
+from pathlib import Path
+
+from exporter.build import homes_named
+from exporter.cli.common import open_as
+from exporter.cli.output import count, safe, say, warn
+from exporter.targets.gate import Gate
+from exporter.targets.sessions.resuming import resume
+
+_CUTS = {
+    "talk": "It is too long for a model's context, so it is cut to its talk: tool calls stand as one line each.",
+    "end": "It is too long for a model's context, so it is cut to a brief and the end of its talk.",
+}
+
+
+def run(args: argparse.Namespace) -> int:
+    def may_replace(file: Path) -> bool:
+        if args.yes or not sys.stdin.isatty():
+            return bool(args.yes)
+        print(
+            safe(f"{file} is cut short. Replace it with the archived copy, and keep it beside? [y/N] "),
+            end="",
+            file=sys.stderr,
+        )
+        return sys.stdin.readline().strip().lower() in ("y", "yes")
+
+    (home,) = homes_named([args.home] if args.home else [])
+    result = resume(open_as(Gate, args), args.id, args.agent, home, may_replace)
+    if result.files.written:
+        warn(f"Put back {count(len(result.files.written), 'file')}, such as {result.files.written[0]}")
+    for file, kept in result.files.replaced.items():
+        warn(f"Replaced {file}. The truncated file is kept as {kept.name}")
+    for file in result.files.cut_short:
+        warn(f"{file} is truncated, and was left. --yes replaces it with the archived copy, and keeps it beside.")
+    if written := result.written:
+        done = "Wrote a session from the Markdown" if written.is_new else "It was imported before"
+        warn(f"{done}, marked as imported: {written.path}")
+        if written.is_new and result.cut in _CUTS:
+            warn(_CUTS[result.cut])
+    if result.folder and not os.path.isdir(result.folder):
+        warn(f"The folder {result.folder} does not exist here. Create it, or clone the project there, first.")
+    say(result.command)
+    return 0

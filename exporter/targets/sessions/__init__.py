@@ -1,0 +1,1 @@
+"""Conversations written as sessions that an agent can continue."""
