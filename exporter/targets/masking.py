@@ -5,7 +5,7 @@ import json
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from pathlib import Path
 from urllib.parse import quote
@@ -52,7 +52,7 @@ class Mask:
     def __init__(self, entries: Iterable[Entry], hosts: Iterable[str] = ()) -> None:
         """The homes and logins are this machine's, and those in the entries' working directories."""
         self.homes, self.logins = _homes_and_logins(entries)
-        self.hosts = {host for host in hosts if host.lower() not in NOBODYS}
+        self.hosts = {host for host in hosts if len(host) > 1 and host.lower() not in NOBODYS}
         self.counts: Counter[str] = Counter()
         """How often it has masked a home, a login and a host."""
         self.other_homes: set[str] = set()
@@ -62,42 +62,56 @@ class Mask:
         self._home = re.compile(rf"{_PATH_START}(?:{'|'.join([_HOMES + names, *unusual])}){_PATH_END}")
         self._other_home = re.compile(rf"{_PATH_START}{_HOMES}(?!Shared/)[\w.-]+(?=[/\\])")
         self._slug = re.compile(rf"(?:(?<=-home-)|(?<=-Users-)){names}{_END}")
-        personal = {login for login in self.logins if login.lower() not in NOBODYS}
-        self._names = [
-            _Names(self.hosts, _HOST_PLACES, "host", "host"),
-            _Names(personal, _LOGIN_PLACES, "login", "user"),
+        personal = {login for login in self.logins if len(login) > 1 and login.lower() not in NOBODYS}
+        last_folders = [re.split(r"[/\\]", home)[-1] for home in self.homes]
+        self._steps: list[tuple[re.Pattern[str], Callable[[str], str]]] = [
+            (_hint([*self.logins, *last_folders]), self._without_homes),
+            (_hint(self.hosts), _Names(self.hosts, _HOST_PLACES, "host", "host", self.counts).masked),
+            (_hint(personal), _Names(personal, _LOGIN_PLACES, "login", "user", self.counts).masked),
+            (re.compile(r"(?:home|users)[/\\]"), self._noting_other_homes),
         ]
 
     def __call__(self, text: str, field: str = "") -> str:
-        text, homes = self._home.subn("~", text)
-        text, slugs = self._slug.subn("user", text)
-        self.counts["home"] += homes + slugs
-        for names in self._names:
-            text = names.masked(text, self.counts)
-        if "home" in text or "Users" in text:
-            self.other_homes.update(self._other_home.findall(text))
+        for hint, change in self._steps:
+            # The patterns are slow, and few lines need them.
+            if hint.search(text.lower()):
+                text = "\n".join(change(line) if hint.search(line.lower()) else line for line in text.split("\n"))
         return text
+
+    def _without_homes(self, line: str) -> str:
+        line, homes = self._home.subn("~", line)
+        line, slugs = self._slug.subn("user", line)
+        self.counts["home"] += homes + slugs
+        return line
+
+    def _noting_other_homes(self, line: str) -> str:
+        self.other_homes.update(self._other_home.findall(line))
+        return line
 
 
 class _Names:
-    def __init__(self, names: set[str], places: Iterable[str], kind: str, stand_in: str) -> None:
-        self._kind, self._stand_in = kind, stand_in
+    def __init__(self, names: set[str], places: Iterable[str], kind: str, stand_in: str, counts: Counter[str]) -> None:
+        self._kind, self._stand_in, self._counts = kind, stand_in, counts
         plain = {name for name in names if len(name) < 3 or name.lower() in WORDS or name.isdigit()}
         self._anywhere = re.compile(_START + _spellings(names - plain) + _END)
         self._word = re.compile(_START + _spellings(plain) + _END)
         self._place = re.compile("|".join(place.replace("{}", _spellings(plain)) for place in places))
-        self._any = re.compile(_spellings(names))
 
-    def masked(self, text: str, counts: Counter[str]) -> str:
-        def replace(pattern: re.Pattern[str], text: str) -> str:
-            text, number = pattern.subn(self._stand_in, text)
-            counts[self._kind] += number
-            return text
+    def masked(self, line: str) -> str:
+        if self._word.search(line):
+            line = self._place.sub(lambda found: self._replace(self._word, found[0]), line)
+        return self._replace(self._anywhere, line)
 
-        if not self._any.search(text):
-            return text
-        text = self._place.sub(lambda found: replace(self._word, found[0]), text)
-        return replace(self._anywhere, text)
+    def _replace(self, pattern: re.Pattern[str], text: str) -> str:
+        text, number = pattern.subn(self._stand_in, text)
+        self._counts[self._kind] += number
+        return text
+
+
+def _hint(names: Collection[str]) -> re.Pattern[str]:
+    """In lower case, what every spelling of each name starts with."""
+    starts = (re.split("[^a-z0-9]", name.lower())[0][:6] for name in names)
+    return re.compile("|".join(starts) if names else "(?!)")
 
 
 def _homes_and_logins(entries: Iterable[Entry]) -> tuple[set[str], set[str]]:
