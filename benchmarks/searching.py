@@ -15,6 +15,7 @@ QUESTIONS = (
     "why is the cache quokkafied after a restart of workers",
     "where did we fix the socket timeout during header parsing",
     "how do we handle an error when the file changes",
+    "python thread lock buffer stream encoding error module import path",
     "why did the decimal precison overflow in the division module",
 )
 ROUNDS = 15

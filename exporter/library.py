@@ -94,8 +94,9 @@ class Archive:
         """Best first. `within` is a conversation's id, and gives each of its matching places."""
         from exporter.search import search
 
-        id = within and Catalog(self._archive).find(within).id
-        found = search(self.path, query, Filters(role=role, **filters), match=match, within=id or None, limit=limit)
+        id = Catalog(self._archive).find(within).id if within else None
+        chosen, told = Filters(role=role, **filters), list[str]()
+        found = search(self.path, query, chosen, match=match, within=id, limit=limit, say=told.append)
         hits = Hits(
             Hit(
                 **{name: hit.document[name] for name in ("id", "kind", "title", "source", "project")},
@@ -106,7 +107,7 @@ class Archive:
             )
             for hit in found
         )
-        hits.notes = tuple(found.notes)
+        hits.notes = (*told, *found.notes)
         return hits
 
 

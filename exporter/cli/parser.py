@@ -172,6 +172,8 @@ class _Parser(argparse.ArgumentParser):
         if choice := re.search(r"invalid choice: '(.*)' \(choose from (.*)\)", message):
             what = "command" if "COMMAND" in message else "value"
             message = unknown(what, choice[1], choice[2].replace("'", "").split(", "))
+        elif re.match(r"unrecognized arguments: -\w\w", message):
+            message += ". Put -- before a query that starts with a dash."
         sys.stderr.write(f"{self.prog}: {message}\nTry `{self.prog} --help`.\n")
         raise SystemExit(2)
 

@@ -7,7 +7,7 @@ from math import log
 from typing import NamedTuple
 
 from exporter.search.passages import FIELDS, TITLE
-from exporter.search.positions import Part, by_span, followed, occurrences
+from exporter.search.positions import Part, counted, followed, occurrences
 from exporter.search.query import Clause
 from exporter.search.question import Question, Word, forms_of
 from exporter.search.segment import SegmentReader
@@ -26,10 +26,12 @@ WEIGHTS = {
 }
 _SATURATION, _BY_LENGTH = 3, 0.9  # BM25's k1 and b
 _PAIR, _PAIR_DISTANCE = 0.6, 2
-_ALWAYS_SOUGHT, _SOUGHT_UP_TO = 3, 5000
-"""Beyond the talk, words are sought rarest first: this many, and more until they were said this often in all."""
+FEW_WORDS = 3
+_SOUGHT_UP_TO = 5000
+"""Of more than a few words, the rarest are sought beyond the talk, until they were said this often in all."""
 
 Positions = dict[Part, list[int]]
+Counts = dict[Part, dict[int, int]]
 
 
 class Sought(NamedTuple):
@@ -56,47 +58,62 @@ class Scorer:
     """`lengths` has the size of each field, for every document of the archive."""
 
     def __init__(self, lengths: dict[str, list[int]], fields: Collection[int]) -> None:
-        self._lengths, self._fields = lengths, fields
+        self._lengths, self._fields = lengths, set(fields)
         self._means = [sum(sizes) / max(sum(map(bool, sizes)), 1) for sizes in zip(*lengths.values(), strict=True)]
-        self._weights = [WEIGHTS[field] for field in FIELDS]
+        self._weights: dict[Part, list[float]] = {}
 
-    def term(self, positions: Positions) -> tuple[float, dict[str, float]]:
+    def term(self, counts: Counts) -> tuple[float, dict[str, float]]:
         """Its rarity, and from 0 to 1 how much each document is about it. Logs would make every word look common."""
         frequencies: defaultdict[str, float] = defaultdict(float)
-        spoken = set()
-        for part, found in positions.items():
-            for (_, field, id, _, _), count in by_span(part, found):
-                if field in self._fields:
-                    length = 1 if field == TITLE else self._lengths[id][field] / self._means[field]
-                    frequencies[id] += count * self._weights[field] / (1 - _BY_LENGTH + _BY_LENGTH * length)
-                    if part.talk:
-                        spoken.add(id)
-        having = len(spoken) or len(frequencies) or 1
+        spoken = 0
+        for part in sorted(filter(counts.__getitem__, counts), key=lambda part: not part.talk):
+            documents, weights = part.spans.documents, self._weights_in(part)
+            for index, count in counts[part].items():
+                if weights[index]:
+                    frequencies[documents[index]] += count * weights[index]
+            if part.talk:
+                spoken = len(frequencies)
+        having = spoken or len(frequencies) or 1
         rarity = log(1 + (len(self._lengths) - having + 0.5) / (having + 0.5))
         return rarity, {id: frequency / (frequency + _SATURATION) for id, frequency in frequencies.items()}
+
+    def _weights_in(self, part: Part) -> list[float]:
+        """For each span."""
+        if part not in self._weights:
+            self._weights[part] = list(map(self._weight, part.spans.documents, part.spans.fields))
+        return self._weights[part]
+
+    def _weight(self, id: str, field: int) -> float:
+        if not id or field not in self._fields:
+            return 0
+        length = 1 if field == TITLE else self._lengths[id][field] / self._means[field]
+        return WEIGHTS[FIELDS[field]] / (1 - _BY_LENGTH + _BY_LENGTH * length)
 
 
 def rank(question: Question, segments: Sequence[SegmentReader], titles: Part, scorer: Scorer, whole: bool) -> Ranking:
     """With `whole`, every word is sought beyond the talk."""
     parts: list[Part] = [*segments, titles]
     said = [_positions([part for part in parts if part.talk], word.forms) for word in question.words]
-    counts = [sum(count for part in one for _, count in by_span(part, one[part])) for one in said]
+    said_counts = list(map(_counts, said))
+    counts = [sum(sum(own.values()) for own in one.values()) for one in said_counts]
     order = sorted(range(len(said)), key=counts.__getitem__)
     scores: defaultdict[str, float] = defaultdict(float)
     sought: dict[int, Sought] = {}
     corrections, spent = {}, 0
-    for turn, index in enumerate(order):
+    for index in order:
         word, spent = question.words[index], spent + counts[index]
-        everywhere = whole or word.required or turn < _ALWAYS_SOUGHT or spent <= _SOUGHT_UP_TO
-        positions = said[index] | _positions([part for part in parts if everywhere and not part.talk], word.forms)
-        if not counts[index] and (meant := _meant(word, positions, segments)):
+        everywhere = whole or word.required or len(order) <= FEW_WORDS or spent <= _SOUGHT_UP_TO
+        beyond = _positions([part for part in parts if everywhere and not part.talk], word.forms)
+        positions, found_counts = said[index] | beyond, said_counts[index] | _counts(beyond)
+        if not any(found_counts.values()) and (meant := _meant(word, segments)):
             corrections[question.text[word.start : word.end]] = meant
             word = word._replace(whole=Clause((meant,), False), forms=forms_of(meant, question.endings))
             positions = _positions(parts, word.forms)
-        forms = scorer.term(positions)
+            found_counts = _counts(positions)
+        forms = scorer.term(found_counts)
         exact = _positions([part for part in positions if positions[part]], word.whole)
         _add(scores, 0.5, *forms)
-        _add(scores, 0.5, *(forms if _total(exact) == _total(positions) else scorer.term(exact)))
+        _add(scores, 0.5, *(forms if _total(exact) == _total(positions) else scorer.term(_counts(exact))))
         sought[index] = Sought(word, positions, forms[0], forms[1].keys(), everywhere)
 
     found = [sought[index] for index in range(len(order))]
@@ -104,7 +121,7 @@ def rank(question: Question, segments: Sequence[SegmentReader], titles: Part, sc
         first, second = (found[index] for index in sorted(pair, key=counts.__getitem__))
         both = [part for part in first.positions if second.positions.get(part)]
         near = {p: followed(first.positions[p], second.positions[p], -_PAIR_DISTANCE, _PAIR_DISTANCE) for p in both}
-        _add(scores, _PAIR, *scorer.term(near))
+        _add(scores, _PAIR, *scorer.term(_counts(near)))
 
     total, required = sum(one.rarity for one in found), [one.documents for one in found if one.word.required]
     shares = _shares([id for id in scores if all(id in documents for documents in required)], found)
@@ -129,14 +146,18 @@ def _shares(ids: list[str], found: list[Sought]) -> dict[str, float]:
     return shares
 
 
-def _meant(word: Word, positions: Positions, segments: Sequence[SegmentReader]) -> str | None:
-    if word.required or len(word.whole.terms) > 1 or any(any(by_span(part, positions[part])) for part in positions):
+def _meant(word: Word, segments: Sequence[SegmentReader]) -> str | None:
+    if word.required or len(word.whole.terms) > 1:
         return None
     return correction(word.whole.terms[0], segments)
 
 
 def _positions(parts: Sequence[Part], clause: Clause) -> Positions:
     return {part: occurrences(part, clause) for part in parts}
+
+
+def _counts(positions: Positions) -> Counts:
+    return {part: counted(part, own) for part, own in positions.items()}
 
 
 def _total(positions: Positions) -> int:

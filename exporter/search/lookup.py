@@ -63,7 +63,7 @@ def drop_outdated(root: Path, hashes: dict[str, str], purged: bool) -> None:
 
     `purged` says that text may have been hidden or removed. Otherwise earlier vectors stay, to be used again.
     """
-    for path in (root / VECTORS).glob("*.npy"):
+    for path in vector_files(root):
         id, _, rest = path.name.partition("-")
         if id not in hashes or (purged and not rest.startswith(hashes[id])):
             path.unlink(missing_ok=True)
@@ -72,6 +72,12 @@ def drop_outdated(root: Path, hashes: dict[str, str], purged: bool) -> None:
     stamps = _archive_stamp(root), index_stamp(root, SITE_INDEX)
     if purged or _read(root, (stamps, index_stamp(root, CACHE_INDEX))) is None:
         (root / _LOOKUP).unlink(missing_ok=True)
+
+
+def vector_files(root: Path) -> list[Path]:
+    if (root / VECTORS).is_symlink():  # they get deleted, and the archive may be a clone of someone else's
+        (root / VECTORS).unlink()
+    return list((root / VECTORS).glob("*.npy"))
 
 
 def drop_cached_index(root: Path) -> None:

@@ -19,7 +19,7 @@ _SUB_AGENT = 0.6  # it repeats the words of the conversation that the person had
 _MOST_CHECKED = 30  # chunks, for a paste with dashes
 _GOOD_SHARE, _GOOD_SCORE = 0.6, 0.25
 _LEAST_SHARE, _LEAST_OF_BEST = 0.3, 0.3
-_FEW_WORDS, _CLOSEST = 3, 3
+_CLOSEST = 3
 _COUNTS = 0.1  # of the rarest word's rarity
 
 
@@ -87,7 +87,7 @@ class ByWords:
 
     def has_all_of_few(self, id: str) -> bool:
         """Whoever types a few words wants every document that has them."""
-        return len(self.question.words) <= _FEW_WORDS and self.share(id) == 1
+        return len(self.question.words) <= best.FEW_WORDS and self.share(id) == 1
 
     def is_good(self, scores: dict[str, float]) -> bool:
         return any(map(self.has_all_of_few, scores)) or self.fits_well(max(scores, key=scores.__getitem__, default=""))

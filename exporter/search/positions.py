@@ -6,7 +6,7 @@ from typing import Protocol
 
 from exporter.search.passages import TITLE
 from exporter.search.query import ANY, Clause
-from exporter.search.segment import Span
+from exporter.search.segment import Span, Spans
 from exporter.search.words import composed, rough, terms, words
 
 _TITLE_ROOM = 10_000  # positions
@@ -18,10 +18,7 @@ class Part(Protocol):
     talk: bool
 
     @property
-    def spans(self) -> list[Span]: ...
-
-    @property
-    def ends(self) -> Sequence[int]: ...
+    def spans(self) -> Spans: ...
 
     def positions(self, term: str, prefix: bool) -> list[int]: ...
 
@@ -32,8 +29,9 @@ class Titles:
     talk = True
 
     def __init__(self, ids: list[str], titles: list[str]) -> None:
-        self.ends = range(_TITLE_ROOM, (len(ids) + 1) * _TITLE_ROOM, _TITLE_ROOM)
-        self.spans = [Span(end - _TITLE_ROOM, TITLE, id, 0, "") for end, id in zip(self.ends, ids, strict=True)]
+        count = len(ids)
+        ends = [(number + 1) * _TITLE_ROOM for number in range(count)]
+        self.spans = Spans(ends, [TITLE] * count, ids, [0] * count, [""] * count)
         self._titles = titles
         self._rough = [rough(title.removesuffix("…")) for title in titles]  # without it, most are ASCII
         self._terms: dict[int, list[set[str]]] = {}
@@ -73,17 +71,23 @@ def followed(starts: list[int], positions: list[int], least: int, most: int) -> 
     return [s for s in starts if (index := bisect_left(positions, s + least)) < count and positions[index] <= s + most]
 
 
-def by_span(part: Part, positions: list[int]) -> Iterator[tuple[Span, int]]:
-    """Each current span that holds some of the positions, with their count."""
+def counted(part: Part, positions: list[int]) -> dict[int, int]:
+    """How many of the positions each current span holds, by its index."""
     if not positions:
-        return
-    spans, ends, index, number, count = part.spans, part.ends, 0, 0, len(positions)
-    while index < count:
-        number = bisect_right(ends, positions[index], number)
-        after = bisect_left(positions, ends[number], index)
-        if spans[number].document:
-            yield spans[number], after - index
-        index = after
+        return {}
+    ends, documents = part.spans.ends, part.spans.documents
+    counts, done, index, total = {}, 0, 0, len(positions)
+    while done < total:
+        index = bisect_right(ends, positions[done], index)
+        after = bisect_left(positions, ends[index], done)
+        if documents[index]:
+            counts[index] = after - done
+        done = after
+    return counts
+
+
+def by_span(part: Part, positions: list[int]) -> Iterator[tuple[Span, int]]:
+    return ((part.spans.at(index), count) for index, count in counted(part, positions).items())
 
 
 def first_in(span: Span, positions: list[int]) -> int:
@@ -92,4 +96,4 @@ def first_in(span: Span, positions: list[int]) -> int:
 
 
 def documents_with(parts: Sequence[Part], clauses: Iterable[Clause]) -> set[str]:
-    return {span.document for one in clauses for part in parts for span, _ in by_span(part, occurrences(part, one))}
+    return {p.spans.documents[index] for one in clauses for p in parts for index in counted(p, occurrences(p, one))}

@@ -24,10 +24,25 @@ class Span(NamedTuple):
     """The words of one field in one chunk."""
 
     start: int
+    end: int
     field: int
     document: str
     number: int
     chunk: str
+
+
+class Spans(NamedTuple):
+    """In columns, since a question goes through thousands. A chunk that is no longer current has the document ""."""
+
+    ends: list[int]
+    fields: list[int]
+    documents: list[str]
+    numbers: list[int]
+    chunks: list[str]
+
+    def at(self, index: int) -> Span:
+        start, end = self.ends[index - 1] if index else 0, self.ends[index]
+        return Span(start, end, self.fields[index], self.documents[index], self.numbers[index], self.chunks[index])
 
 
 class SegmentReader:
@@ -38,23 +53,18 @@ class SegmentReader:
         self._shards: dict[int, tuple[list[str], list[int], array[int]]] = {}
 
     @cached_property
-    def spans(self) -> list[Span]:
-        """The document of a chunk that is no longer current is an empty string."""
-        spans, start = [], 0
-        for name, document, number, lengths in self._table:
+    def spans(self) -> Spans:
+        spans, end = Spans([], [], [], [], []), 0
+        for name, document, number, lengths in json.loads(self._read("spans.js")):
             for field, length in enumerate(lengths):
                 if length:
-                    spans.append(Span(start, field, "" if name in self._dead else document, number, name))
-                    start += length
+                    end += length
+                    spans.ends.append(end)
+                    spans.fields.append(field)
+                    spans.documents.append("" if name in self._dead else document)
+                    spans.numbers.append(number)
+                    spans.chunks.append(name)
         return spans
-
-    @cached_property
-    def ends(self) -> list[int]:
-        return list(accumulate(length for *_, lengths in self._table for length in lengths if length))
-
-    @cached_property
-    def _table(self) -> list[tuple[str, str, int, list[int]]]:
-        return list(json.loads(self._read("spans.js")))
 
     def words_starting(self, letter: str) -> list[str]:
         """Those of letters only. A segment of talk lists them, to correct spelling by."""

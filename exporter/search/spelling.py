@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from exporter.search.positions import by_span
+from exporter.search.positions import counted
 from exporter.search.segment import SegmentReader
 
 _ONE_SLIP, _TWO_SLIPS = 5, 9  # the letters that a word needs to be allowed them
@@ -16,7 +16,7 @@ def correction(word: str, segments: Sequence[SegmentReader]) -> str | None:
     known = sorted({one for segment in talk for one in segment.words_starting(word[0])})
     for slips in (1, 2) if len(word) >= _TWO_SLIPS else (1,):
         counts = {
-            one: sum(count for segment in talk for _, count in by_span(segment, segment.positions(one, False)))
+            one: sum(sum(counted(segment, segment.positions(one, False)).values()) for segment in talk)
             for one in known
             if _is_within(word, one, slips)
         }

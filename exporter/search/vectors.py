@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from exporter import files, parallel
 from exporter.search import contents
 from exporter.search.embedding import Model
-from exporter.search.lookup import VECTORS
+from exporter.search.lookup import VECTORS, vector_files
 from exporter.search.passages import ASSISTANT, MEMORY, NOTE, PLAN, TITLE, Passage
 from exporter.search.reader import IndexReader
 from exporter.search.segment import GAP
@@ -40,7 +40,7 @@ def current_vectors(index: IndexReader, model: Model, progress: parallel.Progres
     folder, lookup = index.root / VECTORS, index.lookup
     made_by = _hash(f"{_SCHEMA} {contents.SCHEMA} {model.identity}").hex()
     paths = [folder / f"{id}-{hash}-{made_by}.npy" for id, hash in zip(lookup.ids, lookup.hashes, strict=True)]
-    earlier = {path.name.partition("-")[0]: path for path in folder.glob("*.npy")}
+    earlier = {path.name.partition("-")[0]: path for path in vector_files(index.root)}
     found = {number: rows for number, path in enumerate(paths) if (rows := _read(path)) is not None}
     missing = [number for number in range(len(paths)) if number not in found]
     chunks = _talk_chunks(index) if missing else {}
@@ -54,7 +54,7 @@ def current_vectors(index: IndexReader, model: Model, progress: parallel.Progres
             files.write(paths[number], data.getvalue())
         progress("Embedding", done, len(missing))
     with suppress(OSError):
-        for path in set(folder.glob("*.npy")).difference(paths):
+        for path in set(vector_files(index.root)).difference(paths):
             path.unlink()
     return [found[number] for number in range(len(paths))]
 
@@ -63,7 +63,7 @@ def _talk_chunks(index: IndexReader) -> dict[str, list[str]]:
     numbered: defaultdict[str, dict[int, str]] = defaultdict(dict)
     for segment in index.segments:
         if segment.talk:
-            for span in segment.spans:
+            for span in map(segment.spans.at, range(len(segment.spans.ends))):
                 numbered[span.document][span.number] = span.chunk
     return {id: [chunks[number] for number in sorted(chunks)] for id, chunks in numbered.items()}
 

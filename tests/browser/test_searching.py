@@ -81,7 +81,7 @@ def test_serve_searches_by_meaning(visit, asked, model):
     with serving(make_server(asked.archive, 0)) as address:
         page = visit(address, "search.html")
         assert_same_hits(page, asked.root, "billing amounts inaccurate, pennies missing", "meaning")
-        expect(page.locator("#results .snippet").first).to_contain_text("Rounding")
+        expect(page.locator("#results .snippet").first).to_contain_text("off by a cent")
 
 
 class _Caching(SimpleHTTPRequestHandler):

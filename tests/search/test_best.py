@@ -94,6 +94,10 @@ def test_a_query_without_a_word_gets_a_message(root, query):
     assert "no word to look for" in run("search", "--out", root, "--", query).err
 
 
+def test_a_query_that_looks_like_a_flag_gets_advice(root):
+    assert "Put -- before a query" in run("search", "-docker", "--out", root, status=2).err
+
+
 def test_without_a_query_the_filters_list_conversations(root):
     assert len(run("search", "--project", "bakery", "--json", "--out", root).json["items"]) == len(HISTORY)
     assert run("search", "--since", "2030-01-01", "--json", "--out", root).json["items"] == []

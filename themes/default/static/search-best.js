@@ -6,7 +6,7 @@ convexport.best = (() => {
   const { byPlace, bySpan, everywhereIn, followed, spansOf } = convexport.positions;
   const WEIGHTS = { title: 4, note: 8, user: 3, plan: 3, assistant: 1, memory: 1, thinking: 0.3, event: 0.2, tool: 0.05 };
   const [SATURATION, BY_LENGTH, PAIR, PAIR_DISTANCE] = [3, 0.9, 0.6, 2];
-  const [ALWAYS_SOUGHT, SOUGHT_UP_TO] = [3, 5000];
+  const [FEW_WORDS, SOUGHT_UP_TO] = [3, 5000];
   const PLACE_WEIGHTS = { note: 12, user: 10, plan: 10, assistant: 10, memory: 10, thinking: 6, event: 5, tool: 4 };
   const WINDOW = 24;
   const sum = (numbers) => numbers.reduce((total, one) => total + one, 0);
@@ -46,7 +46,7 @@ convexport.best = (() => {
     async function seek(word, index) {
       const turn = order.indexOf(index);
       const spent = sum(order.slice(0, turn + 1).map((one) => counts[one]));
-      const everywhere = !fields.includes(TITLE) || word.required || turn < ALWAYS_SOUGHT || spent <= SOUGHT_UP_TO;
+      const everywhere = !fields.includes(TITLE) || word.required || order.length <= FEW_WORDS || spent <= SOUGHT_UP_TO;
       let positions = everywhere ? await everywhereIn(parts, word.forms) : said[index];
       const isUnknown = !counts[index] && !word.required && word.whole.terms.length === 1 && !spansOf(positions).length;
       const meant = isUnknown && (await convexport.correction(word.whole.terms[0], segments));
@@ -98,5 +98,5 @@ convexport.best = (() => {
     return found.filter((place) => place.rank * 2 <= found[0].rank);
   }
 
-  return { lacking, places, rank };
+  return { FEW_WORDS, lacking, places, rank };
 })();

@@ -5,7 +5,7 @@ convexport.matching = (() => {
   const { byPlace, bySpan, everywhereIn, placeIn, spansOf } = convexport.positions;
   const NOTHING_FITS = "Nothing fits well. These come closest.";
   const [PASTED, SUB_AGENT, MOST_CHECKED, COUNTS] = [100, 0.6, 30, 0.1];
-  const [GOOD_SHARE, GOOD_SCORE, LEAST_SHARE, LEAST_OF_BEST, FEW_WORDS, CLOSEST] = [0.6, 0.25, 0.3, 0.3, 3, 3];
+  const [GOOD_SHARE, GOOD_SCORE, LEAST_SHARE, LEAST_OF_BEST, CLOSEST] = [0.6, 0.25, 0.3, 0.3, 3];
   const squeezed = (text) => text.toLowerCase().replace(/\s+/g, " ").trim();
   const ordered = (ids, score) => ids.map((id) => [id, score(id)]).sort((a, b) => b[1] - a[1]).map(([id]) => id);
 
@@ -71,7 +71,7 @@ convexport.matching = (() => {
     const excluded = await withoutExcluded(index.parts, pieces, candidates.filter((id) => !pasted.has(id)));
     const allowed = candidates.filter((id) => pasted.has(id) || excluded.left.has(id));
     const least = pasted.size ? GOOD_SCORE : LEAST_OF_BEST * allowed.reduce((most, id) => Math.max(most, score(id)), 0);
-    const hasAllOfFew = (id) => question.words.length <= FEW_WORDS && share(id) === 1;
+    const hasAllOfFew = (id) => question.words.length <= convexport.best.FEW_WORDS && share(id) === 1;
     const found = ordered(allowed.filter((id) => score(id) >= least || hasAllOfFew(id)), (id) => Math.floor(score(id) * 10000 + 0.5));
 
     const corrected = ({ word, meant }) => `Searched for "${meant}", since "${question.text.slice(word.start, word.end)}" stands nowhere.`;
