@@ -84,6 +84,7 @@ def holds(name: str) -> Holds | None:
     return Holds.MAYBE if last in ("key", "auth", "pat") else None
 
 
+@lru_cache(maxsize=64)  # logs repeat themselves
 def is_secret(holder: Holds, name: str, value: str) -> bool:
     """For a value that is known to be a literal, not code."""
     if holder is Holds.MAYBE:

@@ -1,6 +1,7 @@
 """Tells a secret from a placeholder, a reference, a word or a piece of code."""
 
 import re
+from functools import lru_cache
 from itertools import pairwise
 
 from exporter.redact.rule import BLANK, word_set
@@ -66,6 +67,7 @@ def is_masked(value: str) -> bool:
     return len(set(value)) < 3 or bool(_MASK.search(value))
 
 
+@lru_cache(maxsize=64)  # several rules ask it of the same value
 def is_placeholder(value: str) -> bool:
     """Also true of what only points at a secret: a variable, a template, a path or a pattern."""
     value = value[:300]
@@ -85,6 +87,7 @@ def _is_counting(value: str) -> bool:
     return steps >= 0.6 * len(value)
 
 
+@lru_cache(maxsize=64)
 def is_random(value: str, shortest: int = 16) -> bool:
     """Whether it looks drawn by a machine."""
     if len(value) < shortest or not value.isascii() or " " in value:

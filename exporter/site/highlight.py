@@ -1,5 +1,6 @@
 """Code as runs of text, each with the class that colours it."""
 
+import re
 from collections.abc import Callable
 from functools import cache, lru_cache
 from typing import Any
@@ -11,6 +12,22 @@ from pygments.util import ClassNotFound
 from exporter.site.lexing import Runs, lexer_of
 
 _LONGEST, _LONGEST_LINE = 40_000, 2000  # beyond these it is generated code, on which some lexers take minutes
+_MOST_UNCLOSED = 100  # from each, a lexer seeks the end through all the rest: the time grows with the square
+_ENDS = {
+    "/*": "*/",
+    "{-": "-}",
+    "<#": "#>",
+    "#|": "|#",
+    "[": "]",
+    'r#"': '"#',
+    "<!--": "-->",
+    "<?": "?>",
+    "<script": "</script",
+    "<style": "</style",
+    "=begin": "\n=end",
+    "=pod": "\n=cut",
+}
+_HERE_DOCUMENT = re.compile(r"""<<[-~]?["']?([A-Z]\w*)""")
 _CLASSES = {
     token: name
     for name, tokens in {
@@ -32,7 +49,7 @@ def highlight(code: str, language: str, lines: int | None = None) -> Runs:
         return [("", code)]
     rows = code[:_LONGEST].split("\n", lines or -1)[:lines]
     head = "\n".join(rows)
-    if len(head) > _LONGEST_LINE and max(map(len, rows)) > _LONGEST_LINE:
+    if len(head) > _LONGEST_LINE and (max(map(len, rows)) > _LONGEST_LINE or _unclosed(head) > _MOST_UNCLOSED):
         return [("", code)]
     # Lexers expect a last newline. A few rewrite their input or fail on it, and the text matters more than its colour.
     try:
@@ -43,6 +60,13 @@ def highlight(code: str, language: str, lines: int | None = None) -> Runs:
         return [("", code)]
     name, last = runs.pop()
     return runs + [run for run in ((name, last[:-1]), ("", code[len(head) :])) if run[1]]
+
+
+def _unclosed(code: str) -> int:
+    """How many comments and the like open after the last one of their kind has ended."""
+    comments = sum(code.rpartition(end)[2].count(start) for start, end in _ENDS.items())
+    lines = {line.strip() for line in code.split("\n")}
+    return comments + sum(end not in lines for end in _HERE_DOCUMENT.findall(code))
 
 
 def language_of(path: str) -> str:

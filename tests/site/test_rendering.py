@@ -135,6 +135,16 @@ def test_only_the_first_lines_of_a_file_are_highlighted_and_none_is_lost():
     assert highlight("x", "no-such-language") == [("", "x")]
 
 
+@pytest.mark.parametrize(
+    ("language", "start", "end"),
+    [("go", "/* a", " */"), ("lua", "--[[ a", "]]"), ("ruby", "=begin", "\n=end"), ("terraform", "a = <<E", "\nE")],
+)
+def test_code_with_hundreds_of_unclosed_comments_stays_whole_without_colour(language, start, end):
+    unclosed, closed = f"{start}\n" * 500, f"{start}{end}\n" * 500
+    assert highlight(unclosed, language) == [("", unclosed)]
+    assert any(name for name, _ in highlight(closed + start, language))
+
+
 def test_terminal_colours_become_classes_and_other_codes_go():
     text = "\x1b[1;31mFAIL\x1b[22m red\x1b[0m \x1b[2K\x1b]0;title\x07\x1b[38;5;46mok\x1b[38;2;0;0;255mblue\x1b[m\r\n"
     assert coloured(text) == [

@@ -43,7 +43,7 @@ def hide(text: str) -> str:
 
 
 def reveal(text: str) -> str:
-    if text.isascii():
+    if text.isascii() or _PICTURE_BYTES not in text.encode(errors="replace"):
         return text
     return _TO_REVEAL.sub(lambda found: _SHOWN.get(found[0]) or found[0][1], text)
 
