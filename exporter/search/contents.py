@@ -7,9 +7,7 @@ import msgspec
 from msgspec import Struct
 
 from exporter.search.chunks import Chunk
-
-SCHEMA = 3
-"""Raise it when words, passages or segments are made differently."""
+from exporter.search.passages import SCHEMA
 
 
 class Segment(Struct):

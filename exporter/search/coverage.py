@@ -10,8 +10,9 @@ from exporter.archive.catalog import Catalog
 from exporter.archive.entry import Entry
 from exporter.archive.folder import ArchiveFolder
 from exporter.search import index
-from exporter.search.contents import SCHEMA, Contents, read_contents
+from exporter.search.contents import Contents, read_contents
 from exporter.search.lookup import CACHE_INDEX, SITE_INDEX, Lookup, index_stamp
+from exporter.search.passages import SCHEMA
 
 
 def make_lookup(root: Path, trust_site: bool, progress: parallel.Progress) -> tuple[Lookup, object]:

@@ -15,10 +15,11 @@ from exporter import files, parallel
 from exporter.archive.entry import Entry
 from exporter.archive.folder import ArchiveFolder
 from exporter.search.chunks import Chunk, only_grew, write_chunks
-from exporter.search.contents import SCHEMA, Contents, Indexed, Segment, read_contents
+from exporter.search.contents import Contents, Indexed, Segment, read_contents
 from exporter.search.languages import tables
 from exporter.search.lookup import SITE_INDEX, drop_cached_index
 from exporter.search.packing import TIGHTLY, DamagedIndexError, pack
+from exporter.search.passages import SCHEMA
 
 _SMALLEST_SEGMENT, _LARGEST_SEGMENT = 1_000_000, 20_000_000  # bytes of text
 _MOST_WORKERS = 4  # each holds a whole segment in memory

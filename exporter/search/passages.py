@@ -6,6 +6,9 @@ from typing import NamedTuple
 
 from exporter.search.packing import unpack
 
+SCHEMA = 3
+"""Of the index. Raise it when words, passages or segments are made differently."""
+
 FIELDS = ("user", "assistant", "memory", "plan", "note", "thinking", "event", "tool", "title")
 USER, ASSISTANT, MEMORY, PLAN, NOTE, THINKING, EVENT, TOOL, TITLE = range(len(FIELDS))
 TALK = (USER, ASSISTANT, MEMORY, PLAN, NOTE)

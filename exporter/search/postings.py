@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 
 from exporter import files
 from exporter.search.chunks import Chunk, passages_of
-from exporter.search.contents import SCHEMA, Segment
+from exporter.search.contents import Segment
 from exporter.search.packing import TIGHTLY, pack
-from exporter.search.passages import TITLE
+from exporter.search.passages import SCHEMA, TITLE
 from exporter.search.segment import GAP
 from exporter.search.words import LONGEST_TERM, spaced, terms
 

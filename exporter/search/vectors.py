@@ -12,10 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exporter import files, parallel
-from exporter.search import contents
 from exporter.search.embedding import Model
 from exporter.search.lookup import VECTORS, vector_files
-from exporter.search.passages import ASSISTANT, MEMORY, NOTE, PLAN, TITLE, Passage
+from exporter.search.passages import ASSISTANT, MEMORY, NOTE, PLAN, SCHEMA, TITLE, Passage
 from exporter.search.reader import IndexReader
 from exporter.search.segment import GAP
 from exporter.search.words import words
@@ -38,7 +37,7 @@ class _Piece(NamedTuple):
 def current_vectors(index: IndexReader, model: Model, progress: parallel.Progress) -> list[Rows]:
     """For each document of the lookup. Only text that has no vector yet goes through the model."""
     folder, lookup = index.root / VECTORS, index.lookup
-    made_by = _hash(f"{_SCHEMA} {contents.SCHEMA} {model.identity}").hex()
+    made_by = _hash(f"{_SCHEMA} {SCHEMA} {model.identity}").hex()
     paths = [folder / f"{id}-{hash}-{made_by}.npy" for id, hash in zip(lookup.ids, lookup.hashes, strict=True)]
     earlier = {path.name.partition("-")[0]: path for path in vector_files(index.root)}
     found = {number: rows for number, path in enumerate(paths) if (rows := _read(path)) is not None}

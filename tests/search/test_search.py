@@ -161,14 +161,13 @@ def test_what_is_forgotten_leaves_the_lookup_even_without_a_site(tmp_path):
     assert leaks(shelf.root, "Zanzibar") == []
 
 
-@pytest.mark.parametrize("module", ["contents.SCHEMA", "lookup._SCHEMA"])
-def test_a_cache_of_another_schema_is_not_read(tmp_path, monkeypatch, module):
+@pytest.mark.parametrize("name", ["SCHEMA", "_SCHEMA"])
+def test_a_cache_of_another_schema_is_not_read(tmp_path, monkeypatch, name):
     shelf = Shelf(tmp_path / "a", talk("a", user("otter"))).build()
-    assert found(shelf, "otter") == ["a"] and index.read_contents(shelf.site / "search").documents
-    before = (shelf.root / ".cache/lookup").read_bytes()
-    monkeypatch.setattr(f"exporter.search.{module}", -1)
     assert found(shelf, "otter") == ["a"]
-    if module == "contents.SCHEMA":
-        assert not index.read_contents(shelf.site / "search").documents
-    else:
-        assert (shelf.root / ".cache/lookup").read_bytes() != before
+    before = (shelf.root / ".cache/lookup").read_bytes()
+    for module in [module for key, module in sys.modules.items() if key.startswith("exporter.search.")]:
+        if hasattr(module, name):
+            monkeypatch.setattr(module, name, -1)
+    assert found(shelf, "otter") == ["a"] and (shelf.root / ".cache/lookup").read_bytes() != before
+    assert (shelf.root / ".cache/search").exists() == (name == "SCHEMA")  # the site's index was set aside
