@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 
 from exporter import __version__, files, parallel
 from exporter.archive.locating import CACHE, DOCUMENTS, MARK, NOTES, markdown_files
+from exporter.search.passages import SCHEMA
 
 SITE_INDEX, CACHE_INDEX = "site/search", f"{CACHE}/search"
 VECTORS = f"{CACHE}/vectors"
@@ -91,6 +92,7 @@ def _archive_stamp(root: Path) -> list[object]:
     return [
         __version__,
         _SCHEMA,
+        SCHEMA,
         *(_stamp(root / name) for name in _SETTINGS),
         *markdown_files(root, (*DOCUMENTS, NOTES)),
     ]
