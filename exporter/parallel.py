@@ -28,11 +28,14 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
-def run(work: Callable[[C, T], R], context: C, tasks: Sequence[T], jobs: int, size: int = 0) -> Iterator[R]:
+def run(
+    work: Callable[[C, T], R], context: C, tasks: Sequence[T], jobs: int, size: int = 0, slow: int = 0
+) -> Iterator[R]:
     """`work(context, task)` for each task. `work` is a module's function; `context` goes to each worker once.
 
     Only a few results wait at any time, so memory does not grow with the number of tasks.
     `size` is how many bytes the tasks have to get through, where that is known.
+    The last `slow` tasks take long. They start first, on all workers but one, and no other result waits for them.
     """
     jobs = min(
         jobs, len(tasks), max(len(tasks) // 4, size >> 20), 60
@@ -47,8 +50,10 @@ def run(work: Callable[[C, T], R], context: C, tasks: Sequence[T], jobs: int, si
     pool = ProcessPoolExecutor(jobs, initializer=_start, initargs=(context, gc.get_threshold()))
     waiting: deque[Future[R]] = deque()
     try:
-        for task in tasks:
-            waiting.append(pool.submit(_call, work, task))
+        first_slow = len(tasks) - slow
+        started = {index: pool.submit(_call, work, tasks[index]) for index in range(first_slow, len(tasks))[: jobs - 1]}
+        for index, task in enumerate(tasks):
+            waiting.append(started.pop(index) if index in started else pool.submit(_call, work, task))
             if len(waiting) >= jobs * _AHEAD:
                 yield waiting.popleft().result()
         while waiting:

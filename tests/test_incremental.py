@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 
+from exporter.ingest import archiving
 from exporter.sources import registry
 from exporter.sources.common import reading
 from tests.homes import Machine
@@ -132,6 +133,28 @@ def test_the_bytes_do_not_depend_on_the_number_of_workers(tmp_path):
         extra.claude(f"s{number}", f"question {number}", "answer")
     for jobs in (1, 3):
         run("build", *homes, "--home", extra.home, "--jobs", jobs, "--out", tmp_path / str(jobs), "--machine", "m")
+    assert tree(tmp_path / "1") == tree(tmp_path / "3")
+
+
+def test_a_very_large_session_lands_after_the_small_ones_with_the_same_bytes_for_any_workers(tmp_path, monkeypatch):
+    behind, ahead = Machine(tmp_path / "a"), Machine(tmp_path / "b")
+    for number in range(12):
+        behind.claude(f"s{number}", "question", "answer")
+    behind.claude("large", "one", "two")
+    ahead.claude("large", "one", "two", "three " * 20_000)
+    landed, commit = [], archiving._commit
+
+    def spy(job, task, outcome):
+        landed.append(archiving._size(task))
+        return commit(job, task, outcome)
+
+    monkeypatch.setattr(archiving, "_SLOW", 100_000)
+    monkeypatch.setattr(archiving, "_commit", spy)
+    homes = ["--home", behind.home, "--home", ahead.home]
+    for jobs in (1, 3):
+        landed.clear()
+        run("build", *homes, "--no-site", "--jobs", jobs, "--out", tmp_path / str(jobs), "--machine", "m")
+        assert [size > 100_000 for size in landed] == [False] * 13 + [True]
     assert tree(tmp_path / "1") == tree(tmp_path / "3")
 
 

@@ -12,6 +12,9 @@ from exporter.ingest.planning import must_parse, reading_of
 from exporter.ingest.worker import Context, Outcome, Task, archive_item
 from exporter.sources.common.notes import Problem
 
+_SLOW = 16_000_000
+"""Bytes of an item that the smaller ones should not wait for."""
+
 
 class Archived(Struct):
     """What became of one item."""
@@ -59,12 +62,14 @@ def known_items(job: Job, results: list[Archived], removed: set[str]) -> dict[st
 
 
 def _work_on(job: Job, tasks: list[Task]) -> list[Archived]:
-    # The largest first, so that no core is left alone with one at the end.
-    tasks = sorted(tasks, key=lambda task: (-_size(task), task.name))
+    # The largest start first, so that no core is left alone with one at the end. The very large land last.
+    tasks = sorted(tasks, key=lambda task: (_size(task) >= _SLOW, -_size(task), task.name))
+    slow = sum(_size(task) >= _SLOW for task in tasks)
     total, done = sum(_size(task) + 1 for task in tasks), 0
     changed: set[str] = set()
     results, again = [], []
-    for task, outcome in zip(tasks, parallel.run(archive_item, _context(job), tasks, job.workers, total), strict=True):
+    outcomes = parallel.run(archive_item, _context(job), tasks, job.workers, total, slow)
+    for task, outcome in zip(tasks, outcomes, strict=True):
         if changed.isdisjoint(outcome.saved):
             changed.update(id for id, saved in outcome.saved.items() if saved.status != "unchanged")
             results.append(_commit(job, task, outcome))
