@@ -36,6 +36,20 @@ def some_of(pool: Path, home: Path, count: int) -> Path:
     return home
 
 
+def replies(home: Path, text: str, megabytes: float) -> Path:
+    """A home with one session, in which the agent says `text` until it has said this much."""
+    session = home / ".claude/projects/-work/session.jsonl"
+    session.parent.mkdir(parents=True, exist_ok=True)
+    shared = {"cwd": "/work", "sessionId": "session", "timestamp": "2026-01-01T00:00:00Z"}
+    messages = [("user", "Go on."), ("assistant", text)] * max(1, round(megabytes * 1e6 / len(text)))
+    with session.open("w", encoding="utf-8") as file:
+        for number, (role, said) in enumerate(messages):
+            message = {"role": role, "id": f"m{number}", "content": [{"type": "text", "text": said}]}
+            chain = {"uuid": f"u{number}", "parentUuid": f"u{number - 1}" if number else None}
+            file.write(json.dumps(shared | chain | {"type": role, "message": message}) + "\n")
+    return home
+
+
 @contextmanager
 def one_more_prompt(session: Path) -> Iterator[None]:
     size = session.stat().st_size

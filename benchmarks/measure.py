@@ -7,7 +7,8 @@ import subprocess
 import tempfile
 import threading
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -61,6 +62,17 @@ def measure(command: Command, home: Path, **variables: str) -> Run:
     if status:
         raise SystemExit(f"{command} exited with {status}:\n{output[-2000:]}")
     return Run(seconds, peak / 1e6, output)
+
+
+@contextmanager
+def running(command: Command, home: Path) -> Iterator[None]:
+    with subprocess.Popen(
+        [*offline(), *command], env=environment(home), cwd=home, stdout=subprocess.DEVNULL
+    ) as process:
+        try:
+            yield
+        finally:
+            process.terminate()
 
 
 def middle(runs: list[Run]) -> Run:

@@ -9,14 +9,17 @@ import os
 import platform
 import shlex
 import shutil
+import statistics
 import subprocess
 import sys
+import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
+from contextlib import ExitStack
 from pathlib import Path
 
 import corpora
-from measure import Command, Run, measure, median_seconds, megabytes, middle, offline, stamps
+from measure import Command, Run, measure, median_seconds, megabytes, middle, offline, running, stamps
 
 ROOT = Path(__file__).resolve().parents[1]
 PEERS = {"claude-code-log": "1.7.0", "claude-code-transcripts": "0.6", "agentsview": "0.46.1"}
@@ -31,6 +34,9 @@ class Bench:
         self.out, self.empty = work / "archive", work / "empty-home"
         self.empty.mkdir(parents=True, exist_ok=True)
         self.convexport = self.install("convexport", "--force-reinstall", str(ROOT))
+        shutil.rmtree(self.empty / ".cache", ignore_errors=True)
+        self.first_build = self.build(ROOT / "fixtures/claude-code")
+        """It compiles the secret scanner's rules into the scratch home, so that no later one does."""
 
     def install(self, name: str, *requirement: str) -> Path:
         folder = self.work / "programs" / name
@@ -78,6 +84,13 @@ def peers(bench: Bench) -> Iterator[Row]:
         yield f"{name} {version}, {size:,.0f} MB", costs[name]
     yield "Cold build of the same", costs["whole"]
     yield "The same with `--no-site`", costs["bare"]
+    yield "Disk, of the source's size", _disk(bench, size)
+    cold, largest = middle(rounds["whole"]), corpora.sessions(home)[-1]
+    yield "Nothing changed", _unchanged(bench, home, cold)
+    yield (
+        f"One more prompt in its largest session, of {largest.stat().st_size / 1e6:.0f} MB",
+        _grown(bench, home, largest, cold),
+    )
     if not bench.home:
         yield from _agentsview_search(bench, programs["agentsview"], home)
 
@@ -106,14 +119,8 @@ def large(bench: Bench) -> Iterator[Row]:
     measured = f"{small.seconds:.1f} s to {cold.seconds:.1f} s, {ratio:.1f} times; {cold.peak_mb:,.0f} MB"
     yield "100 MB to 1 GB", measured
 
-    raw, site = megabytes(bench.out / "raw") / size, megabytes(bench.out / "site") / size
-    measured = f"`raw/` {raw:.0%}, site {site:.0%}, Markdown {megabytes(bench.out / 'conversations') / size:.0%}"
-    yield "Disk, 1 GB", measured
-
-    rebuilds = [bench.rebuild(home) for _ in range(ROUNDS)]
-    run, written = middle([run for run, _ in rebuilds]), [path for _, paths in rebuilds for path in paths]
-    measured = f"{_share(run, cold)}; {len(written)} files written"
-    yield "Nothing changed, 1 GB", measured
+    yield "Disk, 1 GB", _disk(bench, size)
+    yield "Nothing changed, 1 GB", _unchanged(bench, home, cold)
 
     folders = [home / ".claude", home / ".codex"]
     commands: list[Command] = [
@@ -124,10 +131,43 @@ def large(bench: Bench) -> Iterator[Row]:
     yield "`search`, rare word, 1 GB", f"{own:.3f} s; `rg` {rg:.3f} s, all files in memory"
 
     found = corpora.sessions(home)
-    with corpora.one_more_prompt(found[len(found) // 2]):
+    yield "One ordinary session grew, 1 GB", _grown(bench, home, found[len(found) // 2], cold)
+    yield "From a write to the search index under `watch`, 1 GB", _watched(bench, home, found[len(found) // 2 + 1])
+
+
+def _disk(bench: Bench, source_mb: float) -> str:
+    folders = {"`raw/`": "raw", "site": "site", "Markdown": "conversations"}
+    sizes = {name: megabytes(bench.out / folder) for name, folder in folders.items()}
+    return ", ".join(f"{name} {size:,.0f} MB ({size / source_mb:.0%})" for name, size in sizes.items())
+
+
+def _unchanged(bench: Bench, home: Path, cold: Run) -> str:
+    rebuilds = [bench.rebuild(home) for _ in range(ROUNDS)]
+    run, written = middle([run for run, _ in rebuilds]), [path for _, paths in rebuilds for path in paths]
+    return f"{_share(run, cold)}; {len(written)} files written"
+
+
+def _grown(bench: Bench, home: Path, session: Path, cold: Run) -> str:
+    with corpora.one_more_prompt(session):
         run, written = bench.rebuild(home)
-    measured = f"{_share(run, cold)}; {_kinds(written)}"
-    yield "One ordinary session grew, 1 GB", measured
+    return f"{_share(run, cold)}; {_kinds(written)}"
+
+
+def _watched(bench: Bench, home: Path, session: Path) -> str:
+    """Until the index's catalog is replaced, which comes after the pages."""
+    catalog, times = bench.out / "site/search/catalog.js", []
+    with running([bench.convexport, "watch", "--home", home, "--out", bench.out], bench.empty), ExitStack() as prompts:
+        time.sleep(10)
+        for _ in range(ROUNDS):
+            time.sleep(8)  # it rests after each build
+            before, start = catalog.stat().st_mtime_ns, time.perf_counter()
+            prompts.enter_context(corpora.one_more_prompt(session))
+            while catalog.stat().st_mtime_ns == before:
+                if time.perf_counter() - start > 60:
+                    raise SystemExit("watch did not take up a new prompt within a minute")
+                time.sleep(0.01)
+            times.append(time.perf_counter() - start)
+    return f"{statistics.median(times):.2f} s, with the wait for quiet"
 
 
 def giant(bench: Bench) -> Iterator[Row]:
@@ -160,10 +200,22 @@ def many(bench: Bench) -> Iterator[Row]:
         home = corpora.some_of(pool, bench.work / f"{wanted}-{bench.scale:g}", int(wanted * bench.scale))
         count = len(corpora.sessions(home))
         each.append((count, bench.build(home).seconds / count * 1000))
-    measured = (
-        ", ".join(f"{time:.1f} ms at {count:,}" for count, time in each) + f"; {each[1][1] / each[0][1]:.2f} times"
-    )
+    measured = ", ".join(f"{ms:.1f} ms at {count:,}" for count, ms in each) + f"; {each[1][1] / each[0][1]:.2f} times"
     yield "Many small conversations", measured
+
+
+def awkward(bench: Bench) -> Iterator[Row]:
+    """Text that makes a lexer or a redaction rule look at the same place again and again."""
+    code = "".join(path.read_text("utf-8") for path in sorted(ROOT.glob("themes/default/static/*.js")))
+    replies = {
+        "ordinary code": f"```js\n{code[:20_000]}\n```",
+        "unclosed comments": "```js\n" + "/* a\n" * 4000 + "```",
+        "`password=a`": "password=a" * 100_000,
+    }
+    for name, reply in replies.items():
+        homes = (corpora.replies(bench.work / "awkward", reply, size * bench.scale) for size in (1, 4))
+        small, large = (bench.build(home).seconds for home in homes)
+        yield f"One session of {name}", f"{small:.1f} s for 1 MB, {large:.1f} s for 4 MB"
 
 
 def start(bench: Bench) -> Iterator[Row]:
@@ -172,12 +224,14 @@ def start(bench: Bench) -> Iterator[Row]:
     )
     measured = f"{own * 1000:.0f} ms against {python * 1000:.0f} ms, {own / python:.1f} times"
     yield "`convexport --help`", measured
+    extra = bench.first_build.seconds - bench.build(ROOT / "fixtures/claude-code").seconds
+    yield "Compiling the secret scanner's rules, once for a machine", f"{extra:.1f} s"
 
 
 def _cost(runs: list[Run], output_mb: float) -> str:
     seconds, memory = sorted(run.seconds for run in runs), max(run.peak_mb for run in runs)
-    time = f"{middle(runs).seconds:.1f} s ({seconds[0]:.1f} to {seconds[-1]:.1f})"
-    return f"{time}, {memory:,.0f} MB of memory, {output_mb:,.0f} MB written"
+    took = f"{middle(runs).seconds:.1f} s ({seconds[0]:.1f} to {seconds[-1]:.1f})"
+    return f"{took}, {memory:,.0f} MB of memory, {output_mb:,.0f} MB written"
 
 
 def _share(run: Run, cold: Run) -> str:
@@ -198,23 +252,21 @@ def _kinds(paths: list[str]) -> str:
 
 
 GROUPS: dict[str, Callable[[Bench], Iterator[Row]]] = {
-    g.__name__: g for g in (peers, large, giant, cursor, many, start)
+    g.__name__: g for g in (peers, large, giant, cursor, many, awkward, start)
 }
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("work", type=Path, help="a folder for programs, corpora and archives; reused between runs")
-    parser.add_argument(
-        "--home", type=Path, help="only compare with the peers, on a copy of this home's Claude Code history"
-    )
+    parser.add_argument("--home", type=Path, help="compare with the peers on a copy of this home's Claude Code history")
     parser.add_argument("--only", action="append", choices=GROUPS, help="only this group of rows (repeatable)")
     parser.add_argument("--scale", type=float, default=1, help="make every corpus this many times as large")
     args = parser.parse_args()
     bench = Bench(args.work.resolve(), args.scale, args.home and args.home.resolve())
     print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}, scale {args.scale:g}\n")
     print("| Work | Measured |\n|---|---|")
-    for name in ["peers"] if args.home else args.only or GROUPS:
+    for name in args.only or GROUPS:
         for work, measured in GROUPS[name](bench):
             print(f"| {work} | {measured} |", flush=True)
 
