@@ -22,7 +22,7 @@ from exporter.site.assets import Assets, Link
 from exporter.site.inventory import signature
 from exporter.site.labels import Labels
 from exporter.site.outcome import outcome_of
-from exporter.site.paging import page_name, page_ranges
+from exporter.site.paging import by_page, page_name, page_ranges
 from exporter.site.templates import Templates
 from exporter.site.theme import Theme
 from exporter.site.turns import PageLayout, prompts
@@ -57,18 +57,19 @@ class DocumentPages:
         ranges, children = page_ranges(document.messages), self._children(document.messages)
         done = actions(document.messages, document.cwd)
         told = story(talk(document.messages), done)
-        for number, span in enumerate(ranges, 1):
+        told_on = by_page(ranges, told, lambda one: [one.place])
+        done_on = by_page(ranges, done, lambda action: [action.place, *action.results])
+        for number, (span, on_page, shown) in enumerate(zip(ranges, told_on, done_on, strict=True), 1):
             messages = document.messages[span.start : span.stop]
             values = self._page(document, messages, children, number, len(ranges)) | {"start": span.start}
-            on_page = [one for one in told if one.place.message in span]
             values["prompts"] = prompts(document.messages, on_page)
             values["outcome"] = outcome_of(self._entry, self._family, told) if number == 1 else None
-            render = partial(self._conversation, messages, done, on_page, values)
-            from_other_pages = [(action.outcome, action.todos) for action in done if action.place.message in span]
+            render = partial(self._conversation, messages, shown, on_page, values)
+            from_other_pages = [(action.outcome, action.todos) for action in shown if action.place.message in span]
             content = (messages, on_page, from_other_pages) if len(ranges) > 1 else self._entry.content_hash
             yield f"conversations/{page_name(document.id, number)}", (values, content), render
         if len(ranges) > 1:
-            data = self._overview(document, ranges, children, told)
+            data = self._overview(document, ranges, children, told_on)
             yield f"conversations/{document.id}.js", data, lambda: pack(msgspec.json.encode(data))
 
     def alone(self, document: Conversation | Memory, only_talk: bool) -> bytes:
@@ -143,20 +144,18 @@ class DocumentPages:
         return children
 
     def _overview(
-        self, document: Conversation, ranges: list[range], children: dict[str, list[Relative]], told: list[Said | Done]
+        self,
+        document: Conversation,
+        ranges: list[range],
+        children: dict[str, list[Relative]],
+        told_on: list[list[Said | Done]],
     ) -> dict[str, Any]:
         """What a page's script needs to know of the other pages."""
         pages = []
         child_pages: dict[str, int] = {}
         for number, span in enumerate(ranges, 1):
             messages = document.messages[span.start : span.stop]
-            pages.append(
-                (
-                    page_name(document.id, number),
-                    span.start,
-                    prompts(document.messages, [one for one in told if one.place.message in span]),
-                )
-            )
+            pages.append((page_name(document.id, number), span.start, prompts(document.messages, told_on[number - 1])))
             calls = (b.call_id for m in messages for b in m.blocks if isinstance(b, ToolCall))
             child_pages |= {child.id: number - 1 for call in calls for child in children.get(call, ())}
         return {"pages": pages, "children": child_pages}

@@ -1,8 +1,15 @@
 """Cuts a long conversation into pages. A cut depends only on what comes before it, so full pages never change."""
 
+from bisect import bisect_right
+from collections.abc import Callable
+from typing import TypeVar
+
 import msgspec
 
+from exporter.activity.pairing import Place
 from exporter.model import Message, Text, Thinking, ToolCall, ToolResult
+
+T = TypeVar("T")
 
 _CHARACTERS, _MESSAGES = 500_000, 400
 _TEXTS = Text, Thinking, ToolResult
@@ -31,3 +38,13 @@ def page_ranges(messages: list[Message]) -> list[range]:
 
 def page_name(id: str, number: int) -> str:
     return f"{id}.html" if number == 1 else f"{id}.{number}.html"
+
+
+def by_page(ranges: list[range], items: list[T], places: Callable[[T], list[Place]]) -> list[list[T]]:
+    """For each page, the items that have a place on it."""
+    starts = [span.start for span in ranges]
+    pages: list[list[T]] = [[] for _ in ranges]
+    for item in items:
+        for page in {bisect_right(starts, place.message) - 1 for place in places(item)}:
+            pages[page].append(item)
+    return pages
