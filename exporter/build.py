@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from exporter import parallel, search
-from exporter.archive import excluded
+from exporter.archive import excluded, runs
 from exporter.archive.catalog import Catalog
 from exporter.archive.folder import ArchiveFolder
 from exporter.archive.indexes import write_indexes
@@ -63,9 +63,8 @@ def build(
 ) -> Built:
     homes, imports = homes_named(options.homes), [_existing(path, "export") for path in options.imports]
     registry.named(options.sources)  # a wrong name must not leave a new folder behind
-    archive = ArchiveFolder.create(root)
-    sources = sources_named(options, archive) if options.read_sources else []
-    with archive.locked(waiting):
+    with runs.noting_failure(root, "build"), ArchiveFolder.create(root).locked(waiting) as archive:
+        sources = sources_named(options, archive) if options.read_sources else []
         job = _start(archive, options, homes, progress)
         marks_before = marks_in(job.catalog).total()
 
@@ -100,6 +99,8 @@ def build(
             looked_in={key: list(map(str, paths)) for key, paths in discovery.looked_in.items()},
             page=_update_site(job, options.site, purge=shrunk or options.purge),
         )
+        if options.read_sources:
+            runs.note_success(root, "build", [str(home.path) for home in homes if home.confined])
     return Built(report, discovery)
 
 

@@ -82,8 +82,6 @@ def test_every_command_and_flag_is_documented():
         assert parser.prog in text
 
 
-@pytest.mark.parametrize("page", ["every-day.md", "mcp.md"])
-def test_each_documented_hook_service_and_server_names_its_archive(page):
-    text = (ROOT / "docs" / page).read_text("utf-8")
-    unattended = re.findall(r'.*(?:bin/convexport"? (?:build|watch)|-- convexport mcp|"args").*', text)
+def test_each_documented_server_names_its_archive():
+    unattended = re.findall(r'.*(?:-- convexport mcp|"args").*', (ROOT / "docs/mcp.md").read_text("utf-8"))
     assert len(unattended) >= 3 and all("--out" in line for line in unattended)

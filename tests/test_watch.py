@@ -3,17 +3,24 @@ import time
 
 import pytest
 
-from tests.homes import start
+from exporter.build import Options
+from exporter.commands import watch as watching
+from exporter.commands.sync import Synced
+from tests.homes import git, start
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="ends the command with a POSIX signal")
 
 
-def eventually(machine, text):
+def until(holds):
     for _ in range(1200):
-        if any(text in file.read_text("utf-8") for file in machine.out.glob("[cm][oe]*/**/*.md")):
+        if holds():
             return
         time.sleep(0.05)
-    raise AssertionError(f"{text!r} was never archived")
+    raise AssertionError("it never came true")
+
+
+def eventually(machine, text):
+    until(lambda: any(text in file.read_text("utf-8") for file in machine.out.glob("[cm][oe]*/**/*.md")))
 
 
 def test_watch_follows_sources_that_grow_or_appear_and_rests_in_between(machine):
@@ -43,3 +50,17 @@ def test_watch_follows_sources_that_grow_or_appear_and_rests_in_between(machine)
             watch.terminate()
         assert "Traceback" not in watch.stderr.read()
     assert watch.returncode == 0
+
+
+def test_a_change_soon_after_a_sync_is_pushed_with_no_further_change(machine, tmp_path, monkeypatch):
+    git(tmp_path, "init", "--bare", "remote.git")
+    git(tmp_path, "clone", "remote.git", machine.out)
+    machine.claude("s1", "first words")
+    monkeypatch.setattr(watching, "SYNC_SECONDS", 8)
+    events = watching.watch(machine.out, Options(homes=[machine.home], site=False), print, print)
+    syncs = (event for event in events if isinstance(event, Synced))
+    assert next(syncs).pushed
+    machine.claude("s1", "later words", start=1)
+    assert next(syncs).pushed
+    events.close()
+    assert "later words" in git(tmp_path / "remote.git", "log", "-p", "--all")

@@ -17,6 +17,8 @@ _COMMITS = re.compile(r"\bgit\b.*\b(?:commit|cherry-pick|revert|rebase)\b")
 _COMMITTED = re.compile(r"^\[[^\]\n]+ ([0-9a-f]{7,64})\] (.*)", re.MULTILINE)
 _OPENS = re.compile(r"\b(?:gh pr|glab mr|tea pr) create\b")
 _PULL_REQUEST = re.compile(r"https://[\w.-]+(?:/[\w.-]+){2,8}?/(?:pull|pulls|merge_requests|pull-requests)/\d+")
+_REACHES_REMOTE = re.compile(r"\bgit\b.*\b(?:push|pull|fetch)\b")
+_REMOTE = re.compile(r"^(?:To|From) (\S+[:/]\S+)\r?$", re.MULTILINE)
 _AIDER_COMMIT = re.compile(r"^Commit ([0-9a-f]{7,40}) (.*)", re.MULTILINE)
 _AIDER_EDIT = re.compile(r"^Applied edit to (.+)", re.MULTILINE)
 _AIDER_BLOCK = re.compile(r"^(?:```.*\n)?(\S.*)\n(?:```.*\n)?(<{5,9} SEARCH\n(?:.*\n)*?>{5,9} REPLACE)$", re.MULTILINE)
@@ -120,6 +122,12 @@ def pull_requests(conversation: Conversation, done: list[Action]) -> list[PullRe
         first = next((action.place.message for action in done if url in action.output), None)
         found.setdefault(url, PullRequest(url, first, conversation.updated if first is None else times[first]))
     return list(found.values())
+
+
+def remotes(conversation: Conversation, done: list[Action]) -> list[str]:
+    """The addresses that git named when it pushed or fetched."""
+    outputs = (output for _, command, output in _commands(conversation, done) if _REACHES_REMOTE.search(command))
+    return sorted({url for output in outputs for url in _REMOTE.findall(output)})
 
 
 def _changes(conversation: Conversation, done: list[Action]) -> Iterator[tuple[Place, Change]]:

@@ -63,6 +63,7 @@ class Entry(Struct, kw_only=True, array_like=True, gc=False):
     edits: list[facts.FileEdit] = []
     commits: list[facts.Commit] = []
     pull_requests: list[facts.PullRequest] = []
+    remotes: list[str] = []
     tags: list[str] = []
     notes: list[str] = []
     """The files of its notes."""
@@ -180,4 +181,5 @@ def summarize(
     done = actions(messages, document.cwd)
     entry.root, entry.edits = facts.root_of(document), facts.edits(document, done)
     entry.commits, entry.pull_requests = facts.commits(document, done), facts.pull_requests(document, done)
+    entry.remotes = facts.remotes(document, done)
     return entry

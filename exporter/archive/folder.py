@@ -84,7 +84,7 @@ class ArchiveFolder:
         return document
 
     @contextmanager
-    def locked(self, waiting: Callable[[], None] = lambda: None) -> Iterator[None]:
+    def locked(self, waiting: Callable[[], None] = lambda: None) -> Iterator["ArchiveFolder"]:
         """One writer at a time. A second calls `waiting` and waits."""
         from filelock import FileLock, Timeout
 
@@ -102,7 +102,7 @@ class ArchiveFolder:
                 self._remove_temporary_files()
                 staging.recover(self.root)
             (self.root / staging.FOLDER).mkdir(exist_ok=True)  # a killed build's workers outlive it by a moment
-            yield
+            yield self
             staging.recover(self.root)
         finally:
             lock.release()

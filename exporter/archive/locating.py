@@ -12,12 +12,13 @@ NOTES = "notes"
 DOCUMENTS = ("conversations", "memories")
 
 
-def locate(out: str | Path | None) -> Path:
+def locate(out: str | Path | None, home: Path | None = None) -> Path:
     """The archive that a command means."""
     if named := out or os.environ.get("CONVEXPORT_OUT"):
         return absolute(named)
     here = Path.cwd()
-    return next((f for f in (here, *here.parents) if os.path.isfile(f / MARK)), Path.home() / "convexport-archive")
+    usual = (home or Path.home()) / "convexport-archive"
+    return next((f for f in (here, *here.parents) if os.path.isfile(f / MARK)), usual)
 
 
 def markdown_files(root: Path, tops: Sequence[str] = DOCUMENTS) -> Iterator[tuple[str, list[tuple[str, int, int]]]]:

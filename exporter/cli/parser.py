@@ -59,6 +59,16 @@ _BUILDING = [
 
 # For each command: the function in this package that runs it, what it does, and its arguments.
 _COMMANDS: "dict[str, tuple[str, str, list[dict[str, Any]]]]" = {
+    "setup": ("setup.run", "make the archive keep itself: a first build, a background job, and tools for agents", [
+        _option("--remote", "URL", "a private git repository to push to"),
+        _option("--home", "DIR", "set up DIR as a home, instead of yours, and start nothing"),
+        _switch("--dry-run", "only say what would be done"),
+        _switch("--yes", "go ahead without asking"),
+        _switch("--undo", "take out what setup put in; the archive stays"),
+    ]),
+    "status": ("status.run", "tell whether your history is safe, and exit with 1 if something needs you", [
+        _HOME, _JSON,
+    ]),
     "build": ("build.run", "bring the archive and its site up to date with the agents' history", [
         *_BUILDING,
         _option("--import", "PATH", "read a ChatGPT or Claude account export: zip, folder or JSON file (repeatable)",
@@ -113,7 +123,11 @@ _COMMANDS: "dict[str, tuple[str, str, list[dict[str, Any]]]]" = {
     "serve": ("serve.run", "serve the site to this machine only", [
         _option("--port", "N", "default: 8000, or a free port if that is taken", type=_count),
     ]),
-    "watch": ("watch.run", "keep the archive current as agents write", _BUILDING),
+    "watch": ("watch.run", "keep the archive current as agents write", [
+        *_BUILDING,
+        _switch("--sync", "also pull, commit and push, at most every five minutes"),
+        _switch("--background", "write to .cache/job.log, and end at once if another watch is running"),
+    ]),
     "sync": ("sync.run", "pull, build, commit and push, with git", [*_BUILDING, _LIMIT, _JSON]),
     "verify": ("verify.run", "check every raw copy, Markdown file and asset against its hash", [_JSON]),
     "restore": ("restore.run", "write the agents' original files back from the raw copies", [
@@ -198,7 +212,7 @@ def make_parser(first_word: str = "") -> argparse.ArgumentParser:
 def _overview() -> str:
     lines = []
     for title, names in _GROUPS.items():
-        lines += ["", f"{title}:", *(f"  {name:<9}{_COMMANDS[name][1]}" for name in names.split() if name in _COMMANDS)]
+        lines += ["", f"{title}:", *(f"  {name:<9}{_COMMANDS[name][1]}" for name in names.split())]
     return "\n".join(lines[1:])
 
 

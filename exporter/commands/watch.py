@@ -8,33 +8,47 @@ from pathlib import Path
 import watchfiles
 from msgspec.structs import replace
 
-from exporter import settings
+from exporter import parallel, settings
 from exporter.archive.folder import ArchiveFolder
 from exporter.build import Options, build, homes_named, sources_named
+from exporter.commands.sync import Synced, sync
+from exporter.commands.sync.git import Git
 from exporter.errors import ConvexportError
 from exporter.ingest.discovery import Discovery
 from exporter.ingest.report import Report
 from exporter.sources.common.notes import Problem
 
 POLL_SECONDS = 2
+SYNC_SECONDS = 300
 LOOK_AROUND_SECONDS = 900
 """Aider's first history in a folder that no source knows can only be found by searching."""
 
 
-def watch(root: Path, options: Options, waiting: Callable[[], None]) -> Iterator[Report | Exception]:
-    """Builds at once, and again after each change. A build that fails gives its error, and the watch goes on."""
+def watch(
+    root: Path, options: Options, waiting: Callable[[], None], tell: Callable[[str], None] | None = None
+) -> Iterator[Report | Synced | Exception]:
+    """Builds at once, and again after each change. A build that fails gives its error, and the watch goes on.
+
+    With `tell`, for its warnings, it syncs too: at once, and then at most every `SYNC_SECONDS`.
+    """
     homes_named(options.homes)  # a wrong call ends it at once
+    if tell:
+        Git.of_archive(root)
     sources_named(options, ArchiveFolder.create(root))
-    watcher, told = _Watcher(root), set[Problem]()
+    watcher, told, next_sync = _Watcher(root), set[Problem](), 0.0
     for _ in watcher.changes():
         try:
             built = build(root, options, waiting=waiting)
+            watcher.learn(built.discovery)
+            yield replace(built.report, problems=[each for each in built.report.problems if each not in told])
+            told = set(built.report.problems)
+            if tell and time.monotonic() >= next_sync:
+                next_sync = time.monotonic() + SYNC_SECONDS
+                yield sync(root, options, parallel.no_progress, waiting, tell)
+            elif tell:
+                watcher.wake_by = next_sync
         except (ConvexportError, OSError) as error:
             yield error
-            continue
-        watcher.learn(built.discovery)
-        yield replace(built.report, problems=[problem for problem in built.report.problems if problem not in told])
-        told = set(built.report.problems)
 
 
 class _Watcher:
@@ -43,6 +57,8 @@ class _Watcher:
 
     def __init__(self, root: Path) -> None:
         self._root = root
+        self.wake_by = 0.0
+        """On the monotonic clock: it yields then, though nothing has changed."""
         self._folders: list[Path] = []
         self._settings = self._singles = {str(root / name) for name in (settings.SHARED, settings.LOCAL)}
 
@@ -69,11 +85,12 @@ class _Watcher:
                 polling = True
 
     def _until_the_folders_change(self, polling: bool) -> Iterator[None]:
-        folders, stamps, built = self._folders, None, 0.0
+        folders, stamps = self._folders, None
         for changed in _events(folders, self._root, polling):
             now = _stamps(self._singles)  # a path that is new to it counts as changed: it may have, before it was known
-            if changed or now != stamps or time.monotonic() - built > LOOK_AROUND_SECONDS:
+            if changed or now != stamps or time.monotonic() >= self.wake_by:
                 stamps, built = now, time.monotonic()
+                self.wake_by = built + LOOK_AROUND_SECONDS
                 yield
                 if self._folders != folders:
                     return

@@ -1,8 +1,10 @@
+import json
 import os
+import subprocess
 
 import pytest
 
-from tests.support import FIXTURES, run
+from tests.support import FIXTURES, ROOT, run
 from tests.targets import proof
 
 
@@ -36,3 +38,31 @@ def test_a_turn_that_dshs_own_writer_adds_comes_back_alone(tmp_path):
     (item,) = run("list", "--source", "dsh", "--json", *out).json["items"]
     (message,) = run("show", item["id"], "--json", *out).json["messages"]
     assert (message["blocks"][0]["text"], item["forked_from"]) == ("And in winter?", first["conversation"])
+
+
+def test_migrate_works_inside_dsh_once_setup_has_installed_it(machine, monkeypatch):
+    def typed(*lines):
+        command = ["node", proof.PROJECT / "migrate.mjs", machine.home / ".dsh/cordis.patch.yml", *lines]
+        done = subprocess.run(command, capture_output=True)
+        assert done.returncode == 0, done.stderr.decode()
+        return json.loads(done.stdout)
+
+    monkeypatch.setenv("PYTHONPATH", str(ROOT))
+    machine.claude("s1", "older work", "done")
+    machine.claude("s2", "newer work", "done", day="2026-03-05")
+    machine.codex(1, "work elsewhere", "done")
+    machine.write(".dsh/cordis.patch.yml", "# mine\n[]\n")
+    machine.run("setup", "--home", machine.home, "--yes")
+    root = machine.home / ".dsh/sessions"
+
+    listed, *wrong = typed("/migrate list", "/migrate", "/migrate run --to /x", "/migrate run --source nobody")
+    assert listed["kind"] == "success" and "Would write 3 sessions" in listed["text"] and "older work" in listed["text"]
+    assert [result["kind"] for result in wrong] == ["error"] * 3 and "nobody" in wrong[2]["text"]
+    assert not root.exists()
+
+    (ran,) = typed("/migrate run --source claude-code --limit 1")
+    assert ran["kind"] == "success"
+    assert proof.load(root, "zstd").keys() == {f"convexport-{machine.show('s2')['id']}"}
+
+    machine.run("setup", "--home", machine.home, "--undo", "--yes")
+    assert typed("/migrate list") == [None]

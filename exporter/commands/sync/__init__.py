@@ -8,6 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from exporter import parallel
+from exporter.archive import runs
 from exporter.archive.catalog import Catalog
 from exporter.archive.folder import WRITTEN_ANEW, ArchiveFolder
 from exporter.archive.locating import MARK
@@ -44,6 +45,20 @@ def sync(
     root: Path, options: Options, progress: parallel.Progress, waiting: Callable[[], None], tell: Callable[[str], None]
 ) -> Synced:
     """The pull comes first, so that what another machine has hidden or forgotten never reaches the remote from here."""
+    with runs.noting_failure(root, "sync"):
+        result = _sync(root, options, progress, waiting, tell)
+    if result.failure:
+        runs.note_failure(root, "sync", result.failure)
+    else:
+        runs.note_success(root, "sync")
+        if result.remote:
+            runs.note_success(root, "push")
+    return result
+
+
+def _sync(
+    root: Path, options: Options, progress: parallel.Progress, waiting: Callable[[], None], tell: Callable[[str], None]
+) -> Synced:
     git = Git.of_archive(root)
     if not (root / MARK).exists() and git.content("HEAD", MARK):
         git.set_files("HEAD", {MARK})
