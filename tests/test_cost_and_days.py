@@ -64,7 +64,10 @@ def test_a_request_costs_what_the_price_library_says(model, size):
     assert dollars(request, {}) == pytest.approx(float(expected.total_price))
 
 
-@pytest.mark.parametrize("name", [f"anthropic/{MODEL}", "copilot/claude-sonnet-4.5", "claude-4.5-sonnet-thinking"])
+@pytest.mark.parametrize(
+    "name",
+    [f"anthropic/{MODEL}", "copilot/claude-sonnet-4.5", "claude-4.5-sonnet-thinking", "Claude Sonnet 4.5 (Thinking)"],
+)
 def test_a_model_is_priced_under_each_agents_name_for_it(name):
     assert dollars(Request(0, None, name, CENT), {}) == pytest.approx(0.012)
 

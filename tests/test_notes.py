@@ -107,3 +107,10 @@ def test_a_brief_has_what_another_agent_needs_however_long_the_conversation(tmp_
     for words in ("## Goal\n\n> Build a hen", "> # Walls", "- wall0 (+1", "- Paint it", "Is it dry?", "Not yet."):
         assert words in text
     assert "Buy wood" not in text and len(text) < 20_000
+
+
+def test_the_text_may_follow_a_flag(machine):
+    machine.claude("s1", "words")
+    machine.build()
+    machine.run("note", "s1", "--tag", "later", "written last")
+    assert machine.show("s1")["tags"] == ["later"] and "written last" in machine.run("note", "s1").out

@@ -10,6 +10,7 @@ import pytest
 from exporter.targets.sessions import fitting
 from tests.homes import claude_records
 from tests.site.support import Shelf, reply, talk, used, user
+from tests.sources.homes import fixture_home
 from tests.support import ROOT, run, tree, write_lines
 
 CWD = os.path.abspath("/home/dev/code/hen house")
@@ -144,3 +145,12 @@ def test_one_too_long_for_a_context_is_cut_and_says_so(machine, monkeypatch, tur
     assert words in resume(machine, "long", "--in", "codex").err
     text = next(machine.home.rglob("*.jsonl")).read_text("utf-8")
     assert "Build it" in text and f"Step {turns - 1}." in text and "zzz" not in text
+
+
+def test_a_session_of_oh_my_pi_goes_back_to_it_and_not_to_pi(machine, tmp_path):
+    run("build", "--home", fixture_home("pi", tmp_path / "old"), "--no-site", "--out", machine.out)
+    commands = [
+        machine.run("resume", item["id"], "--home", machine.home).out for item in machine.items() if not item["parent"]
+    ]
+    assert any("omp --resume" in command for command in commands)
+    assert list(machine.home.glob(".omp/**/*.jsonl"))

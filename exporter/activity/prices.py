@@ -102,6 +102,8 @@ def _spellings(model: str) -> Iterator[tuple[str, str | None]]:
     provider, _, name = model.rpartition("/")
     if provider.startswith("ollama"):  # it runs on the user's machine
         return
+    if " " in name:  # as a menu shows it: Gemini 3.1 Pro (High)
+        name = "-".join(name.partition("(")[0].lower().split())
     yield name, None
     if cursor := _CURSOR_NAME.match(name):
         yield f"claude-{cursor[2]}-{cursor[1]}", None

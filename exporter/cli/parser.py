@@ -107,7 +107,7 @@ _COMMANDS: "dict[str, tuple[str, str, list[dict[str, Any]]]]" = {
     "report": ("report.run", "print the work of some days as Markdown (default: --since 7d)", [*_NARROWING, _JSON]),
     "note": ("note.run", "add a note, a title or tags to a conversation, and print its notes", [
         _option("id", "ID", _ID),
-        _option("text", "TEXT", "the note, in Markdown", nargs="?"),
+        _option("text", "[TEXT]", "the note, in Markdown", optional=True),
         _option("--message", "N", "tie the note to this message", type=_count),
         _option("--title", "TITLE", "give it this title; an empty one takes yours away"),
         _option("--tag", "TAG", "add this tag (repeatable)", action="append", dest="tags"),
@@ -228,7 +228,10 @@ def _add_commands(parent: _Parser, what: str, names: list[str]) -> None:
         parser.set_defaults(function=function)
         group = parser.add_mutually_exclusive_group() if any("exclusive" in each for each in arguments) else parser
         for argument in map(dict, arguments):
-            (group if argument.pop("exclusive", False) else parser).add_argument(argument.pop("name"), **argument)
+            is_optional, holder = argument.pop("optional", False), group if argument.pop("exclusive", False) else parser
+            added = holder.add_argument(argument.pop("name"), **argument)
+            if is_optional:  # with nargs="?", argparse would not find it after a flag
+                added.required = False
         if forms := [other for other in _COMMANDS if other.startswith(f"{name} ")]:
             _add_commands(parser, "form", forms)
         _add_global(parser, argparse.SUPPRESS)

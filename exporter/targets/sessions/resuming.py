@@ -27,6 +27,9 @@ from exporter.targets.sessions.steps import Losses, steps
 
 WRITERS: dict[str, Callable[[Home], Writer]] = {"claude-code": ClaudeCodeWriter, "codex": CodexWriter, "dsh": DshWriter}
 
+_DSH = "dsh web"
+"""DSH opens sessions from its own list."""
+
 
 class Resumed(Struct):
     command: str
@@ -44,12 +47,12 @@ def resume(gate: Gate, name: str, agent: str | None, home: Home, may_replace: Ca
         )
     entry, conversation = conversation_named(gate, name)
     result = Resumed("", entry.cwd, PutBack())
-    if agent in (None, entry.source) and _takes_it_back(entry):
+    if agent in (None, entry.source) and (command := _own_command(entry, conversation)):
         ids = [entry.id, *sorted(gate.with_sub_agents({entry.id}) - {entry.id}), *_origins(gate, entry)]
         if put_back(gate.archive, entry.source, entry.id, home.path, may_replace, result.files):
             for id in ids[1:]:
                 put_back(gate.archive, entry.source, id, home.path, may_replace, result.files)
-            result.command = _command(entry.source, entry.native_id, entry.cwd)
+            result.command = _in_folder(_with_id(command, entry.native_id), entry.cwd)
             return result
     if entry.parent and not agent:
         raise ConvexportError(f"this is a sub-agent. Resume {entry.parent[:8]}, which started it, or add --in AGENT.")
@@ -63,14 +66,20 @@ def resume(gate: Gate, name: str, agent: str | None, home: Home, may_replace: Ca
     told = steps(messages, Losses())
     session = Session(EXPORTED + entry.id, title, result.folder, entry.source, created, told, model, origin=entry.id)
     result.written = WRITERS[agent](home).write(session)
-    result.command = _command(agent, result.written.id, result.folder)
+    result.command = _in_folder(_with_id(all_sources()[agent].resume or _DSH, result.written.id), result.folder)
     return result
 
 
-def _takes_it_back(entry: Entry) -> bool:
+def _own_command(entry: Entry, conversation: Conversation) -> str | None:
+    """With `{id}`. None if the agent can't take the session back."""
     source = all_sources().get(entry.source)
-    by_command = source is not None and source.keeps_files and bool(source.resume or entry.source == "dsh")
-    return by_command and entry.resumable and entry.has_safe_id
+    if source is None or not source.keeps_files or not entry.has_safe_id or entry.parent:
+        return None
+    if entry.source == "pi" and conversation.details.get("agent") == "oh-my-pi":
+        return "omp --resume {id}"
+    if not entry.resumable:
+        return None
+    return _DSH if entry.source == "dsh" else source.resume or None
 
 
 def _origins(gate: Gate, entry: Entry) -> list[str]:
@@ -85,7 +94,7 @@ def _origins(gate: Gate, entry: Entry) -> list[str]:
 def _why_not(entry: Entry, conversation: Conversation) -> str:
     source = all_sources().get(entry.source)
     name = source.name if source else entry.source
-    if _takes_it_back(entry):
+    if _own_command(entry, conversation):
         cause = f"this machine has no raw copy that {name} could take back, and the Markdown can't be written for it."
     else:
         cause = f"{name} can't take a session back from outside."
@@ -98,8 +107,7 @@ def _why_not(entry: Entry, conversation: Conversation) -> str:
     )
 
 
-def _command(source: str, id: str, folder: str | None) -> str:
-    command = _with_id(all_sources()[source].resume, id) or "dsh web"  # DSH opens sessions from its own list
+def _in_folder(command: str, folder: str | None) -> str:
     if not folder or not folder.isprintable() or folder.startswith("-"):
         return command
     if os.name == "nt":  # two lines work in both PowerShell and cmd
