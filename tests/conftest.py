@@ -1,7 +1,9 @@
+import contextlib
 import os
 import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -52,3 +54,18 @@ def downloads(tmp_path_factory):
 @pytest.fixture
 def model(downloads, monkeypatch):
     monkeypatch.setenv("CONVEXPORT_MODEL", str(downloads[0]))
+
+
+@pytest.fixture(autouse=True)
+def _skip_where_links_cannot_be_made(monkeypatch):
+    """Windows allows them only with a privilege, and Wine reports success without making one."""
+    make = Path.symlink_to
+
+    def symlink_to(link, *arguments, **options):
+        with contextlib.suppress(OSError):
+            make(link, *arguments, **options)
+        if not link.is_symlink() and not link.name.endswith("current"):  # pytest's own, beside each tmp_path
+            pytest.skip("no symbolic links here")
+
+    if os.name == "nt":
+        monkeypatch.setattr(Path, "symlink_to", symlink_to)

@@ -5,10 +5,12 @@ import contextlib
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 import zlib
 
+import pytest
 import zstandard
 
 from tests.support import ROOT, run, write_lines
@@ -109,6 +111,8 @@ def start(*arguments, **options):
 
 
 def git(folder, *arguments):
+    if not shutil.which("git") and not os.environ.get("PYTEST_NO_SKIPS"):
+        pytest.skip("no git on PATH")
     who = ["-c", "user.name=Test", "-c", "user.email=test@example.com", "-c", "init.defaultBranch=main"]
     done = subprocess.run(["git", *who, *map(str, arguments)], cwd=folder, capture_output=True, encoding="utf-8")
     assert done.returncode == 0, done.stdout + done.stderr

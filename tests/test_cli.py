@@ -1,4 +1,5 @@
 import http.client
+import os
 import re
 import shlex
 import tomllib
@@ -61,7 +62,7 @@ def test_with_no_history_it_says_where_it_looked_and_how_to_build_the_example(ma
     assert str(machine.home / ".claude") in out
     assert machine.items() == []
     monkeypatch.chdir(tmp_path)
-    run(*shlex.split(out.splitlines()[-1])[1:], "--strict")
+    run(*[word.strip('"') for word in shlex.split(out.splitlines()[-1], posix=os.name != "nt")[1:]], "--strict")
     assert {item["source"] for item in run("list", "--json", "--out", "example-archive").json["items"]} == {
         "claude-code",
         "codex",

@@ -75,6 +75,11 @@ def test_no_message_changes_how_a_later_one_renders(seed):
         assert not re.search(r"<(script|div|b|a)>|<img src=\"http", html), first
 
 
+@pytest.mark.parametrize("text", ["``then `<b>` and `<b>`", "a\n| `<b>|` |\n---", "`` `x` `![a](http://e.test)`"])
+def test_markup_that_github_would_not_see_as_code_is_fenced(text):
+    assert not re.search("<b>|<img", as_on_github(markdown(Text(text))))
+
+
 def test_prose_stands_as_written():
     prose = "Use **bold**, `a < b` and 中文.\n\n```html\n<div>\n```\n\n| a |\n|---|\n| b |"
     assert markdown(Text(prose)).endswith(f"<!-- cx:text -->\n{prose}\n")

@@ -1,6 +1,5 @@
 """Notes, tags and titles, through the real commands."""
 
-import shlex
 import sys
 
 import pytest
@@ -21,8 +20,9 @@ def built(machine):
 
 
 def program(tmp_path, code):
-    (tmp_path / "program.py").write_text(code)
-    return shlex.join([sys.executable, (tmp_path / "program.py").as_posix()])
+    script = tmp_path / "program.py"
+    script.write_text(code)
+    return f'"{sys.executable}" "{script}"'
 
 
 def test_what_is_added_is_shown_filtered_found_first_and_outlives_growth(built):

@@ -12,6 +12,7 @@ from exporter.sources.common import sqlite
 from exporter.sources.common.notes import Notes, SourceError
 from tests.support import tree
 
+NAME = "a #1%.db" if os.name == "nt" else "a #1?.db"
 WRITER = """
 import sqlite3, sys
 db = sqlite3.connect(sys.argv[1], isolation_level=None)
@@ -28,9 +29,9 @@ sys.stdin.read()
 
 def make(folder, mode="wal"):
     folder.mkdir(exist_ok=True)
-    with closing(sqlite3.connect(folder / "a #1?.db")) as db:
+    with closing(sqlite3.connect(folder / NAME)) as db:
         db.executescript(f"PRAGMA journal_mode = {mode}; CREATE TABLE t (n, pad); INSERT INTO t VALUES (0, x'ff00')")
-    return folder / "a #1?.db"
+    return folder / NAME
 
 
 def totals(path):

@@ -47,8 +47,8 @@ def test_a_database_on_a_network_or_long_path_gets_an_address_that_sqlite_takes(
 
 
 def test_a_session_whose_path_has_more_than_260_characters_is_archived(machine):
-    folder = f".claude/projects/{'-deep' * 46}"
-    write_lines(Path(long_path(str(machine.home / folder / "s1.jsonl"))), claude_records("s1", ["hello"]))
+    path = f".claude/projects/{'-deep' * 20}/{'s1' * 75}.jsonl"
+    write_lines(Path(long_path(str(machine.home / path))), claude_records("s1", ["hello"]))
     machine.build("--strict")
     (manifest,) = (machine.out / "manifest").rglob("*.toml")
-    assert machine.texts("s1") == ["hello"] and f'"{folder}/s1.jsonl"' in manifest.read_text("utf-8")
+    assert machine.texts("s1") == ["hello"] and f'"{path}"' in manifest.read_text("utf-8")

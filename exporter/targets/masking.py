@@ -116,7 +116,7 @@ def _hint(names: Collection[str]) -> re.Pattern[str]:
 
 def _homes_and_logins(entries: Iterable[Entry]) -> tuple[set[str], set[str]]:
     homes, logins = {str(Path.home())}, set()
-    with suppress(KeyError, OSError):
+    with suppress(KeyError, OSError, ImportError):  # the last on Windows, with no USERNAME
         logins.add(getpass.getuser())
     for entry in entries:
         cwd, project = entry.cwd or "", entry.detected_project or entry.project

@@ -51,7 +51,9 @@ def test_by_default_it_writes_a_root_of_its_own_and_says_how_to_see_it(setup):
     assert "1 image" in told
     assert told.endswith("compression: none}\n")
     frost, child = setup.item("Frost"), setup.item("Find sensor")
-    assert frost["path"] == str(setup.dsh / f"sessions-imported/--home-ana-garden--/{frost['session']}/session.jsonl")
+    if os.name != "nt":  # where /home/ana is no folder, so that the session gets the home
+        folder = setup.dsh / "sessions-imported/--home-ana-garden--"
+        assert frost["path"] == str(folder / frost["session"] / "session.jsonl")
     reply = next(row["data"]["message"] for row in lines(frost) if row["type"] == "assistant/message")
     assert reply["source"] == {"kind": "model", "provider": "convexport:copilot-cli", "model": "gpt-5-mini"}
     assert lines(child)[0]["parentSession"] == frost["session"]

@@ -9,6 +9,7 @@ _RISKY = ("<", "```", "~~~", "]:", "![")
 _FENCE = re.compile(r" {0,3}(`{3,}|~{3,})(.*)")
 _CODE = re.compile(r"^```\w*\n(?:(?!```).*\n)*+```$|`[^`\n]+`", re.MULTILINE)
 _RESHAPED = re.compile(r"[*\\]|~~|(?<![^\W_])_|&#?\w+;|^(?:[ \t]+\S|[#>]|[=-]+[ \t]*$)", re.MULTILINE)
+_TABLE_RULE = re.compile(r"^[ \t>|:]*+-[ \t|:-]*+$", re.MULTILINE)
 _FOOTNOTE = re.compile(r"\[\^[^\]\s]+\]:")
 
 
@@ -27,9 +28,29 @@ def _parses_safely(text: str) -> bool:
         and html.count("]:") == text.count("]:")  # a definition leaves no trace in the output
         and not _FOOTNOTE.search(text)
         and not _has_html(text, pyromark.Options(0))
-        # GitHub splits table cells before it looks for code spans, which can lay bare a tag inside one.
-        and not ("|" in text and _has_html(text, pyromark.Options.ENABLE_TABLES))
+        and not _may_bare_markup(text)
     )
+
+
+def _may_bare_markup(text: str) -> bool:
+    """Whether GitHub's parser could miss a code span that this one sees, and so render what is in it."""
+    spans, stray, fenced = [], False, False
+    for event in pyromark.events(text):
+        match event:
+            case {"Code": str(span)} if any(markup in span for markup in _RISKY):
+                if stray:  # after backticks that nothing closes, it loses track of a paragraph's later spans
+                    return True
+                spans.append(span)
+            case {"Start": {"CodeBlock": _}} | {"End": "CodeBlock"}:
+                fenced = not fenced
+            case {"Text": str(words)} if "`" in words and not fenced:
+                stray = True
+            case {"End": "Paragraph" | "Item"}:
+                stray = False
+    # It splits a table into cells before it looks for spans, and sees tables where this parser does not.
+    if "|" not in text or not _TABLE_RULE.search(text):
+        return False
+    return _has_html(text, pyromark.Options.ENABLE_TABLES) or any("|" in span for span in spans)
 
 
 def _has_html(text: str, options: pyromark.Options) -> bool:

@@ -10,6 +10,7 @@ from typing import IO, Any
 
 from msgspec import Struct
 
+from exporter.files import long_path
 from exporter.model import Conversation, Memory
 from exporter.sources.common.home import MAX_DEPTH, File, Home, Scan
 from exporter.sources.common.notes import Json, Notes, Problem, SourceError
@@ -153,7 +154,7 @@ def items_by_key(files: Iterable[tuple[str, File]]) -> list[Item]:
 
 def open_regular(path: str | Path) -> IO[bytes]:
     """Open a file for reading without waiting on a FIFO that stands in its place."""
-    descriptor = os.open(path, os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0))
+    descriptor = os.open(long_path(str(path)), os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0))
     if not stat.S_ISREG(os.fstat(descriptor).st_mode):
         os.close(descriptor)
         raise SourceError(Problem(str(path), None, "not a regular file", "Move it out of the agent's folder."))

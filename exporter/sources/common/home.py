@@ -77,7 +77,7 @@ class Home(Struct):
         return list(dict.fromkeys([*self.named(*variables), *(self.path / name for name in usual)]))
 
     def label(self, path: str | Path) -> str:
-        text, prefix = plain_path(str(path)), os.path.join(self.path, "")
+        text, prefix = str(path), os.path.join(self.path, "")
         inside = text.startswith(prefix)
         text = text.removeprefix(prefix).replace(os.sep, "/")
         text = text if text.isascii() else os.fsencode(text).decode(errors="replace")
@@ -102,9 +102,9 @@ class Scan:
 
     def file(self, path: str | Path) -> File | None:
         """The regular file at `path`, if there is one."""
-        path = long_path(str(path))
+        path = plain_path(str(path))
         try:
-            found = os.stat(path)
+            found = os.stat(long_path(path))
         except (FileNotFoundError, NotADirectoryError, ValueError):
             return None
         except OSError as error:
@@ -122,7 +122,7 @@ class Scan:
 
     def folders(self, folder: str | Path) -> list[Path]:
         """The folders directly in `folder`, sorted."""
-        return [Path(entry.path) for entry in self._entries(folder) if _is_folder(entry)]
+        return [Path(plain_path(entry.path)) for entry in self._entries(folder) if _is_folder(entry)]
 
     def files(self, folder: str | Path, suffix: str | tuple[str, ...] = "", depth: int = 0) -> Iterator[File]:
         """The files whose names end in `suffix`, sorted, down to `depth` folders below `folder`."""
@@ -178,7 +178,8 @@ class Scan:
         except (FileNotFoundError, NotADirectoryError, ValueError):
             return []
         except OSError as error:
-            self.notes.add(problem_from(error, str(folder)))
+            if not os.path.isfile(folder):  # for which Wine has another error
+                self.notes.add(problem_from(error, str(folder)))
             return []
 
 

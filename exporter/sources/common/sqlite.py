@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 
 from msgspec import json
 
-from exporter.files import plain_path
+from exporter.files import long_path, plain_path
 from exporter.sources.common.base import Part, open_regular
 from exporter.sources.common.home import File, Scan
 from exporter.sources.common.jsonl import records
@@ -34,7 +34,7 @@ def read_database(path: str | Path, read: Callable[[sqlite3.Connection], T]) -> 
 
     Raises SourceError if the database is locked, corrupt, encrypted or of an unknown layout.
     """
-    path = Path(os.path.realpath(path))
+    path = Path(long_path(os.path.realpath(path)))
     with open_regular(path) as file:
         header = file.read(20)
     if header and not header.startswith(b"SQLite format 3\0"):
