@@ -25,8 +25,9 @@ from exporter.activity.actions import (
     Web,
 )
 from exporter.activity.fields import Input, first_key, listed, old_and_new, text_key
-from exporter.activity.pairing import pairs
+from exporter.activity.pairing import Pair, pairs
 from exporter.activity.paths import full, relative
+from exporter.activity.plan_files import plan_in
 from exporter.activity.tools import KINDS, PROGRAMS, REFUSALS
 from exporter.model import Message, ToolCall, ToolResult
 
@@ -42,10 +43,13 @@ def actions(messages: Sequence[Message], cwd: str | None = None, only: Container
     """In the order of the calls; with `only`, just those of these kinds."""
     found = []
     tasks = todos.TodoList()
-    for pair in pairs(messages):
+    paired = pairs(messages)
+    for number, pair in enumerate(paired):
         if only is not None and not (pair.call and _kind(pair.call) in only):
             continue
         action = recognise(pair.call, cwd) if pair.call else Stray(name="Result")
+        if pair.call and _kind(pair.call) == "plan" and not isinstance(action, Plan):
+            action = _plan_from_file(action, paired[:number], cwd)
         action.place, action.results, action.outcome = pair.place, pair.results, _outcome(list(pair.results.values()))
         if isinstance(action, Edit) and not action.changes and (diff := _DIFF_IN_RESULT.match(action.output)):
             # Cursor's edit_file_v2 and Zed's edit_file name only the file, and the diff is their result.
@@ -79,6 +83,15 @@ def recognise(call: ToolCall, cwd: str | None = None) -> Action:
     if not action.subject:
         action.subject = relative(fields.text(action.rest, (*fields.SUBJECT, *fields.FILES, *action.rest)), cwd)
     return action
+
+
+def _plan_from_file(action: Action, earlier: list[Pair], cwd: str | None) -> Action:
+    done = (pair for pair in earlier if _outcome(list(pair.results.values())) in ("succeeded", "unknown"))
+    edits = (recognise(pair.call, cwd) for pair in done if pair.call and _kind(pair.call) == "edit")
+    text = plan_in(change for edit in edits if isinstance(edit, Edit) for change in edit.changes)
+    if not text:
+        return action
+    return Plan(name=action.name, call_id=action.call_id, rest=action.rest, text=text, subject=text.lstrip("# "))
 
 
 def _kind(call: ToolCall) -> str:

@@ -190,6 +190,7 @@ REFUSALS = (
     "Permission to run tool denied by user",  # Zed
     "User cancelled the operation.",  # Mistral Vibe
     "Tool execution skipped by user.",
+    "switched: False\nmessage: ",
     "Permission denied by user",  # Continue
     "The user skipped the tool call.",
 )

@@ -5,7 +5,8 @@ import pytest
 from exporter.activity.recognition import actions
 from exporter.activity.talk import story, talk
 from exporter.activity.titles import derived_title, has_derived_title, words_after
-from exporter.model import Conversation, Message, Text, Thinking
+from exporter.model import Conversation, Message, Text, Thinking, ToolCall, ToolResult
+from exporter.sources.common.answers import with_answers
 from tests.site.support import reply, used, user
 
 REFUSED = "The user doesn't want to proceed with this tool use. To tell you how to proceed, the user said:\n"
@@ -116,3 +117,29 @@ def test_only_a_title_that_nobody_chose_counts_as_derived():
 )
 def test_a_row_goes_on_where_the_title_ends(messages, expected):
     assert words_after(title(*messages), talk(messages), 200) == expected
+
+
+def test_a_plan_that_was_written_into_a_file_is_talk_as_it_stood_when_proposed():
+    def called(id, name, given, result="ok"):
+        return [
+            Message("assistant", [ToolCall(id, name, given)], key=id),
+            Message("tool", [ToolResult(id, result)], key=f"r{id}"),
+        ]
+
+    file, swap = "/home/dev/.vibe/plans/1-oven.md", "<<<<<<< SEARCH\nGas.\n=======\nWood.\n>>>>>>> REPLACE"
+    messages = with_answers(
+        [
+            *called("1", "write_file", {"path": file, "content": "# Oven\nGas.\n"}),
+            *called("2", "write_file", {"path": "/home/dev/notes.md", "content": "other"}),
+            *called("3", "exit_plan_mode", {}, "switched: False\nmessage: Staying in plan mode. User feedback: no gas"),
+            *called("4", "search_replace", {"file_path": file, "content": swap}),
+            *called("5", "exit_plan_mode", {}, "switched: True\nmessage: Switched to accept-edits mode."),
+            *called("6", "edit", {"path": file, "old_string": "not there", "new_string": "x"}),
+            *called("7", "exit_plan_mode", {}),
+        ]
+    )
+    assert [(said.text, said.verdict) for said in talk(messages)] == [
+        ("# Oven\nGas.\n", "sent back"),
+        ("no gas", None),
+        ("# Oven\nWood.\n", "approved"),
+    ]

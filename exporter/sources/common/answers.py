@@ -17,6 +17,7 @@ _REFUSALS = (
     r"Plan rejected\. User feedback: ",  # Gemini CLI
     r"The user chose to keep planning; their feedback: ",  # DeepSeek Harness
     r"The user wants to revise the plan\. The user said:\n",  # Grok Build
+    r"switched: False\nmessage: Staying in plan mode\. User feedback: ",  # Mistral Vibe
     r"Tool use was denied by the user\. Reason: ",  # Kiro
 )
 _REFUSAL = re.compile(rf"(?:Error: |ERROR: )?(?:{'|'.join(_REFUSALS)})", re.DOTALL)
