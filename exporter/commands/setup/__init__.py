@@ -57,7 +57,7 @@ def install(plan: Plan) -> list[str]:
 
 
 def undo(home: Home) -> list[str]:
-    """Returns what failed, which the next undo tries again. The archive and its remote stay."""
+    """Returns what failed. The next undo tries those files again. The archive and its remote stay."""
     record, failures = Record.read(home.path), []
     if record.job and record.job.registered and not home.confined:
         try:
