@@ -1,5 +1,7 @@
 """What came of a conversation, for the head of its first page."""
 
+import re
+
 from msgspec import Struct
 
 from exporter.activity.facts import Commit, FileChanged, PullRequest, files_changed
@@ -10,6 +12,7 @@ from exporter.archive.family import Family
 
 _SHORT = 6  # messages; so few are on the first screen anyway
 _REPLY_LENGTH = 1500
+_TABLE = re.compile(r"(?:^\|.*\n?)+", re.MULTILINE)
 
 
 class Outcome(Struct):
@@ -38,5 +41,6 @@ def outcome_of(entry: Entry, family: Family, told: list[Said | Done]) -> Outcome
     )
     replies = [one for one in told if isinstance(one, Said) and one.kind == "reply"]
     if replies and entry.message_count > _SHORT:
-        outcome.last_reply, outcome.last_reply_at = replies[-1].text[:_REPLY_LENGTH], replies[-1].place.message
+        text = _TABLE.sub("…\n", replies[-1].text)  # it is shown as one paragraph
+        outcome.last_reply, outcome.last_reply_at = text[:_REPLY_LENGTH], replies[-1].place.message
     return outcome
