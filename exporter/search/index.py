@@ -14,10 +14,11 @@ from msgspec import Struct
 from exporter import files, parallel
 from exporter.archive.entry import Entry
 from exporter.archive.folder import ArchiveFolder
+from exporter.model import Conversation, Memory
 from exporter.search.chunks import Chunk, only_grew, write_chunks
 from exporter.search.contents import Contents, Indexed, Segment, read_contents
 from exporter.search.languages import tables
-from exporter.search.lookup import SITE_INDEX, drop_cached_index
+from exporter.search.lookup import drop_cached_index
 from exporter.search.packing import TIGHTLY, DamagedIndexError, pack
 from exporter.search.passages import SCHEMA
 
@@ -25,7 +26,7 @@ _SMALLEST_SEGMENT, _LARGEST_SEGMENT = 1_000_000, 20_000_000  # bytes of text
 _MOST_WORKERS = 4  # each holds a whole segment in memory
 
 
-class _Written(Struct):
+class Written(Struct):
     """A document whose chunks are on disk."""
 
     id: str
@@ -33,50 +34,67 @@ class _Written(Struct):
     only_grew: bool
 
 
-def update_site_index(
-    archive: ArchiveFolder,
-    entries: list[Entry],
-    labels: dict[str, dict[str, str]],
-    jobs: int,
-    progress: parallel.Progress,
+class Update:
+    """Brings the index in `folder` to hold `entries` and nothing else."""
+
+    def __init__(self, folder: Path, entries: list[Entry]) -> None:
+        if folder.is_symlink():  # `sweep` empties the folder, and the archive may be a clone of someone else's
+            folder.unlink()
+        self.folder, self.entries, self._before = folder, entries, read_contents(folder)
+        self._written: list[Written] = []
+        self.outdated: dict[str, list[Chunk]] = {}
+        """The documents whose text is still to be written, each with its earlier chunks."""
+        texts = _names(folder / "text")
+        for entry in entries:
+            known = self._before.documents.get(entry.id, Indexed("", [], []))
+            if known.content_hash != entry.content_hash or any(f"{one.name}.js" not in texts for one in known.chunks):
+                self.outdated[entry.id] = known.chunks
+
+    def add(self, written: Written) -> None:
+        """A caller that has a document loaded anyway passes it to `write_text`, which spares reading it again."""
+        self._written.append(written)
+        del self.outdated[written.id]
+
+    def finish(self, archive: ArchiveFolder, jobs: int, progress: parallel.Progress) -> Contents:
+        left = sorted((entry for entry in self.entries if entry.id in self.outdated), key=lambda entry: -entry.size)
+        tasks, size = [(entry, self.outdated[entry.id]) for entry in left], sum(entry.size for entry in left)
+        for done, written in enumerate(parallel.run(_write_document, (archive, self.folder), tasks, jobs, size), 1):
+            self.add(written)
+            progress("Search text", done, len(tasks))
+        return _with_segments(self.folder, self._before, self.entries, self._written, jobs, progress)
+
+
+def finish_site_index(
+    archive: ArchiveFolder, update: Update, labels: dict[str, dict[str, str]], jobs: int, progress: parallel.Progress
 ) -> None:
-    """Afterwards the site's index holds `entries` and nothing else. `labels` has the names of projects and sources."""
-    folder = archive.root / SITE_INDEX
-    contents = update(folder, archive, entries, jobs, progress)
-    _write_catalog(folder, contents, entries, labels)
-    sweep(folder, contents)
+    """`labels` has the names of projects and sources."""
+    contents = update.finish(archive, jobs, progress)
+    _write_catalog(update.folder, contents, update.entries, labels)
+    sweep(update.folder, contents)
     drop_cached_index(archive.root)
 
 
 def update(
     folder: Path, archive: ArchiveFolder, entries: list[Entry], jobs: int, progress: parallel.Progress
 ) -> Contents:
-    if folder.is_symlink():  # `sweep` empties the folder, and the archive may be a clone of someone else's
-        folder.unlink()
-    before, texts = read_contents(folder), _names(folder / "text")
-    tasks = []
-    for entry in sorted(entries, key=lambda entry: -entry.size):
-        known = before.documents.get(entry.id, Indexed("", [], []))
-        if known.content_hash != entry.content_hash or any(f"{chunk.name}.js" not in texts for chunk in known.chunks):
-            tasks.append((entry, known.chunks))
-    written = []
-    for one in parallel.run(_write_document, (archive, folder), tasks, jobs, sum(entry.size for entry, _ in tasks)):
-        written.append(one)
-        progress("Search text", len(written), len(tasks))
-    return _with_segments(folder, before, entries, written, jobs, progress)
+    return Update(folder, entries).finish(archive, jobs, progress)
 
 
-def _write_document(context: tuple[ArchiveFolder, Path], task: tuple[Entry, list[Chunk]]) -> _Written:
+def write_text(folder: Path, entry: Entry, document: Conversation | Memory, before: list[Chunk]) -> Written:
+    chunks, lengths = write_chunks(folder, entry.id, document)
+    return Written(entry.id, Indexed(entry.content_hash, chunks, lengths), only_grew(folder, before, chunks))
+
+
+def _write_document(context: tuple[ArchiveFolder, Path], task: tuple[Entry, list[Chunk]]) -> Written:
     (archive, folder), (entry, before) = context, task
-    chunks, lengths = write_chunks(folder, entry.id, archive.load(entry))
-    return _Written(entry.id, Indexed(entry.content_hash, chunks, lengths), only_grew(folder, before, chunks))
+    return write_text(folder, entry, archive.load(entry), before)
 
 
 def _with_segments(
     folder: Path,
     before: Contents,
     entries: list[Entry],
-    written: list[_Written],
+    written: list[Written],
     jobs: int,
     progress: parallel.Progress,
 ) -> Contents:

@@ -9,7 +9,9 @@ from exporter import __version__, files, parallel
 from exporter.archive.entry import Entry
 from exporter.archive.family import Family, families
 from exporter.archive.folder import ArchiveFolder
-from exporter.search.index import update_site_index
+from exporter.search.chunks import Chunk
+from exporter.search.index import Update, Written, finish_site_index, write_text
+from exporter.search.lookup import SITE_INDEX
 from exporter.site import inventory
 from exporter.site.assets import Assets
 from exporter.site.inventory import Inventory, Record, signature
@@ -31,6 +33,8 @@ class _Task(Struct):
     signature: str
     pages: dict[str, str]
     """Its files that exist, each with the signature of what it was made from."""
+    chunks: list[Chunk] | None
+    """What the search index has of it, if that is outdated too."""
 
 
 def build_site(
@@ -41,7 +45,7 @@ def build_site(
     job = _Job(archive, theme, labels, signature(__version__, theme.fingerprint(), archive.settings.site))
     inventory.claim(site)
     present, before = inventory.present(site), inventory.read(site)
-    assets = Assets(archive.root)
+    assets, index = Assets(archive.root), Update(archive.root / SITE_INDEX, entries)
 
     after, tasks = Inventory(), []
     sources = {key: (labels.source(key), labels.commands.get(key)) for key in {entry.source for entry in entries}}
@@ -53,7 +57,7 @@ def build_site(
             after.documents[entry.id] = record
         else:
             pages = {name: made_from for name, made_from in record.pages.items() if name in present}
-            tasks.append(_Task(entry, family, wanted, pages))
+            tasks.append(_Task(entry, family, wanted, pages, index.outdated.get(entry.id)))
     listed = signature(job.look, entries, labels)
     if before.listings.signature == listed and present.issuperset(before.listings.files()):
         after.listings = before.listings
@@ -61,9 +65,11 @@ def build_site(
         inventory.write(site, after)  # after a kill, nothing that is about to be rewritten counts as done
 
     tasks.sort(key=lambda task: -task.entry.size)  # a long one that starts last would keep the other cores idle
-    records = parallel.run(_write_document, job, tasks, jobs, sum(task.entry.size for task in tasks))
-    for done, (task, record) in enumerate(zip(tasks, records, strict=True), 1):
+    results = parallel.run(_write_document, job, tasks, jobs, sum(task.entry.size for task in tasks))
+    for done, (task, (record, text)) in enumerate(zip(tasks, results, strict=True), 1):
         after.documents[task.entry.id] = record
+        if text:
+            index.add(text)
         progress("Pages", done, len(tasks))
     if not after.listings.signature:
         after.listings = Record(listed, _write_listings(site, job, entries))
@@ -74,10 +80,11 @@ def build_site(
         "projects": {entry.project: project_name(entry.project) for entry in entries},
         "sources": {key: labels.source(key) for key in sorted(sources)},
     }
-    update_site_index(archive, entries, names, jobs, progress)
+    finish_site_index(archive, index, names, jobs, progress)
 
 
-def _write_document(job: _Job, task: _Task) -> Record:
+def _write_document(job: _Job, task: _Task) -> tuple[Record, Written | None]:
+    """Its pages, and from the same reading its text for the search index."""
     # A build with nothing to do never imports the renderers.
     from exporter.site.documents import DocumentPages
     from exporter.site.templates import Templates
@@ -89,7 +96,10 @@ def _write_document(job: _Job, task: _Task) -> Record:
         pages[name] = signature(job.look, made_from)
         if task.pages.get(name) != pages[name]:
             files.write_if_changed(site / name, render())
-    return Record(task.signature, pages, assets.seen)
+    record = Record(task.signature, pages, assets.seen)
+    if task.chunks is None:
+        return record, None
+    return record, write_text(job.archive.root / SITE_INDEX, task.entry, document, task.chunks)
 
 
 def _write_listings(site: Path, job: _Job, entries: list[Entry]) -> dict[str, str]:
