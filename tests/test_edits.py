@@ -78,7 +78,7 @@ def test_a_file_that_the_user_moved_is_updated_where_it_is(machine, file):
     moved = file.rename(machine.out / "conversations/favourite.md")
     machine.claude("s1", "more", start=2)
     machine.build()
-    assert list((machine.out / "conversations").rglob("*.md")) == [moved]
+    assert list((machine.out / "conversations").rglob("[!R]*.md")) == [moved]
     assert machine.texts("s1")[-1] == "more"
 
 

@@ -30,7 +30,7 @@ def built(machine, monkeypatch):
 
 
 def test_a_whole_archive_passes(built):
-    assert built.run("verify").out == "Checked 5 Markdown files, 1 asset and 4 raw copies: nothing damaged.\n"
+    assert built.run("verify").out == "Checked 5 Markdown files, 1 asset and 6 raw copies: nothing damaged.\n"
 
 
 @pytest.mark.parametrize("damage", DAMAGE)

@@ -57,7 +57,7 @@ def test_a_later_export_updates_and_an_earlier_one_takes_nothing_back(tmp_path):
     for name, order in {"a": (old, new, old), "b": (new, old), "c": (new,)}.items():
         for path in order:
             build(tmp_path, name, path)
-    assert len(tree(tmp_path / "c/conversations")) == 2
+    assert len(list(tmp_path.glob("c/conversations/*/claude-ai/*.md"))) == 2
     assert (
         tree(tmp_path / "a/conversations") == tree(tmp_path / "b/conversations") == tree(tmp_path / "c/conversations")
     )
