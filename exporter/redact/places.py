@@ -8,7 +8,7 @@ from urllib.parse import unquote
 
 from exporter.redact.names import PASSWORD_FIELD, holds
 from exporter.redact.rule import Rule, Span, line_before
-from exporter.redact.values import is_password, is_placeholder, is_random, wordiness
+from exporter.redact.values import is_password, is_placeholder, is_random, is_weak_password, wordiness
 
 _CREDENTIAL = r"(?P<secret>[\w~+/=|:%-]++(?:\.[\w~+/=|:%-]++)*+)"
 _HEADER = r"""(?:\\{0,7}["']\]?)?[ ]?[:=,]>?[ ]{0,8}\[?(?:\\{0,7}["'`])?"""
@@ -39,8 +39,9 @@ _FLAGS = [  # how the flag starts, the rest of it up to the password, the comman
 
 
 def _url(found: re.Match[str]) -> Iterator[Span]:
-    password = found["password"]
-    if password and is_password(password) and password != found["user"] and not re.match(r"\d{2,5}[/?#]", password):
+    password = found["password"] or ""
+    is_secret = is_password(password) or is_weak_password(password)
+    if is_secret and password != found["user"] and not re.match(r"\d{2,5}[/?#]", password):
         yield *found.span("password"), "url-password"
     elif is_random(found["user"], 20) and not found.string.startswith(("o", "sentry"), found.end()):
         yield *found.span("user"), "url-password"

@@ -116,3 +116,10 @@ def is_password(value: str) -> bool:
     if not value.isascii() and not re.search("[0-9]", value):  # a label in a translation
         return False
     return " " not in value
+
+
+def is_weak_password(value: str) -> bool:
+    """Such as `mySecret2024`: a placeholder's words, but in mixed case and with a number, as a password rule asks."""
+    if not re.fullmatch(r"(?=.*[a-z])(?=.*[A-Z])[A-Za-z]+[0-9]{2,}", value) or is_masked(value):
+        return False
+    return _ADVICE.isdisjoint(piece.lower() for piece in _PIECE.findall(value))
