@@ -2,17 +2,17 @@
 
 import argparse
 import os
-import shlex
-import subprocess
 import textwrap
 from pathlib import Path
 
 from exporter import files
+from exporter.activity.wording import counted
 from exporter.archive.locating import locate
 from exporter.build import Options, build
 from exporter.cli.common import waiting
-from exporter.cli.output import count, print_json, print_table, say, warn
+from exporter.cli.output import print_json, print_table, say, warn
 from exporter.cli.progress import showing_progress
+from exporter.commands.shell import command_line
 from exporter.ingest.report import Report
 
 _EXAMPLE_HOMES = ("claude-code", "codex")
@@ -81,14 +81,14 @@ def print_summary(report: Report) -> None:
         notes.append(f"Removed as excluded or forgotten: {report.removed:,}.")
     if report.redacted:
         total, new = sum(report.redacted.values()), report.newly_redacted
-        notes.append(f"{count(total, 'secret')} hidden, {new:,} of them in this build: {_counts(report.redacted)}")
+        notes.append(f"{counted(total, 'secret')} hidden, {new:,} of them in this build: {_counts(report.redacted)}")
     if report.problems:
-        notes.append(f"{count(len(set(report.problems)), 'problem')} with the input; see the warnings above.")
+        notes.append(f"{counted(len(set(report.problems)), 'problem')} with the input; see the warnings above.")
     if report.earlier_problems:
-        notes.append(f"{count(len(report.earlier_problems), 'problem')} reported before; --strict lists all.")
+        notes.append(f"{counted(len(report.earlier_problems), 'problem')} reported before; --strict lists all.")
     if notes:
         say("\n" + "\n".join(notes))
-    say(f"\n{count(report.conversations, 'conversation')} in {report.archive}")
+    say(f"\n{counted(report.conversations, 'conversation')} in {report.archive}")
     if report.page:
         say(f"Open {Path(report.page).as_uri()}")
 
@@ -110,4 +110,4 @@ def _print_nothing_found(report: Report) -> None:
     homes = [word for name in _EXAMPLE_HOMES for word in ("--home", str(files.shipped("fixtures") / name))]
     words = ["convexport", "build", *homes, "--out", "example-archive"]
     say("\nTo see what an archive looks like, build the example from fixtures/ into a folder of its own:")
-    say("  " + (subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)))
+    say("  " + command_line(words))

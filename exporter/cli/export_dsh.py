@@ -7,9 +7,10 @@ from pathlib import Path
 from msgspec import json
 from msgspec.structs import asdict
 
+from exporter.activity.wording import counted
 from exporter.cli.common import open_as
 from exporter.cli.filters import filters_of
-from exporter.cli.output import count, print_json, say, shorten, warn
+from exporter.cli.output import print_json, say, shorten, warn
 from exporter.files import absolute
 from exporter.sources.common.home import Home
 from exporter.sources.dsh import layout
@@ -59,7 +60,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _tell(summary: Summary, home: Path) -> None:
-    written = count(summary.counts.get("written", 0), "session")
+    written = counted(summary.counts.get("written", 0), "session")
     say(f"{'Would write' if summary.dry_run else 'Wrote'} {written} to {summary.root}")
     for item in summary.items:
         if summary.dry_run and item.status == "written":
@@ -70,20 +71,21 @@ def _tell(summary: Summary, home: Path) -> None:
     if summary.not_held:
         say("What DSH can't hold:")
     for kind, number in summary.not_held.items():
-        say(f"  {count(number, _NOT_HELD[kind][0])}, {_NOT_HELD[kind][1]}")
+        say(f"  {counted(number, _NOT_HELD[kind][0])}, {_NOT_HELD[kind][1]}")
     if summary.given_a_folder:
-        say(f"{count(summary.given_a_folder, 'session')} had no folder on this system, and got {home}")
+        say(f"{counted(summary.given_a_folder, 'session')} had no folder on this system, and got {home}")
     if summary.folder_missing:
-        say(f"The folder of {count(summary.folder_missing, 'session')} does not exist here. Create it before going on.")
+        sessions = counted(summary.folder_missing, "session")
+        say(f"The folder of {sessions} does not exist here. Create it before going on.")
     if grown := [item for item in summary.items if item.status == "grown"]:
-        say(f"Grown or changed since the export, and not overwritten: {count(len(grown), 'conversation')}")
+        say(f"Grown or changed since the export, and not overwritten: {counted(len(grown), 'conversation')}")
         for item in grown:
             say(f"  {shorten(item.title, 70)}\n    {os.path.dirname(item.path or '')}")
         say("To export one anew, move its folder out of the root. What you said to it in DSH goes with the folder.")
 
 
 def _tell_merge(merge: instructions.Merge, dry_run: bool) -> None:
-    memories = count(merge.memories, "memory", "memories")
+    memories = counted(merge.memories, "memory", "memories")
     if merge.changed:
         say(f"{'Would merge' if dry_run else 'Merged'} {memories} into {merge.path}")
     else:

@@ -39,10 +39,6 @@ def print_encoded(json_text: str) -> None:
     print(text.encode(errors="backslashreplace").decode())
 
 
-def count(number: int, noun: str, plural: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
-
-
 def width(text: str) -> int:
     if text.isascii():
         return len(text)

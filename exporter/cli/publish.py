@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from exporter import files
+from exporter.activity.wording import counted
 from exporter.cli.common import open_as
-from exporter.cli.output import count, print_json, say, warn
+from exporter.cli.output import print_json, say, warn
 from exporter.cli.progress import showing_progress
 from exporter.errors import ConvexportError
 from exporter.files import absolute
@@ -31,7 +32,7 @@ def run(args: argparse.Namespace) -> int:
     if args.json:
         print_json(result)
         return 0
-    what = f"{count(result.conversations, 'conversation')} and {count(result.memories, 'memory', 'memories')}"
+    what = f"{counted(result.conversations, 'conversation')} and {counted(result.memories, 'memory', 'memories')}"
     say(f"Published {what}, locked." if result.locked else f"Published {what}.")
     _print_what_is_not_there(result)
     say(f"Read it before you share it: {Path(result.page).as_uri()}")
@@ -61,18 +62,18 @@ def _lock_for(target: Path) -> "Lock":
 
 def _print_what_is_not_there(result: Published) -> None:
     for kind, number in result.masked.items():
-        say(f"Masked {kind}s in {count(number, 'place')}: {_some(result.masked_names[kind])}")
+        say(f"Masked {kind}s in {counted(number, 'place')}: {_some(result.masked_names[kind])}")
     if not result.masked:
         say("Masked nothing: no known home, login or host name stands in it.")
     if result.other_homes:
         say(f"Not masked, since the archive does not know them as homes: {_some(result.other_homes)}")
     if result.secrets:
-        say(f"{count(result.secrets, 'secret')} hidden by redaction.")
+        say(f"{counted(result.secrets, 'secret')} hidden by redaction.")
     if result.left_out:
-        say(f"Left out {count(result.left_out, 'image or attachment', 'images or attachments')}; --images adds them.")
+        say(f"Left out {counted(result.left_out, 'image or attachment', 'images or attachments')}; --images adds them.")
     for number, why in ((result.not_chosen, "not chosen"), (result.excluded, "excluded or forgotten")):
         if number:
-            say(f"Left out {count(number, 'conversation or memory', 'conversations or memories')}: {why}.")
+            say(f"Left out {counted(number, 'conversation or memory', 'conversations or memories')}: {why}.")
     if not (result.left_out or result.not_chosen or result.excluded):
         say("Left out nothing.")
 
@@ -86,7 +87,7 @@ def run_export(args: argparse.Namespace) -> int:
     left_out = export_page(_gate(args), args.id, target, args.images, args.talk)
     say(f"Wrote {target}")
     if left_out:
-        warn(f"Left out {count(left_out, 'image or attachment', 'images or attachments')}. --images includes them.")
+        warn(f"Left out {counted(left_out, 'image or attachment', 'images or attachments')}. --images includes them.")
     return 0
 
 

@@ -2,8 +2,9 @@
 
 import argparse
 
+from exporter.activity.wording import counted
 from exporter.cli.common import open_catalog, waiting
-from exporter.cli.output import count, print_json, say, warn
+from exporter.cli.output import print_json, say, warn
 from exporter.commands.restore import restore
 from exporter.files import absolute
 
@@ -15,7 +16,7 @@ def run(args: argparse.Namespace) -> int:
     for failure in result.failures:
         warn(f"error: {failure}")
     if result.absent:
-        copies = count(result.absent, "raw copy", "raw copies")
+        copies = counted(result.absent, "raw copy", "raw copies")
         warn(f"warning: {copies} not on this machine. Git does not carry raw/; restore where it was made.")
     if args.json:
         print_json(result)
@@ -23,6 +24,6 @@ def run(args: argparse.Namespace) -> int:
         for name in result.beside:
             say(f"Another version has the path, so this one stands beside it: {name}")
         same = f"; {len(result.already_there):,} already there" if result.already_there else ""
-        say(f"Restored {count(len(result.written) + len(result.beside), 'file')} to {target}{same}.")
+        say(f"Restored {counted(len(result.written) + len(result.beside), 'file')} to {target}{same}.")
     nothing = not (result.written or result.beside or result.already_there)
     return int(bool(result.failures) or (nothing and bool(result.absent or args.ids)))

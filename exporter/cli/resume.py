@@ -5,9 +5,10 @@ import os
 import sys
 from pathlib import Path
 
+from exporter.activity.wording import counted
 from exporter.build import homes_named
 from exporter.cli.common import open_as
-from exporter.cli.output import count, safe, say, warn
+from exporter.cli.output import safe, say, warn
 from exporter.targets.gate import Gate
 from exporter.targets.sessions.resuming import resume
 
@@ -31,7 +32,7 @@ def run(args: argparse.Namespace) -> int:
     (home,) = homes_named([args.home] if args.home else [])
     result = resume(open_as(Gate, args), args.id, args.agent, home, may_replace)
     if result.files.written:
-        warn(f"Put back {count(len(result.files.written), 'file')}, such as {result.files.written[0]}")
+        warn(f"Put back {counted(len(result.files.written), 'file')}, such as {result.files.written[0]}")
     for file, kept in result.files.replaced.items():
         warn(f"Replaced {file}. The truncated file is kept as {kept.name}")
     for file in result.files.cut_short:

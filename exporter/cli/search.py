@@ -6,9 +6,10 @@ import os
 import sys
 from pathlib import Path
 
+from exporter.activity.wording import counted
 from exporter.archive.locating import locate
 from exporter.cli.filters import filters_of
-from exporter.cli.output import count, print_encoded, safe, say, shorten, warn
+from exporter.cli.output import print_encoded, safe, say, shorten, warn
 from exporter.search import Hit, Hits, search
 
 _SHOWN = 20
@@ -78,4 +79,4 @@ def _print_place(hit: Hit, root: Path, bold: str, plain: str) -> None:
 
 def _progress(stage: str, done: int, total: int) -> None:
     if stage == "Search text" and done == 1 and total >= _WORTH_MENTIONING:
-        warn(f"Indexing {count(total, 'conversation')} first. The next search will be quick.")
+        warn(f"Indexing {counted(total, 'conversation')} first. The next search will be quick.")

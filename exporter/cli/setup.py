@@ -11,8 +11,9 @@ from exporter.cli.common import waiting
 from exporter.cli.output import say, warn
 from exporter.cli.progress import showing_progress
 from exporter.commands.setup import first_build, install, undo
-from exporter.commands.setup.planning import Plan, plan_for, without_password
+from exporter.commands.setup.planning import Plan, plan_for
 from exporter.commands.setup.record import Record
+from exporter.commands.sync.git import without_password
 from exporter.errors import ConvexportError
 from exporter.sources.common.home import Home
 

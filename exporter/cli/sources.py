@@ -3,9 +3,10 @@
 import argparse
 import textwrap
 
+from exporter.activity.wording import counted
 from exporter.archive.locating import locate
 from exporter.build import homes_named
-from exporter.cli.output import count, print_json, say, warn
+from exporter.cli.output import print_json, say, warn
 from exporter.cli.progress import showing_progress
 from exporter.ingest.diagnosis import Diagnosis, diagnose
 from exporter.sources import registry
@@ -30,8 +31,8 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _print(diagnosis: Diagnosis, every_place: bool) -> None:
-    state = count(diagnosis.conversations, "conversation") if diagnosis.conversations else diagnosis.status
-    memories = f", {count(diagnosis.memories, 'memory', 'memories')}" if diagnosis.memories else ""
+    state = counted(diagnosis.conversations, "conversation") if diagnosis.conversations else diagnosis.status
+    memories = f", {counted(diagnosis.memories, 'memory', 'memories')}" if diagnosis.memories else ""
     say(f"{diagnosis.source} ({diagnosis.name}): {state}{memories}")
     for place in sorted(diagnosis.looked_in, key=lambda place: not place.exists):
         if place.exists or every_place:

@@ -3,11 +3,11 @@
 import argparse
 
 from exporter.activity.days import total
-from exporter.activity.wording import ESTIMATE, money
+from exporter.activity.wording import ESTIMATE, counted, money
 from exporter.archive.statistics import Statistics, Tally, statistics
 from exporter.cli.common import open_catalog
 from exporter.cli.filters import filters_of
-from exporter.cli.output import count, print_json, print_table, say, shorten
+from exporter.cli.output import print_json, print_table, say, shorten
 
 _MOST_ROWS = 10
 
@@ -34,7 +34,7 @@ def run(args: argparse.Namespace) -> int:
 
 def _print_totals(totals: Statistics) -> None:
     span = f", from {totals.first} to {totals.last}" if totals.first else ""
-    say(f"{count(totals.conversations, 'conversation')} and {count(totals.memories, 'memory', 'memories')}{span}")
+    say(f"{counted(totals.conversations, 'conversation')} and {counted(totals.memories, 'memory', 'memories')}{span}")
     say(f"{totals.messages:,} messages, {totals.prompts:,} prompts, {totals.tool_calls:,} tool calls")
     used = totals.tokens
     say(f"Tokens: {used.input:,} in, {used.output:,} out, {used.cache_read:,} cache read, {used.cache_write:,} written")
@@ -51,7 +51,7 @@ def _period(start: str, tally: Tally) -> tuple[str | int, ...]:
 def _print_most(head: tuple[str, ...], counts: dict[str, int], costs: dict[str, float]) -> None:
     groups = [(shorten(key, 60), [key]) for key in list(counts)[:_MOST_ROWS]]
     if rest := list(counts)[_MOST_ROWS:]:
-        groups.append((f"({count(len(rest), 'other')})", rest))
+        groups.append((f"({counted(len(rest), 'other')})", rest))
     rows = [(name, sum(counts[key] for key in keys), _cost([costs.get(key) for key in keys])) for name, keys in groups]
     if rows:
         say()

@@ -4,8 +4,9 @@ import argparse
 import textwrap
 from datetime import UTC, datetime
 
+from exporter.activity.wording import counted
 from exporter.cli.common import open_catalog
-from exporter.cli.output import count, print_json, say
+from exporter.cli.output import print_json, say
 from exporter.commands.status import Deletion, Status, status
 from exporter.commands.status.joining import Join
 
@@ -26,12 +27,12 @@ def run(args: argparse.Namespace) -> int:
 def _rows(result: Status) -> list[tuple[str, str]]:
     waiting = ", ".join(f"{source} ({number:,})" for source, number in result.unarchived.items())
     rows = [
-        ("Archive", f"{result.archive}, {count(result.conversations, 'conversation')}"),
+        ("Archive", f"{result.archive}, {counted(result.conversations, 'conversation')}"),
         ("Last build", _when(result.last_build)),
         ("Not archived", f"{waiting or 'nothing'}, in {', '.join(result.homes)}"),
     ]
     if result.remote:
-        behind = f"{count(result.unpushed_commits, 'commit')} and {count(result.uncommitted_files, 'changed file')}"
+        behind = f"{counted(result.unpushed_commits, 'commit')} and {counted(result.uncommitted_files, 'changed file')}"
         rows.append(("Last push", f"{_when(result.last_push)}, to {result.remote}"))
         rows.append(("Not pushed", behind if result.unpushed_commits or result.uncommitted_files else "nothing"))
     else:
@@ -69,7 +70,7 @@ def _when(time: datetime | None) -> str:
 def _print_join(join: Join) -> None:
     say(f"\nSeveral projects belong to {join.remote}. To join them, add this under [projects] in site.toml:\n")
     say(textwrap.indent(join.rule, "  "))
-    say(f"The next build then moves {count(sum(join.moves.values()), 'conversation')} to {join.name}:")
+    say(f"The next build then moves {counted(sum(join.moves.values()), 'conversation')} to {join.name}:")
     for name, number in join.moves.items():
         say(
             f"  {number:>5,}  {name}{' (never named the remote, but changed the same files)' * (name in join.by_files)}"

@@ -2,10 +2,11 @@
 
 import argparse
 
+from exporter.activity.wording import counted
 from exporter.archive.locating import locate
 from exporter.cli.build import options_from, print_summary, print_warnings
 from exporter.cli.common import waiting
-from exporter.cli.output import count, print_json, say, warn
+from exporter.cli.output import print_json, say, warn
 from exporter.cli.progress import showing_progress
 from exporter.commands.sync import sync
 from exporter.errors import ConvexportError
@@ -23,7 +24,7 @@ def run(args: argparse.Namespace) -> int:
         if result.build.sources:
             print_summary(result.build)
         if result.pulled:
-            say(f"Pulled {count(result.pulled, 'changed file')}.")
+            say(f"Pulled {counted(result.pulled, 'changed file')}.")
         _name("Missing here, so taken back from git (`convexport forget` removes a conversation):", result.recovered)
         for subject in result.commits:
             say(f"Committed: {subject}")

@@ -2,8 +2,9 @@
 
 import argparse
 
+from exporter.activity.wording import counted
 from exporter.cli.common import open_archive, waiting
-from exporter.cli.output import count, print_json, say
+from exporter.cli.output import print_json, say
 from exporter.cli.progress import showing_progress
 from exporter.commands.verify import verify
 
@@ -21,10 +22,10 @@ def run(args: argparse.Namespace) -> int:
         say(f"DAMAGED: {fault.path}: {fault.cause}. {fault.advice}")
     checked = result.checked
     say(
-        f"Checked {count(checked['markdown'], 'Markdown file')}, {count(checked['assets'], 'asset')} and "
-        f"{count(checked['raw_copies'], 'raw copy', 'raw copies')}: {len(result.damaged) or 'nothing'} damaged."
+        f"Checked {counted(checked['markdown'], 'Markdown file')}, {counted(checked['assets'], 'asset')} and "
+        f"{counted(checked['raw_copies'], 'raw copy', 'raw copies')}: {len(result.damaged) or 'nothing'} damaged."
     )
     if result.raw_elsewhere:
-        copies = count(result.raw_elsewhere, "raw copy", "raw copies")
+        copies = counted(result.raw_elsewhere, "raw copy", "raw copies")
         say(f"Not checked: {copies} made in another clone. Git does not carry raw/, so run `verify` there too.")
     return int(not result.ok)

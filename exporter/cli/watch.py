@@ -8,12 +8,13 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from exporter.activity.wording import counted
 from exporter.archive import runs
 from exporter.archive.locating import MARK, locate
 from exporter.cli import explain
 from exporter.cli.build import options_from, print_summary, print_warnings
 from exporter.cli.common import waiting
-from exporter.cli.output import count, say, warn
+from exporter.cli.output import say, warn
 from exporter.commands.sync import Synced
 from exporter.commands.watch import watch
 from exporter.errors import ConvexportError
@@ -62,7 +63,7 @@ def _print_build(report: Report, now: str, is_first: bool) -> None:
 def _print_sync(result: Synced, now: str) -> None:
     if result.pulled:
         print_warnings(result.build)
-        say(f"{now}Pulled {count(result.pulled, 'changed file')}.")
+        say(f"{now}Pulled {counted(result.pulled, 'changed file')}.")
     if result.pushed:
         say(f"{now}Pushed to {result.remote}.")
     if result.failure:

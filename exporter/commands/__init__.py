@@ -1,1 +1,1 @@
-"""The commands that do more than build or read: forget, restore, serve, sync, verify and watch."""
+"""The commands that do more than build or read: forget, restore, serve, setup, status, sync, verify and watch."""

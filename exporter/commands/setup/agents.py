@@ -5,8 +5,8 @@ from pathlib import Path
 from string import Template
 
 from exporter.commands.setup.forms import Slot, encode
-from exporter.commands.setup.jobs import command_line
 from exporter.commands.setup.pieces import Piece
+from exporter.commands.shell import command_line
 from exporter.sources import registry
 from exporter.sources.common.home import Home
 from exporter.sources.dsh.layout import dsh_home

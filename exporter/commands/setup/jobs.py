@@ -152,10 +152,6 @@ def system_here(home: Home) -> str:
     return "cron"
 
 
-def command_line(words: list[str]) -> str:
-    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
-
-
 def _run(*command: str, text: str = "", may_fail: bool = False) -> str:
     if not shutil.which(command[0]):
         raise ConvexportError(f"{command[0]} is not on the PATH")

@@ -1,7 +1,6 @@
 """What `setup` would do in a home. Nothing here writes."""
 
 import os
-import re
 import shutil
 import sys
 import sysconfig
@@ -14,7 +13,7 @@ from exporter.archive import runs
 from exporter.commands.setup import agents, jobs, pieces
 from exporter.commands.setup.pieces import Piece
 from exporter.commands.setup.record import Job, Record
-from exporter.commands.sync.git import Git
+from exporter.commands.sync.git import Git, without_password
 from exporter.errors import ConvexportError
 from exporter.files import absolute
 from exporter.projects import may_look_at
@@ -72,10 +71,6 @@ def plan_for(home: Home, archive: Path, remote: str | None) -> Plan:
     is_running = record.job is not None and record.job.registered and job not in plan.pieces
     plan.starts_job = not home.confined and not is_running and all(job != piece for piece, _ in plan.left_alone)
     return plan
-
-
-def without_password(url: str) -> str:
-    return re.sub(r"://[^/@ ]+@", "://", url)
 
 
 def _new_remote(archive: Path, url: str) -> str | None:

@@ -16,11 +16,10 @@ from exporter.archive.locating import DOCUMENTS, MARK, NOTES
 from exporter.archive.manifest import item_name
 from exporter.build import Options, homes_named, sources_named
 from exporter.commands.setup.agents import found_in
-from exporter.commands.setup.planning import without_password
 from exporter.commands.setup.record import Record
 from exporter.commands.status.joining import Join, joins
 from exporter.commands.status.retention import RULES, days_kept
-from exporter.commands.sync.git import Git
+from exporter.commands.sync.git import Git, without_password
 from exporter.errors import ConvexportError
 from exporter.ingest.build_cache import BuildCache, fingerprint
 from exporter.ingest.discovery import Discovery, Found

@@ -36,6 +36,11 @@ class Upstream(Struct):
         return f"{self.remote}/{self.branch}"
 
 
+def without_password(text: str) -> str:
+    """For printing an address, or what git said of one."""
+    return re.sub(r"://[^/@ ]+@", "://", text)
+
+
 class Git:
     def __init__(self, root: Path) -> None:
         self.root = root
@@ -72,7 +77,7 @@ class Git:
             raise ConvexportError("`sync` needs the git program, which is not on the PATH.") from None
         if done.returncode:
             said = (done.stderr + done.stdout).decode(errors="replace").strip()[-1500:]
-            raise GitError(f"git {arguments[0]} failed: {re.sub(r'://[^/@ ]+@', '://', said)}")
+            raise GitError(f"git {arguments[0]} failed: {without_password(said)}")
         return done.stdout
 
     def maybe(self, *arguments: str) -> str | None:
