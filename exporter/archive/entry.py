@@ -18,6 +18,11 @@ _OPENING_LENGTH = 300
 _FRONT_MATTER = re.compile(r"\A---\n.*?\n---\n", re.DOTALL)
 
 
+class PartFact(Struct, array_like=True, gc=False):
+    content_hash: str
+    messages: int
+
+
 class Entry(Struct, kw_only=True, array_like=True, gc=False):
     kind: Literal["conversation", "memory"]
     id: str
@@ -33,6 +38,8 @@ class Entry(Struct, kw_only=True, array_like=True, gc=False):
     """Changes when the content of any of them does, and is the same in every clone."""
     size: int
     """Of its Markdown, in bytes."""
+    parts: list[PartFact] = []
+    """One for each of its files, if it has several and they are as they were written."""
     first_prompt: str = ""
     opening: str = ""
     """Its first words that are not in the title."""

@@ -4,14 +4,17 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from exporter import files, settings
 from exporter.archive.entry import Entry
 from exporter.archive.locating import CACHE, MARK
-from exporter.archive.notes import read_notes
 from exporter.archive.version import FORMAT, check_format, raise_format
 from exporter.errors import ConvexportError
 from exporter.model import Conversation, Memory
+
+if TYPE_CHECKING:
+    from exporter.archive.reading import Reading
 
 FORGOTTEN = "forgotten"
 WRITTEN_ANEW = "written-anew"
@@ -76,12 +79,12 @@ class ArchiveFolder:
             _add_lines(self.cache / WRITTEN_ANEW, names)
 
     def load(self, entry: Entry) -> Conversation | Memory:
-        from exporter.archive.loading import load  # listings don't need the reader
+        return self.reading(entry).whole()
 
-        document = load(self.root, entry.paths).document
-        if isinstance(document, Conversation):
-            document.tags, document.notes = list(entry.tags), read_notes(self.root, entry.notes)
-        return document
+    def reading(self, entry: Entry) -> "Reading":
+        from exporter.archive.reading import Reading  # listings don't need the reader
+
+        return Reading(self.root, entry)
 
     @contextmanager
     def locked(self, waiting: Callable[[], None] = lambda: None) -> Iterator["ArchiveFolder"]:

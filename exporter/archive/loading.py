@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from exporter.archive import names
 from exporter.archive.assets import ASSET
-from exporter.archive.entry import Entry, summarize
+from exporter.archive.entry import Entry, PartFact, summarize
 from exporter.archive.hashing import short_hash
 from exporter.archive.markdown.reader import is_note, read_messages, title_line
 from exporter.archive.markdown.syntax import MARKER, NOTE, encode
@@ -117,6 +117,8 @@ class Stored(Struct):
         entry.assets = sorted({path for part in self.parts for path in part.assets})
         entry.redactions = dict(sum((Counter(part.redactions) for part in self.parts), Counter[str]()))
         entry.edited, entry.damage, entry.outdated = self.edited, self.damage, self.outdated
+        if len(self.parts) > 1 and not (entry.edited or entry.damage):
+            entry.parts = [PartFact(part.content_hash, len(part.keys)) for part in self.parts]
         return entry
 
 
@@ -131,18 +133,29 @@ def load(root: Path, paths: Iterable[str], staged: dict[str, str] | None = None)
     return read_files((path, (root / (staged or {}).get(path, path)).read_bytes) for path in paths)
 
 
+class ReadPart(Struct):
+    header: Header
+    messages: list[Message]
+    part: StoredPart
+
+
 def read_files(files: Iterable[tuple[str, Callable[[], bytes]]]) -> Stored:
+    return joined([read_part(path, read) for path, read in files])
+
+
+def read_part(path: str, read: Callable[[], bytes]) -> ReadPart:
+    try:
+        return ReadPart(*_read_part(path, read()))
+    except (OSError, ValueError) as error:
+        raise DamagedFileError(path, getattr(error, "strerror", None) or str(error)) from None
+
+
+def joined(files: list[ReadPart]) -> Stored:
     fields: Header = {}
-    messages: list[Message] = []
-    parts: list[StoredPart] = []
-    for path, read in files:
-        try:
-            header, found, part = _read_part(path, read())
-        except (OSError, ValueError) as error:
-            raise DamagedFileError(path, getattr(error, "strerror", None) or str(error)) from None
-        fields = header | {key: fields[key] for key in ("id", *SETTLED_KEYS) if key in fields} if header else fields
-        messages += found
-        parts.append(part)
+    for file in files:
+        if file.header:
+            fields = file.header | {key: fields[key] for key in ("id", *SETTLED_KEYS) if key in fields}
+    parts, messages = [file.part for file in files], [message for file in files for message in file.messages]
     if not fields:
         raise DamagedFileError(parts[0].path, parts[0].broken or "it is empty")
     try:
