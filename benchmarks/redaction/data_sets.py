@@ -1,32 +1,19 @@
 """Reads other people's data into texts, each with the places of its labelled secrets."""
 
 import contextlib
-import hashlib
 import json
 import re
 import warnings
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import yaml
+from cred_data import creddata, creddata_all
+from samples import Sample
 
 from exporter.redact.walk import rewrite_value
-
-
-@dataclass
-class Sample:
-    name: str
-    text: str
-    secrets: dict[tuple[int, int], str] = field(default_factory=dict)
-    """Each one's start and end, with its label."""
-    key: str = ""
-
-
-def half_of(name: str) -> str:
-    return "held-out" if hashlib.sha256(name.encode()).digest()[0] % 2 else "tuning"
 
 
 def credsweeper(checkout: Path) -> Iterator[Sample]:
@@ -131,5 +118,15 @@ def code(folder: Path) -> Iterator[Sample]:
 
 READERS = {
     reader.__name__: reader
-    for reader in (credsweeper, noseyparker, kingfisher, secretlint, trufflehog, transcripts, code)
+    for reader in (
+        creddata,
+        creddata_all,
+        credsweeper,
+        noseyparker,
+        kingfisher,
+        secretlint,
+        trufflehog,
+        transcripts,
+        code,
+    )
 }

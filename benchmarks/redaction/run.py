@@ -7,7 +7,8 @@ import tempfile
 import time
 from pathlib import Path
 
-from data_sets import READERS, Sample, half_of
+from data_sets import READERS
+from samples import Sample
 
 from exporter.redact import scanner
 
@@ -39,6 +40,7 @@ def count_flagged(name: str, samples: list[Sample], flagged: list[set[int]], sho
     for sample, numbers in zip(samples, flagged, strict=True):
         labelled = [lines_of(sample.text, *span) for span in sample.secrets]
         found += sum(not lines.isdisjoint(numbers) for lines in labelled)
+        labelled += [lines_of(sample.text, *span) for span in sample.uncounted]
         lines = sample.text.split("\n")
         others |= {lines[number - 1].strip() for number in numbers.difference(*labelled) if number <= len(lines)}
     print(f"{name}: flags the line of {found} secrets, and {len(others)} distinct other lines")
@@ -62,13 +64,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", choices=READERS)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--half", choices=["tuning", "held-out"], help="split by the hash of each file's name")
+    parser.add_argument(
+        "--half", choices=["tuning", "held-out"], help="split by the hash of each project's or file's name"
+    )
     parser.add_argument("--show", action="store_true", help="print misses and flagged lines, secrets included")
     parser.add_argument("--no-peer", action="store_true")
     args = parser.parse_args()
     if not args.folder.is_dir():
         parser.error(f"{args.folder} is not a folder")
-    samples = [sample for sample in READERS[args.data](args.folder) if args.half in (None, half_of(sample.name))]
+    samples = [sample for sample in READERS[args.data](args.folder) if args.half in (None, sample.half)]
     size = sum(len(sample.text.encode("utf-8", "replace")) for sample in samples) / 1e6
     print(f"{len(samples)} texts, {size:.2f} MB, {sum(len(sample.secrets) for sample in samples)} labelled secrets")
     scanner.find("0" * 40)  # loads the rules
