@@ -14,7 +14,7 @@ from msgspec import Struct
 from exporter import files, parallel
 from exporter.archive.entry import Entry
 from exporter.archive.folder import ArchiveFolder
-from exporter.model import Conversation, Memory
+from exporter.archive.reading import Reading
 from exporter.search.chunks import Chunk, only_grew, write_chunks
 from exporter.search.contents import Contents, Indexed, Segment, read_contents
 from exporter.search.languages import tables
@@ -42,13 +42,13 @@ class Update:
             folder.unlink()
         self.folder, self.entries, self._before = folder, entries, read_contents(folder)
         self._written: list[Written] = []
-        self.outdated: dict[str, list[Chunk]] = {}
-        """The documents whose text is still to be written, each with its earlier chunks."""
+        self.outdated: dict[str, Indexed] = {}
+        """The documents whose text is still to be written, each with what the index has of it."""
         texts = _names(folder / "text")
         for entry in entries:
             known = self._before.documents.get(entry.id, Indexed("", [], []))
             if known.content_hash != entry.content_hash or any(f"{one.name}.js" not in texts for one in known.chunks):
-                self.outdated[entry.id] = known.chunks
+                self.outdated[entry.id] = known
 
     def add(self, written: Written) -> None:
         """A caller that has a document loaded anyway passes it to `write_text`, which spares reading it again."""
@@ -80,14 +80,14 @@ def update(
     return Update(folder, entries).finish(archive, jobs, progress)
 
 
-def write_text(folder: Path, entry: Entry, document: Conversation | Memory, before: list[Chunk]) -> Written:
-    chunks, lengths = write_chunks(folder, entry.id, document)
-    return Written(entry.id, Indexed(entry.content_hash, chunks, lengths), only_grew(folder, before, chunks))
+def write_text(folder: Path, entry: Entry, reading: Reading, before: Indexed) -> Written:
+    chunks, lengths = write_chunks(folder, entry.id, reading.whole())
+    return Written(entry.id, Indexed(entry.content_hash, chunks, lengths), only_grew(folder, before.chunks, chunks))
 
 
-def _write_document(context: tuple[ArchiveFolder, Path], task: tuple[Entry, list[Chunk]]) -> Written:
+def _write_document(context: tuple[ArchiveFolder, Path], task: tuple[Entry, Indexed]) -> Written:
     (archive, folder), (entry, before) = context, task
-    return write_text(folder, entry, archive.load(entry), before)
+    return write_text(folder, entry, archive.reading(entry), before)
 
 
 def _with_segments(

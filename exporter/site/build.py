@@ -9,7 +9,7 @@ from exporter import __version__, files, parallel
 from exporter.archive.entry import Entry
 from exporter.archive.family import Family, families
 from exporter.archive.folder import ArchiveFolder
-from exporter.search.chunks import Chunk
+from exporter.search.contents import Indexed
 from exporter.search.index import Update, Written, finish_site_index, write_text
 from exporter.search.lookup import SITE_INDEX
 from exporter.site import inventory
@@ -33,7 +33,7 @@ class _Task(Struct):
     signature: str
     pages: dict[str, str]
     """Its files that exist, each with the signature of what it was made from."""
-    chunks: list[Chunk] | None
+    indexed: Indexed | None
     """What the search index has of it, if that is outdated too."""
 
 
@@ -89,17 +89,17 @@ def _write_document(job: _Job, task: _Task) -> tuple[Record, Written | None]:
     from exporter.site.documents import DocumentPages
     from exporter.site.templates import Templates
 
-    document, assets = job.archive.load(task.entry), Assets(job.archive.root)
+    reading, assets = job.archive.reading(task.entry), Assets(job.archive.root)
     site, pages = job.archive.root / "site", {}
     renderer = DocumentPages(Templates.of(job.theme, job.look), job.labels, task.entry, task.family, assets.copy)
-    for name, made_from, render in renderer.files(document):
+    for name, made_from, render in renderer.files(reading.whole()):
         pages[name] = signature(job.look, made_from)
         if task.pages.get(name) != pages[name]:
             files.write_if_changed(site / name, render())
     record = Record(task.signature, pages, assets.seen)
-    if task.chunks is None:
+    if task.indexed is None:
         return record, None
-    return record, write_text(job.archive.root / SITE_INDEX, task.entry, document, task.chunks)
+    return record, write_text(job.archive.root / SITE_INDEX, task.entry, reading, task.indexed)
 
 
 def _write_listings(site: Path, job: _Job, entries: list[Entry]) -> dict[str, str]:
