@@ -17,6 +17,7 @@ from exporter.activity import wording
 from exporter.archive.markdown.controls import has_controls
 from exporter.errors import ConvexportError
 from exporter.site import labels
+from exporter.site.escaping import escaped
 from exporter.site.prose import Prose
 from exporter.site.theme import Theme
 
@@ -47,7 +48,7 @@ class Templates:
             "day": partial(labels.day, zone=self.zone),
             "moment": partial(labels.moment, zone=self.zone),
             "text": _text,
-            "escaped": _escaped,
+            "escaped": escaped,
             "csp_hash": _csp_hash,
             "markdown": self._markdown,
         }
@@ -99,13 +100,8 @@ def _visible(text: str) -> str:
     return _CONTROLS.sub(lambda found: chr(0x2400 + min(ord(found[0]), 0x21)), text.replace("\r\n", "\n"))
 
 
-def _escaped(text: str) -> str:
-    """For use between tags, not in an attribute. Code is full of quotes, and this leaves them short."""
-    return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
-
-
 def _text(text: str) -> Markup:
-    return Markup(_escaped(text))
+    return Markup(escaped(text))
 
 
 def _csp_hash(text: str) -> str:
