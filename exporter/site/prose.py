@@ -4,33 +4,82 @@ import posixpath
 import re
 from collections.abc import Mapping
 from typing import Any
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 import jinja2
+import mistune
 from markupsafe import Markup
+from mistune.plugins import formatting, table, task_lists, url
+from mistune.util import unescape
 
-from exporter.site.commonmark import ADDRESS, code_block, to_html
+from exporter.site.blocks import render_common
+from exporter.site.highlight import highlight
+from exporter.site.inline import Inline
 
 _LONGEST = 200_000
+_MOST_BRACKETS = 3000  # mistune's time grows with the square of those left open
+_SAFE_URL = re.compile(r"https?://|mailto:", re.IGNORECASE)
 _FENCE = re.compile(r"^```([\w+#.-]*)[ \t]*\r?\n((?:(?!```).*\n)*+)```[ \t]*\r?$", re.MULTILINE)
-_CODE_OR_URL = re.compile(rf"(?<!`)`([^`\n]+)`(?!`)|({ADDRESS})")
+_CODE_OR_URL = re.compile(r"(?<!`)`([^`\n]+)`(?!`)|(https?://[^\s<>\"'`]*[^\s<>\"'`.,;:!?)\]])")
 _MENTION = re.compile(r"`[^`\n]*`|\[\[([^\[\]\n]+)\]\]|(?<!\S)@([\w./-]+\.md)\b")
+
+
+class _Renderer(mistune.HTMLRenderer):
+    """Hands whatever needs care to the macros of the theme's `prose.html`."""
+
+    def __init__(self, macros: Any) -> None:
+        super().__init__(escape=True)
+        self._macros = macros
+        self.pages: Mapping[str, str] = {}
+
+    def link(self, text: str, url: str, title: str | None = None) -> str:
+        if page := self.pages.get(posixpath.normpath(unquote(url.partition("#")[0]))):
+            return str(self._macros.link(Markup(text), page, title, True))
+        return str(self._macros.link(Markup(text), unescape(url), title, bool(_SAFE_URL.match(url))))
+
+    def image(self, text: str, url: str, title: str | None = None) -> str:
+        return str(self._macros.image(Markup(text).striptags(), unescape(url), bool(_SAFE_URL.match(url))))
+
+    def literal(self, text: str) -> str:
+        return self.text(text)
+
+    def heading(self, text: str, level: int, **attrs: Any) -> str:
+        return str(self._macros.heading(Markup(text), level))
+
+    def block_code(self, code: str, info: str | None = None) -> str:
+        language = next(iter((info or "").split()), "")
+        return str(self._macros.code_block(highlight(code.removesuffix("\n"), language), language))
+
+    def block_html(self, html: str) -> str:
+        return str(self._macros.verbatim(html.strip("\n")))
+
+    def table(self, text: str) -> str:
+        return str(self._macros.table(Markup(text)))
+
+    def table_cell(self, text: str, align: str | None = None, head: bool = False) -> str:
+        return str(self._macros.cell(Markup(text), align, head))
+
+    def task_list_item(self, text: str, checked: bool = False) -> str:
+        return str(self._macros.task(Markup(text), checked))
 
 
 class Prose:
     def __init__(self, macros: Any) -> None:
-        self._macros = macros
+        self._macros, self._renderer = macros, _Renderer(macros)
+        self._parsers: dict[bool, tuple[mistune.Markdown, Inline]] = {}
 
     def render(self, text: str, pages: Mapping[str, str] = {}) -> Markup:
         """`pages` has the site's pages for the relative paths that the text may name."""
+        self._renderer.pages = pages
         if pages:
             text = _MENTION.sub(lambda found: _as_link(found, pages), text)
-        if len(text) <= _LONGEST:
+        if len(text) <= _LONGEST and text.count("[") + text.count("<") <= _MOST_BRACKETS:
             try:
-                return Markup(to_html(text, self._macros, pages))
-            except (jinja2.TemplateError, KeyboardInterrupt, SystemExit):
+                parser, inline = self._parser(references="][" in text)
+                return Markup(render_common(text, parser.renderer, inline.html) or parser(text))
+            except jinja2.TemplateError:
                 raise
-            except BaseException:  # text that trips the parser, even into a Rust panic, must not stop every later build
+            except Exception:  # text that trips the parser must not stop every later build
                 pass
         return Markup(self._macros.verbatim(text))
 
@@ -39,7 +88,7 @@ class Prose:
         pieces = _FENCE.split(text)
         html = self._typed_lines(pieces[0])
         for language, code, after in zip(pieces[1::3], pieces[2::3], pieces[3::3], strict=True):
-            html += Markup(code_block(code, language, self._macros)) + self._typed_lines(after)
+            html += Markup(self._renderer.block_code(code, language)) + self._typed_lines(after)
         return html
 
     def _typed_lines(self, text: str) -> Markup:
@@ -47,6 +96,17 @@ class Prose:
             return Markup()
         pieces = _CODE_OR_URL.split(text.strip("\r\n"))
         return Markup(self._macros.typed(zip(pieces[::3], [*pieces[1::3], ""], [*pieces[2::3], ""], strict=True)))
+
+    def _parser(self, references: bool) -> tuple[mistune.Markdown, Inline]:
+        if references not in self._parsers:
+            plugins = [table.table, table.table_in_list, formatting.strikethrough, task_lists.task_lists, url.url]
+            inline = Inline(self._renderer)
+            parser = mistune.Markdown(self._renderer, inline=inline, plugins=plugins)
+            if not references:  # a line such as "[warn]: disk" would vanish as a link definition
+                for rules in (parser.block.rules, parser.block.list_rules, parser.block.block_quote_rules):
+                    rules.remove("ref_link")
+            self._parsers[references] = parser, inline
+        return self._parsers[references]
 
 
 def _as_link(mention: re.Match[str], pages: Mapping[str, str]) -> str:

@@ -127,7 +127,7 @@ def test_after_a_build_the_command_imports_no_slow_library(tmp_path):
     command = [sys.executable, "-c", code, "search", "the", "--json", "--out", machine.out]
     hits, modules = subprocess.run(command, capture_output=True, encoding="utf-8", check=True).stdout.splitlines()
     assert json.loads(hits)["items"] and "exporter.search" in modules.split()
-    assert not {"msgspec", "numpy", "jinja2", "pygments", "pyromark", "yaml", "tomllib"} & set(modules.split())
+    assert not {"msgspec", "numpy", "jinja2", "pygments", "mistune", "yaml", "tomllib"} & set(modules.split())
 
 
 def test_the_next_search_sees_a_hand_edit_a_damaged_file_and_a_newer_format(tmp_path):

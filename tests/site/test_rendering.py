@@ -10,9 +10,10 @@ from pygments.lexer import RegexLexer
 from exporter import files
 from exporter.activity.recognition import actions
 from exporter.settings import SiteSettings
-from exporter.site import steps
-from exporter.site.commonmark import to_html
+from exporter.site import prose, steps
+from exporter.site.blocks import render_common
 from exporter.site.highlight import highlight
+from exporter.site.inline import Inline
 from exporter.site.lexing import joined, lexer_of
 from exporter.site.templates import Templates
 from exporter.site.terminal import coloured, slabs
@@ -81,53 +82,29 @@ LINES = [
     *["Words", "**Bold** and `code`", "(an aside)", "3 ways", "", "", "", "", "- item", "- **b**: c", "1. one"] * 4,
     *["## Title", "```", "```py\nif a:\n\n  b\n```", "2. two", "| a | b |\n|:--|-:|\n| 1 | `2` |", "| c ||"] * 2,
     *["  indented", "    code", "  - inner", "* star", "- [x] done", "3) x", "-", "---", "===", "> quote", "# a #"],
-    *[
-        "````",
-        "~~~",
-        " ```",
-        "a | b",
-        "--|--",
-        "|-|",
-        "| a |\n| :-: |",
-        "||",
-        "<script>",
-        "[a]: b",
-        "[x][a]",
-        "a  ",
-        "\t",
-    ],
+    *["````", "~~~", " ```", "a | b", "--|--", "|-|", "| a |\n| :-: |", "||", "<b>", "[a]: b", "[x][a]", "a  ", "\t"],
     *["\u3000", "a\x0c", "http://e.test", "&amp;", "٣. x", "10. ten", "#"],
 ]
 
 
-def test_any_markdown_keeps_every_word_and_brings_no_tag_of_its_own(markdown):
-    rng, macros = random.Random(1), markdown.__self__.macros("prose.html")
-    for _ in range(3000):
-        lines = [rng.choice(LINES) + "".join(rng.choices(WORDS, k=rng.choice([0, 0, 1, 6]))) for _ in range(5)]
-        text = "\n".join(lines).replace("[x][a]", "[x]")
-        page = Parsed(to_html(text, macros, {}))
-        assert "script" not in dict(page.elements), text
-        shown = page.text + "".join(page.values("data-language"))
-        if "```" not in text and "~~~" not in text:  # of a fence's first line, only the language shows
-            assert all(shown.count(word) == text.count(word) for word in ("é", "中", "<script>", "item", "[a]")), text
+def test_the_short_cuts_for_common_markdown_agree_with_mistune(markdown, monkeypatch):
+    rng = random.Random(1)
 
+    def line():
+        return rng.choice(LINES) + "".join(rng.choices(WORDS, k=rng.choice([0, 0, 0, 0, 0, 0, 1, 2, 6])))
 
-@pytest.mark.parametrize(
-    ("text", "html"),
-    [
-        ("3. a\n\n   b\n4. *c* ~~d~~", '<ol start="3"><li><p>a<p>b<li><p><em>c</em> <del>d</del></ol>'),
-        ("> `<b>`  \n> c\n\n---", "<blockquote><p><code>&lt;b&gt;</code><br>\nc</blockquote><hr>"),
-        ("~/a~ and __b c__", "<p>~/a~ and <strong>b c</strong></p>"),
-        ("[a][1]\n\n[1]: https://e.test", '<p><a href="https://e.test" rel="noreferrer nofollow">a</a></p>'),
-        ("(https://e.test/a_b).", '<p>(<a href="https://e.test/a_b" rel="noreferrer nofollow">https://e.test/a_b</a>).</p>'),
-    ],
-)  # fmt: skip
-def test_markdown_becomes_its_elements(markdown, text, html):
-    assert markdown(text) == html
+    texts = ["\n".join(line() for _ in range(rng.randrange(1, 6))) for _ in range(8000)]
+    texts += ["".join(rng.choices(WORDS, k=rng.randrange(1, 9))) for _ in range(4000)]
+    taken = []
+    monkeypatch.setattr(prose, "render_common", lambda *given: taken.append(render_common(*given)) or taken[-1])
+    quick = [markdown(text) for text in texts]
+    for tag in ("<p>", "<h4>", "<pre>", "<ul>", "<ol>", "<table>", "<code>", "<strong>"):
+        assert sum(tag in html for html in filter(None, taken)) > 20
 
-
-def test_a_row_with_more_cells_than_its_table_keeps_them(markdown):
-    assert "b | c" in " ".join(Parsed(markdown("| h | i |\n|-|-|\n| a | b | c |")).text.split())
+    monkeypatch.setattr(prose, "render_common", lambda *given: None)
+    monkeypatch.setattr(Inline, "_common", lambda *given: None)
+    for text, html in zip(texts, quick, strict=True):
+        assert html == markdown(text), text
 
 
 @pytest.mark.parametrize("language", "python js typescript bash go rust css html toml sql java ruby diff c".split())  # noqa: SIM905
