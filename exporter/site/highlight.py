@@ -1,7 +1,8 @@
 """Code as runs of text, each with the class that colours it."""
 
 import re
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 from functools import cache, lru_cache
 from typing import Any
 
@@ -12,22 +13,10 @@ from pygments.util import ClassNotFound
 from exporter.site.lexing import Runs, lexer_of
 
 _LONGEST, _LONGEST_LINE = 40_000, 2000  # beyond these it is generated code, on which some lexers take minutes
-_MOST_UNCLOSED = 100  # from each, a lexer seeks the end through all the rest: the time grows with the square
-_ENDS = {
-    "/*": "*/",
-    "{-": "-}",
-    "<#": "#>",
-    "#|": "|#",
-    "[": "]",
-    'r#"': '"#',
-    "<!--": "-->",
-    "<?": "?>",
-    "<script": "</script",
-    "<style": "</style",
-    "=begin": "\n=end",
-    "=pod": "\n=cut",
-}
-_HERE_DOCUMENT = re.compile(r"""<<[-~]?["']?([A-Z]\w*)""")
+_SHORT = 800
+_MOST_REPEATS = 150
+_TOKEN = re.compile(r"\w+|\S|\n")
+_TO_LAST_SECTION = re.compile(r".*\n\n(?=\S)", re.DOTALL)
 _CLASSES = {
     token: name
     for name, tokens in {
@@ -44,29 +33,69 @@ _CLASSES = {
 
 def highlight(code: str, language: str, lines: int | None = None) -> Runs:
     """Only the first `lines` lines are coloured."""
-    lex = _lexer(language.lower()) if language and lines != 0 else None
-    if lex is None:
+    language = language.lower()
+    if not language or lines == 0 or _lexer(language) is None:
         return [("", code)]
     rows = code[:_LONGEST].split("\n", lines or -1)[:lines]
     head = "\n".join(rows)
-    if len(head) > _LONGEST_LINE and (max(map(len, rows)) > _LONGEST_LINE or _unclosed(head) > _MOST_UNCLOSED):
+    if len(head) > _LONGEST_LINE and max(map(len, rows)) > _LONGEST_LINE:
         return [("", code)]
-    # Lexers expect a last newline. A few rewrite their input or fail on it, and the text matters more than its colour.
-    try:
-        runs = lex(head + "\n")
-    except Exception:
-        runs = []
-    if "".join([text for _, text in runs]) != head + "\n":
-        return [("", code)]
-    name, last = runs.pop()
+    *runs, (name, last) = (_remembered if len(head) <= _LONGEST_LINE else _coloured)(head + "\n", language)
     return runs + [run for run in ((name, last[:-1]), ("", code[len(head) :])) if run[1]]
 
 
-def _unclosed(code: str) -> int:
-    """How many comments and the like open after the last one of their kind has ended."""
-    comments = sum(code.rpartition(end)[2].count(start) for start, end in _ENDS.items())
-    lines = {line.strip() for line in code.split("\n")}
-    return comments + sum(end not in lines for end in _HERE_DOCUMENT.findall(code))
+def _coloured(text: str, language: str) -> Runs:
+    """Of whole lines. Space between two runs of one colour joins them, which saves a tag."""
+    runs: Runs = []
+    for piece, is_tame in _pieces(text):
+        for name, part in _lexed(piece, language) if is_tame else [("", piece)]:
+            if name and len(runs) > 1 and runs[-2][0] == name and runs[-1][1].isspace():
+                runs[-2:] = [(name, runs[-2][1] + runs[-1][1] + part)]
+            else:
+                runs.append((name, part))
+    return runs
+
+
+_remembered = lru_cache(2000)(_coloured)  # agents read the same files, and run the same commands, again and again
+
+
+def _lexed(text: str, language: str) -> Runs:
+    """A few lexers rewrite their input or fail on it, and the text matters more than its colour."""
+    lex = _lexer(language)
+    try:
+        runs = lex(text) if lex else []
+    except Exception:
+        runs = []
+    return runs if "".join([part for _, part in runs]) == text else [("", text)]
+
+
+def _pieces(text: str) -> Iterator[tuple[str, bool]]:
+    """Whole lines in which no word or sign stands too often; with False, one line in which it does.
+
+    From each comment or string that is never closed, a lexer seeks the end through all that it was given. Whatever
+    opens one in the language at hand, a piece has only so many, and so the time stays in step with the size.
+    """
+    start = 0
+    while (limit := _first_excess(text, start)) is not None:
+        section = _TO_LAST_SECTION.match(text, start, limit)
+        end = section.end() if section else text.rfind("\n", start, limit) + 1
+        is_tame = end > start
+        end = end if is_tame else text.index("\n", limit) + 1
+        yield text[start:end], is_tame
+        start = end
+    if start < len(text):
+        yield text[start:], True
+
+
+def _first_excess(text: str, start: int) -> int | None:
+    if len(text) - start <= _SHORT:
+        return None
+    counts: defaultdict[str, int] = defaultdict(int)
+    for token in _TOKEN.finditer(text, start):
+        counts[token[0]] += 1
+        if counts[token[0]] > _MOST_REPEATS:
+            return token.start()
+    return None
 
 
 def language_of(path: str) -> str:

@@ -10,6 +10,7 @@ from pygments.lexer import RegexLexer
 from exporter import files
 from exporter.activity.recognition import actions
 from exporter.settings import SiteSettings
+from exporter.site import highlight as highlighting
 from exporter.site import prose, steps
 from exporter.site.blocks import render_common
 from exporter.site.highlight import highlight
@@ -136,13 +137,22 @@ def test_only_the_first_lines_of_a_file_are_highlighted_and_none_is_lost():
 
 
 @pytest.mark.parametrize(
-    ("language", "start", "end"),
-    [("go", "/* a", " */"), ("lua", "--[[ a", "]]"), ("ruby", "=begin", "\n=end"), ("terraform", "a = <<E", "\nE")],
+    ("language", "opener", "after"),
+    [("go", "/*", " a\n"), ("go", "/*", " "), ("powershell", "#", "\n"), ("ruby", "=begin", "\n"), ("c", "\n", "")],
 )
-def test_code_with_hundreds_of_unclosed_comments_stays_whole_without_colour(language, start, end):
-    unclosed, closed = f"{start}\n" * 500, f"{start}{end}\n" * 500
-    assert highlight(unclosed, language) == [("", unclosed)]
-    assert any(name for name, _ in highlight(closed + start, language))
+def test_a_lexer_never_gets_hundreds_of_one_opener_at_once(monkeypatch, language, opener, after):
+    given, lex = [], highlighting._lexer(language)
+    monkeypatch.setattr(highlighting, "_lexer", lambda _: lambda text: given.append(text) or lex(text))
+    code = ((opener + after) * 600 + "\n") * 4 + "return"
+    runs = highlight(code, language)
+    assert "".join(text for _, text in runs) == code
+    assert 0 < len(given) < 30 and all(text.count(opener) <= 150 or len(text) <= 800 for text in given)
+
+
+def test_long_code_is_cut_between_its_sections_and_keeps_its_colours():
+    section = 'def f(a):\n    """One.\n\n    Two.\n    """\n    return g(a)\n\n'
+    coloured_in_one = [run for run in highlight(section, "python") if run[0]]
+    assert [run for run in highlight(section * 200, "python") if run[0]] == coloured_in_one * 200
 
 
 def test_terminal_colours_become_classes_and_other_codes_go():
