@@ -4,7 +4,8 @@ import hashlib
 import re
 import shlex
 from collections.abc import Iterable
-from datetime import UTC, tzinfo
+from datetime import UTC, date, tzinfo
+from functools import lru_cache
 
 from msgspec import Struct
 
@@ -106,3 +107,17 @@ def moment(time: str, zone: tzinfo = UTC) -> str:
     if not found or "T" not in time:
         return day(time, zone)
     return f"{day(time, zone)}, {found:%H:%M}" + (f" {found.tzname()}" if time.endswith("Z") else "")
+
+
+def clock(time: str | None, since: str | None, zone: tzinfo = UTC) -> str:
+    """Only the time of day, if `since` is on the same day."""
+    if not time:
+        return ""
+    day, hour = _day_and_hour(time, zone)
+    return hour if hour and since and _day_and_hour(since, zone)[0] == day else moment(time, zone)
+
+
+@lru_cache(16)
+def _day_and_hour(time: str, zone: tzinfo) -> tuple[date | None, str]:
+    found = moment_of(time, zone)
+    return (found.date(), f"{found.hour:02}:{found.minute:02}") if found and "T" in time else (None, "")

@@ -12,6 +12,7 @@ from exporter.archive.family import Relative
 from exporter.model import ToolResult
 from exporter.search.passages import anchor
 from exporter.site.highlight import highlight, language_of
+from exporter.site.numbering import Column, column
 from exporter.site.terminal import coloured, slabs
 
 _SUBJECT_LENGTH = 160
@@ -25,6 +26,10 @@ class Panel(Struct):
     content: Any
     numbers: str = ""
     """For code: the numbers of its lines, one to a line."""
+
+    @property
+    def column(self) -> Column:
+        return column(self.numbers)
 
 
 class Result(Struct):
@@ -46,6 +51,7 @@ class Step(Struct):
     removed: int = 0
     results: list[Result] = []
     children: list[Relative] = []
+    turn_time: str | None = None
 
     @property
     def failed(self) -> bool:

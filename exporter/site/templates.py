@@ -47,6 +47,7 @@ class Templates:
             "money": wording.money,
             "day": partial(labels.day, zone=self.zone),
             "moment": partial(labels.moment, zone=self.zone),
+            "clock": partial(labels.clock, zone=self.zone),
             "text": _text,
             "escaped": escaped,
             "csp_hash": _csp_hash,

@@ -193,7 +193,10 @@ def _add_said(turns: list[Turn], message: Message, said: Said) -> None:
 def _add(turns: list[Turn], message: Message, role: str, index: int, item: Item | None) -> None:
     if item is None:
         return
-    items = _turn_for(turns, message, role, anchor(index)).items
+    turn = _turn_for(turns, message, role, anchor(index))
+    items = turn.items
+    if item.kind == "run":
+        item.content.steps[0].turn_time = turn.time
     before = next((one for one in reversed(items) if one.kind != "done"), None)
     if item.kind == "run" and before and before.kind == "run":
         before.content.steps += item.content.steps

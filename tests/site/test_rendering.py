@@ -2,6 +2,7 @@
 
 import random
 from pathlib import Path
+from zoneinfo import ZoneInfo
 
 import pytest
 from pygments import lexers
@@ -15,7 +16,9 @@ from exporter.site import prose, steps
 from exporter.site.blocks import render_common
 from exporter.site.highlight import highlight
 from exporter.site.inline import Inline
+from exporter.site.labels import clock
 from exporter.site.lexing import joined, lexer_of
+from exporter.site.numbering import column
 from exporter.site.templates import Templates
 from exporter.site.terminal import coloured, slabs
 from exporter.site.theme import Theme
@@ -187,3 +190,21 @@ def test_input_of_an_unexpected_shape_is_shown_as_fields(name):
     for key in ("command", "file_path", "files", "todos", "edits", "content", "patch", "input", "questions", "status"):
         found = step(name, **{key: [{"odd": ["shape"]}, None]})
         assert "shape" in dict(found.panels[0].content)[key]
+
+
+@pytest.mark.parametrize("first", [0, 1, 9, 10, 95, 19_990, 50_000])
+@pytest.mark.parametrize("count", [1, 21, 29, 30, 215])
+def test_line_numbers_that_the_stylesheet_counts_are_those_of_the_file(first, count):
+    numbers = [str(number) for number in range(first, first + count)]
+    found = column("\n".join([*numbers, "", ""]))
+    tens = [f"{found.start + 1 + ten}{digit}" for ten in range(found.tens) for digit in range(10)]
+    assert [*found.before.split(), *tens, *found.after.split()] == numbers
+    assert found.tens or count < 30 or first > 19_000
+    assert column(gap := "\n".join([*numbers, "", "7"])).before == gap
+
+
+def test_a_step_shows_its_day_only_where_that_is_not_its_turns():
+    zone, turn = ZoneInfo("Asia/Tokyo"), "2026-03-09T14:00:00Z"
+    assert clock("2026-03-09T14:05:00Z", turn, zone) == "23:05"
+    assert clock("2026-03-09T15:05:00Z", turn, zone) == "Mar 10, 2026, 00:05 JST"
+    assert (clock("2026-03-09", turn, zone), clock(None, turn, zone)) == ("Mar 9, 2026", "")

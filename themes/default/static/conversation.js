@@ -44,7 +44,7 @@ convexport.ready(() => {
     const words = found(target);
     if (!words) return;
     const nodes = [];
-    const walker = document.createTreeWalker(target.querySelector(":scope > .panels") || target, NodeFilter.SHOW_TEXT);
+    const walker = document.createTreeWalker(target.matches("details") ? target.lastElementChild : target, NodeFilter.SHOW_TEXT);
     let text = "";
     while (walker.nextNode()) {
       nodes.push([walker.currentNode, text.length]);
@@ -141,6 +141,13 @@ convexport.ready(() => {
     for (const total of all(".pager .of")) total.textContent = ` of ${pages.length}`;
     markCurrentPrompt();
   }
+
+  // The markup of steps is spare, so these are added here: the reader's way to write a time, and scrolling by keys.
+  const clock = new Intl.DateTimeFormat(undefined, { timeStyle: "short", timeZone: "UTC" });
+  for (const link of all(".step > div > a")) {
+    if (/^\d\d:\d\d$/.test(link.textContent)) link.textContent = clock.format(new Date(`2000-01-01T${link.textContent}Z`));
+  }
+  for (const box of all(".output, .lines, .diff")) box.tabIndex = 0;
 
   Object.assign(convexport.keys, {
     j: () => move(1, ".turn"),
