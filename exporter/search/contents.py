@@ -6,8 +6,17 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from exporter.search.chunks import Chunk
 from exporter.search.passages import SCHEMA
+
+
+class Chunk(Struct, array_like=True, frozen=True, gc=False):
+    """A file of passages, named by its content."""
+
+    name: str
+    document: str
+    number: int
+    size: int
+    talk: bool
 
 
 class Segment(Struct):
@@ -28,11 +37,23 @@ class Segment(Struct):
         return [chunk.name for chunk in self.chunks if chunk.name not in live]
 
 
+class Checkpoint(Struct, array_like=True, frozen=True, gc=False):
+    """Where the index may carry on when a long conversation has grown."""
+
+    message: int
+    """The passages of the messages before it stand."""
+    stamp: str
+    """Of all that those passages were made from."""
+    has_plan_file: bool
+    """An earlier plan was put together from the edits of a file, so their results count, however late they come."""
+
+
 class Indexed(Struct, array_like=True, gc=False):
     content_hash: str
     chunks: list[Chunk]
     lengths: list[int]
     """The bytes of text in each field."""
+    checkpoint: Checkpoint | None = None
 
 
 class Contents(Struct):
@@ -47,3 +68,16 @@ def read_contents(folder: Path) -> Contents:
     except (OSError, msgspec.DecodeError):
         return Contents(SCHEMA)
     return contents if contents.format == SCHEMA else Contents(SCHEMA)
+
+
+def grouped(chunks: list[Chunk], limit: int) -> list[list[Chunk]]:
+    """Each group but the last has at least `limit` bytes."""
+    groups: list[list[Chunk]] = []
+    size = limit
+    for chunk in chunks:
+        if size >= limit:
+            groups.append([])
+            size = 0
+        groups[-1].append(chunk)
+        size += chunk.size
+    return groups

@@ -7,20 +7,23 @@ update leaves the earlier index whole. What it does not name is deleted last.
 import os
 from collections.abc import Iterable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from exporter import files, parallel
 from exporter.archive.entry import Entry
 from exporter.archive.folder import ArchiveFolder
-from exporter.archive.reading import Reading
-from exporter.search.chunks import Chunk, only_grew, write_chunks
-from exporter.search.contents import Contents, Indexed, Segment, read_contents
+from exporter.search.contents import Chunk, Contents, Indexed, Segment, grouped, read_contents
 from exporter.search.languages import tables
 from exporter.search.lookup import drop_cached_index
-from exporter.search.packing import TIGHTLY, DamagedIndexError, pack
+from exporter.search.packing import DamagedIndexError, pack
 from exporter.search.passages import SCHEMA
+
+if TYPE_CHECKING:
+    from exporter.archive.reading import Reading
 
 _SMALLEST_SEGMENT, _LARGEST_SEGMENT = 1_000_000, 20_000_000  # bytes of text
 _MOST_WORKERS = 4  # each holds a whole segment in memory
@@ -47,7 +50,9 @@ class Update:
         texts = _names(folder / "text")
         for entry in entries:
             known = self._before.documents.get(entry.id, Indexed("", [], []))
-            if known.content_hash != entry.content_hash or any(f"{one.name}.js" not in texts for one in known.chunks):
+            if any(f"{one.name}.js" not in texts for one in known.chunks):
+                self.outdated[entry.id] = replace(known, checkpoint=None)
+            elif known.content_hash != entry.content_hash:
                 self.outdated[entry.id] = known
 
     def add(self, written: Written) -> None:
@@ -80,9 +85,11 @@ def update(
     return Update(folder, entries).finish(archive, jobs, progress)
 
 
-def write_text(folder: Path, entry: Entry, reading: Reading, before: Indexed) -> Written:
-    chunks, lengths = write_chunks(folder, entry.id, reading.whole())
-    return Written(entry.id, Indexed(entry.content_hash, chunks, lengths), only_grew(folder, before.chunks, chunks))
+def write_text(folder: Path, entry: Entry, reading: "Reading", before: Indexed) -> Written:
+    from exporter.search.chunks import only_grew, write_chunks  # a build with nothing new does without
+
+    indexed = write_chunks(folder, entry, reading, before)
+    return Written(entry.id, indexed, only_grew(folder, before.chunks, indexed.chunks))
 
 
 def _write_document(context: tuple[ArchiveFolder, Path], task: tuple[Entry, Indexed]) -> Written:
@@ -136,7 +143,8 @@ def _plan(kept: list[Segment], live: set[Chunk]) -> tuple[set[str], list[list[Ch
             loose |= live.intersection(segment.chunks)
 
     # One large segment that must be built again is built as two, on two cores.
-    return merged, _groups(loose, min(_segment_size(live), max(_size(loose) // 2 + 1, _LARGEST_SEGMENT // 4)))
+    limit = min(_segment_size(live), max(_size(loose) // 2 + 1, _LARGEST_SEGMENT // 4))
+    return merged, grouped(sorted(loose, key=lambda chunk: (chunk.document, chunk.number)), limit)
 
 
 def _may_stay(segment: Segment, live: set[Chunk], purged: set[str]) -> bool:
@@ -168,7 +176,7 @@ def _write_catalog(folder: Path, contents: Contents, entries: list[Entry], label
         "languages": tables(),
         **labels,
     }
-    files.write_if_changed(folder / "catalog.js", pack(msgspec.json.encode(catalog), TIGHTLY))
+    files.write_if_changed(folder / "catalog.js", pack(msgspec.json.encode(catalog)))
 
 
 def sweep(folder: Path, contents: Contents) -> None:
@@ -200,15 +208,3 @@ def _size(chunks: Iterable[Chunk]) -> int:
 def _segment_size(live: set[Chunk]) -> int:
     """Enough segments to keep the cores busy, each small enough to build in memory."""
     return min(max(_size(live) // _MOST_WORKERS, _SMALLEST_SEGMENT), _LARGEST_SEGMENT)
-
-
-def _groups(chunks: set[Chunk], limit: int) -> list[list[Chunk]]:
-    groups: list[list[Chunk]] = []
-    size = limit
-    for chunk in sorted(chunks, key=lambda chunk: (chunk.document, chunk.number)):
-        if size >= limit:
-            groups.append([])
-            size = 0
-        groups[-1].append(chunk)
-        size += chunk.size
-    return groups

@@ -6,13 +6,14 @@ from typing import NamedTuple
 
 from exporter.search.packing import unpack
 
-SCHEMA = 3
+SCHEMA = 4
 """Of the index. Raise it when words, passages or segments are made differently."""
 
 FIELDS = ("user", "assistant", "memory", "plan", "note", "thinking", "event", "tool", "title")
 USER, ASSISTANT, MEMORY, PLAN, NOTE, THINKING, EVENT, TOOL, TITLE = range(len(FIELDS))
 TALK = (USER, ASSISTANT, MEMORY, PLAN, NOTE)
 """A twentieth of the text, and where questions find their answers. So it has chunks and segments of its own."""
+_BETWEEN = b"\xff"  # no UTF-8 has it
 
 
 class Passage(NamedTuple):
@@ -43,5 +44,15 @@ def chunk_path(folder: Path, name: str) -> Path:
     return folder / "text" / f"{name}.js"
 
 
+def chunk_data(passages: list[Passage]) -> bytes:
+    """The field, message and block of each in JSON, then their texts."""
+    places = json.dumps([passage[:-1] for passage in passages], separators=(",", ":"))
+    return _BETWEEN.join([places.encode(), *(passage.text.encode() for passage in passages)])
+
+
 def read_chunk(folder: Path, name: str) -> list[Passage]:
-    return list(map(Passage._make, json.loads(unpack(chunk_path(folder, name)))))
+    places, *texts = unpack(chunk_path(folder, name)).split(_BETWEEN)
+    return [
+        Passage(field, message, block, text.decode())
+        for (field, message, block), text in zip(json.loads(places), texts, strict=True)
+    ]

@@ -2,55 +2,72 @@
 
 import hashlib
 from bisect import bisect_right
-from collections import defaultdict
 from collections.abc import Iterator
-from itertools import chain, count
+from itertools import accumulate, chain, count
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
 from exporter import files
-from exporter.search.chunks import Chunk, passages_of
-from exporter.search.contents import Segment
-from exporter.search.packing import TIGHTLY, pack
-from exporter.search.passages import SCHEMA, TITLE
-from exporter.search.segment import GAP
+from exporter.search.contents import Chunk, Segment, grouped
+from exporter.search.packing import pack
+from exporter.search.passages import SCHEMA, TITLE, read_chunk
+from exporter.search.segment import GAP, LARGE
+from exporter.search.vocabulary import Vocabulary
 from exporter.search.words import LONGEST_TERM, spaced, terms
 
 Numbers = NDArray[np.int32]
 
-_SHARD = 6000  # positions, or their worth in terms: about 10 kB on disk
+_SHARD = 9000  # positions, or their worth in terms: about 10 kB on disk
 _TERM_WORTH = 7
-_BLOCK = 30_000  # positions that fit the processor's cache
-_NO_WORD = b"."
-"""It fills the gap after a passage, gets the code 0, and has no term."""
-_GAP = b" %b " % _NO_WORD * GAP
+_BATCH = 100_000  # bytes of text: enough to be worth numpy's start, and it fits the processor's cache
+
+
+class _Batch(NamedTuple):
+    """The words of a few chunks."""
+
+    codes: Numbers
+    positions: Numbers
+    lengths: list[list[int]]
+    """How many positions each field of each chunk takes."""
 
 
 def write_segment(folder: Path, chunks: list[Chunk]) -> Segment:
     name = hashlib.sha256(f"{SCHEMA} {' '.join(chunk.name for chunk in chunks)}".encode()).hexdigest()[:12]
-    codes: defaultdict[bytes, int] = defaultdict(count(1).__next__, {_NO_WORD: 0})
-    rows, table = [], []
-    for chunk in chunks:
-        passages = passages_of(folder, chunk)
-        fields = [b"".join([spaced(p.text) + _GAP for p in passages if p.field == f]).split() for f in range(TITLE)]
-        rows.append(np.fromiter(map(codes.__getitem__, chain(*fields)), np.int32))
-        table.append((chunk.name, chunk.document, chunk.number, list(map(len, fields))))
-    files.write_if_changed(folder / name / "spans.js", pack(msgspec.json.encode(table), TIGHTLY))
-    words, row = [word.decode() for word in codes], np.concatenate(rows)  # the code of the word at each position
-    del codes, rows
-    ordered, bounds, positions = _inverted(words, row)
+    vocabulary, batches, start = Vocabulary(), [], 0
+    for some in grouped(chunks, _BATCH):
+        batches.append(_read(folder, some, vocabulary, start))
+        start += sum(map(sum, batches[-1].lengths))
+    lengths = chain.from_iterable(batch.lengths for batch in batches)
+    table = [(chunk.name, chunk.document, chunk.number, own) for chunk, own in zip(chunks, lengths, strict=True)]
+    files.write_if_changed(folder / name / "spans.js", pack(msgspec.json.encode(table)))
+    ordered, bounds, positions = _inverted(vocabulary.words(), batches)
     if chunks[0].talk:
         spelt = "".join(f" {term}" for term in ordered if term.isalpha() and len(term) > 3)
-        files.write_if_changed(folder / name / "words.js", pack(spelt.encode(), TIGHTLY))
+        files.write_if_changed(folder / name / "words.js", pack(spelt.encode()))
     return _write_shards(folder, Segment(name, chunks[0].talk, chunks, [], []), ordered, bounds, positions)
 
 
-def _inverted(words: list[str], row: Numbers) -> tuple[list[str], Numbers, Numbers]:
+def _read(folder: Path, chunks: list[Chunk], vocabulary: Vocabulary, start: int) -> _Batch:
+    texts, spans = [], []
+    for number, chunk in enumerate(chunks):
+        for passage in sorted(read_chunk(folder, chunk.name), key=lambda passage: passage.field):
+            texts.append(spaced(passage.text))
+            spans.append(number * TITLE + passage.field)
+    codes, starts = vocabulary.read(b" ".join(texts))
+    ends = list(accumulate(len(text) + 1 for text in texts))
+    counts = np.diff(starts.searchsorted(ends), prepend=0)  # of the words in each passage
+    gaps = np.arange(0, GAP * len(texts), GAP, dtype=np.int32).repeat(counts)
+    lengths = np.bincount(spans, counts + GAP, len(chunks) * TITLE).astype(int).reshape(-1, TITLE)
+    return _Batch(codes, np.arange(start, start + len(codes), dtype=np.int32) + gaps, lengths.tolist())
+
+
+def _inverted(words: list[str], batches: list[_Batch]) -> tuple[list[str], Numbers, Numbers]:
     """The terms in order, where each one's positions start and end, and all the positions."""
-    own = [(), *((w,) if (w.islower() or w.isdigit()) and len(w) <= LONGEST_TERM else terms(w) for w in words[1:])]
+    own = [(w,) if (w.islower() or w.isdigit()) and len(w) <= LONGEST_TERM else terms(w) for w in words]
     found = list(chain.from_iterable(own))  # the terms of each word in turn
     ordered = sorted(dict.fromkeys(found))
     ranks = np.fromiter(map(dict(zip(ordered, count())).__getitem__, found), np.int64, len(found)) << 32
@@ -58,21 +75,21 @@ def _inverted(words: list[str], row: Numbers) -> tuple[list[str], Numbers, Numbe
     firsts = sizes.cumsum() - sizes
 
     # A key holds a term's rank above a position. Each round takes one more term of the words that have one.
-    keys, filled = np.empty(sizes[row].sum(), np.int64), 0
-    for start in range(0, len(row), _BLOCK):
-        codes = row[start : start + _BLOCK].astype(np.intp)
-        positions, number = np.arange(start, start + len(codes)), 0
-        while (more := np.flatnonzero(sizes[codes] > number)).size:
-            codes, positions = codes[more], positions[more]
+    keys, filled = np.empty(sum(sizes.take(batch.codes).sum() for batch in batches), np.int64), 0
+    for batch in batches:
+        codes, positions, number = batch.codes.astype(np.intp), batch.positions, 0
+        while len(codes):
             keys[filled : filled + len(codes)] = ranks[firsts[codes] + number] + positions
             filled, number = filled + len(codes), number + 1
+            more = np.flatnonzero(sizes[codes] > number)
+            codes, positions = codes[more], positions[more]
     keys.sort()
     bounds = keys.searchsorted(np.arange(len(ordered) + 1, dtype=np.int64) << 32)
     return ordered, bounds.astype(np.int32), keys.astype(np.int32)
 
 
 def _write_shards(folder: Path, segment: Segment, ordered: list[str], bounds: Numbers, positions: Numbers) -> Segment:
-    """A shard is a line of terms, then how many positions each has, then the steps from each position to the next."""
+    """`Shard` tells what they hold."""
     counts, steps = np.diff(bounds), np.diff(positions, prepend=np.int32(0))
     steps[bounds[:-1]] = positions[bounds[:-1]]
     for number, (start, end) in enumerate(_shards(counts)):
@@ -80,10 +97,12 @@ def _write_shards(folder: Path, segment: Segment, ordered: list[str], bounds: Nu
         segment.firsts.append(ordered[start] if alone else _shortest_start(ordered[start], before))
         if alone:
             segment.alone.append(number)
+        line = f"{bounds[end] - bounds[start]} {' '.join(ordered[start:end])}\n".encode()
         numbers = np.concatenate((counts[start:end], steps[bounds[start] : bounds[end]]), dtype="<i4")
-        planes = numbers.view(np.uint8).reshape(-1, 4).T.tobytes()
-        data = " ".join(ordered[start:end]).encode() + b"\n" + planes
-        files.write_if_changed(folder / segment.name / f"{number}.js", pack(data))
+        small = np.minimum(numbers, LARGE).astype(np.uint8)
+        planes = numbers.compress(small == LARGE).view(np.uint8).reshape(-1, 4).T
+        data = pack(line, small.tobytes(), planes[0].tobytes(), planes[1].tobytes(), planes[2:].tobytes())
+        files.write_if_changed(folder / segment.name / f"{number}.js", data)
     return segment
 
 

@@ -6,11 +6,9 @@ tells the conversation, who spoke and the place, and the words of a phrase have 
 
 import json
 import re
-from array import array
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable
 from functools import cached_property
-from itertools import accumulate, chain
+from itertools import accumulate, chain, islice, pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,6 +16,7 @@ from exporter.search.packing import from_planes, unpack
 
 GAP = 24
 """Numbers left out after each passage, so that words of two passages are never near each other."""
+LARGE = 255
 
 
 class Span(NamedTuple):
@@ -45,12 +44,35 @@ class Spans(NamedTuple):
         return Span(start, end, self.fields[index], self.documents[index], self.numbers[index], self.chunks[index])
 
 
+class Shard:
+    """A line with the count of all its positions, and its terms. Then numbers: how many positions each term has, and
+    the steps from each position to the next. A number takes one byte. `LARGE` stands for the next of those at the end.
+    """
+
+    def __init__(self, data: bytes) -> None:
+        line, _, numbers = data.partition(b"\n")
+        steps, *self.terms = line.decode().split(" ")
+        count = len(self.terms) + int(steps)
+        self._small, self._large = numbers[:count], from_planes(numbers[count:])
+        self._starts = list(accumulate(self._numbers(0, len(self.terms)), initial=len(self.terms)))
+
+    def positions(self, first: int, last: int) -> list[list[int]]:
+        """For each of a range of its terms."""
+        starts = self._starts[first : last + 1]
+        steps = iter(self._numbers(starts[0], starts[-1]))
+        return [list(accumulate(islice(steps, end - start))) for start, end in pairwise(starts)]
+
+    def _numbers(self, start: int, end: int) -> list[int]:
+        large = iter(self._large[self._small.count(LARGE, 0, start) :])
+        return [next(large) if number == LARGE else number for number in self._small[start:end]]
+
+
 class SegmentReader:
     """Reads only the shards that are asked for."""
 
     def __init__(self, folder: Path, talk: bool, firsts: list[str], alone: list[int], dead: list[str]) -> None:
         self.talk, self._folder, self._firsts, self._alone, self._dead = talk, folder, firsts, alone, set(dead)
-        self._shards: dict[int, tuple[list[str], list[int], array[int]]] = {}
+        self._shards: dict[int, Shard] = {}
 
     @cached_property
     def spans(self) -> Spans:
@@ -72,21 +94,15 @@ class SegmentReader:
 
     def positions(self, term: str, prefix: bool) -> list[int]:
         firsts, last = self._firsts, term + "\U0010ffff" if prefix else term
-        lists: list[Iterable[int]] = []
+        lists: list[list[int]] = []
         for number in range(max(bisect_right(firsts, term) - 1, 0), bisect_right(firsts, last)):
             if firsts[number] < term and number in self._alone:
                 continue
-            shard, starts, numbers = self._shard(number)
-            found = range(bisect_left(shard, term), bisect_right(shard, last))
-            lists += (accumulate(numbers[starts[index] : starts[index + 1]]) for index in found)
-        return list(lists[0]) if len(lists) == 1 else sorted(set(chain(*lists)))
-
-    def _shard(self, number: int) -> tuple[list[str], list[int], "array[int]"]:
-        if number not in self._shards:
-            line, _, planes = self._read(f"{number}.js").partition(b"\n")
-            shard, numbers = line.decode().split(" "), from_planes(planes)
-            self._shards[number] = shard, list(accumulate(numbers[: len(shard)], initial=len(shard))), numbers
-        return self._shards[number]
+            if number not in self._shards:
+                self._shards[number] = Shard(self._read(f"{number}.js"))
+            shard = self._shards[number]
+            lists += shard.positions(bisect_left(shard.terms, term), bisect_right(shard.terms, last))
+        return lists[0] if len(lists) == 1 else sorted(set(chain(*lists)))
 
     def _read(self, name: str) -> bytes:
-        return bytes(unpack(self._folder / name))
+        return unpack(self._folder / name)

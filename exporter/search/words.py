@@ -1,5 +1,6 @@
 """What a word is. `static/search-words.js` in the default theme follows the same rules."""
 
+import codecs
 import re
 import unicodedata
 from collections.abc import Iterator
@@ -17,7 +18,6 @@ _LETTERS = str.maketrans(
     {"ß": "ss", "ø": "o", "Ø": "O", "ł": "l", "Ł": "L", "đ": "d", "Đ": "D", "ı": "i", "ς": "σ"}
     | {"æ": "ae", "Æ": "AE", "œ": "oe", "Œ": "OE"}
 )
-_NOT_ASCII = re.compile("[^\x00-\x7f]+")
 _SEPARATORS = bytes(byte if byte > 127 or chr(byte).isalnum() else 32 for byte in range(256))
 _JOINTS = re.compile("(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2}|[0-9]{3})")
 
@@ -45,7 +45,14 @@ def is_unspaced(word: str) -> bool:
     return len(word) == 1 and any(low <= ord(word) <= high for low, high in _UNSPACED)
 
 
-_FOLDED = _Folded()
+def _fold(run: UnicodeError) -> tuple[bytes, int]:
+    """The encoder finds the few runs that are not ASCII several times as fast as a regular expression."""
+    assert isinstance(run, UnicodeEncodeError)
+    return run.object[run.start : run.end].translate(_FOLDED).encode(), run.end
+
+
+_FOLDED, _FOLD = _Folded(), "convexport.fold"
+codecs.register_error(_FOLD, _fold)
 
 
 def composed(text: str) -> str:
@@ -60,9 +67,7 @@ def words(text: str) -> list[str]:
 
 def spaced(text: str) -> bytes:
     """The same in UTF-8, with spaces between them."""
-    if not text.isascii():
-        text = _NOT_ASCII.sub(lambda run: run[0].translate(_FOLDED), text)
-    return text.encode().translate(_SEPARATORS)
+    return text.encode("ascii", _FOLD).translate(_SEPARATORS)
 
 
 def located(text: str) -> Iterator[tuple[str, int, int]]:

@@ -17,8 +17,8 @@ from exporter.archive.family import Family, Relative
 from exporter.archive.folder import ArchiveFolder
 from exporter.archive.notes import caption, message_of
 from exporter.model import Attachment, Conversation, Image, Memory, Message, ToolCall, ToolResult
-from exporter.search.packing import pack
 from exporter.site.assets import Assets, Link
+from exporter.site.data_scripts import pack
 from exporter.site.inventory import signature
 from exporter.site.labels import Labels
 from exporter.site.outcome import outcome_of

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from exporter.search.chunks import TERMINAL_CODES
+from exporter.search.searchable import TERMINAL_CODES
 from exporter.site.lexing import Runs, joined
 
 _SLAB = 30_000

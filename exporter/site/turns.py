@@ -11,8 +11,8 @@ from exporter.activity.talk import Done, Said
 from exporter.activity.titles import plan_heading
 from exporter.archive.family import Relative
 from exporter.model import NOTE, Attachment, Block, Image, Message, Text, Thinking, ToolCall, ToolResult
-from exporter.search.chunks import TERMINAL_CODES
 from exporter.search.passages import anchor
+from exporter.search.searchable import TERMINAL_CODES
 from exporter.site import steps
 from exporter.site.assets import Link
 from exporter.site.steps import Panel, Step, one_line

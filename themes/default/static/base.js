@@ -64,9 +64,9 @@ const convexport = (() => {
     }).finally(() => script.remove());
   }
 
-  function load(url, { namedByContent } = {}) {
+  function load(url, { namedByContent, unpack = inflate } = {}) {
     if (!loading.has(url)) {
-      loading.set(url, packedAt(url, !namedByContent).then(inflate));
+      loading.set(url, packedAt(url, !namedByContent).then(unpack));
       loading.get(url).catch(() => loading.delete(url));
     }
     return loading.get(url);

@@ -3,9 +3,10 @@
 
 convexport.index = (() => {
   const GAP = 24;
+  const [LARGE, BETWEEN] = [255, 0xff];
   const FIELDS = ["user", "assistant", "memory", "plan", "note", "thinking", "event", "tool", "title"];
   const TITLE = FIELDS.indexOf("title");
-  const load = (url) => convexport.load(url, { namedByContent: true });
+  const load = convexport.loadPacked;
   const decoded = (bytes) => new TextDecoder().decode(bytes);
 
   /** The first index from `low` on whose item is not `below`. */
@@ -28,11 +29,14 @@ convexport.index = (() => {
 
   function unpackShard(bytes) {
     const line = bytes.indexOf(10);
-    const terms = decoded(bytes.subarray(0, line)).split(" ");
-    const count = (bytes.length - line - 1) / 4;
-    const numbers = new Int32Array(count);
-    for (let plane = 0, from = line + 1; plane < 4; plane++) {
-      for (let index = 0; index < count; index++) numbers[index] |= bytes[from++] << (8 * plane);
+    const [steps, ...terms] = decoded(bytes.subarray(0, line)).split(" ");
+    const numbers = new Int32Array(bytes.subarray(line + 1, line + 1 + terms.length + Number(steps)));
+    const planes = bytes.subarray(line + 1 + numbers.length);
+    for (let index = 0, large = 0; index < numbers.length; index++) {
+      if (numbers[index] !== LARGE) continue;
+      numbers[index] = 0;
+      for (let plane = 0; plane < 4; plane++) numbers[index] |= planes[(plane * planes.length) / 4 + large] << (8 * plane);
+      large++;
     }
     let start = terms.length;
     const lists = terms.map((_, index) => {
@@ -116,12 +120,19 @@ convexport.index = (() => {
 
   /** Those of a place's field in its chunk. */
   async function passages({ chunk, field }) {
-    const own = JSON.parse(decoded(await load(`search/text/${chunk}.js`))).filter((passage) => passage[0] === field);
-    return own.map(([, message, block, text]) => ({ anchor: message < 0 ? `note${block}` : block ? `m${message}-${block}` : `m${message}`, text }));
+    const [bytes, pieces] = [await load(`search/text/${chunk}.js`), []];
+    for (let start = 0; start < bytes.length; start += pieces.at(-1).length + 1) {
+      const end = bytes.indexOf(BETWEEN, start);
+      pieces.push(bytes.subarray(start, end < 0 ? bytes.length : end));
+    }
+    const anchor = (message, block) => (message < 0 ? `note${block}` : block ? `m${message}-${block}` : `m${message}`);
+    return JSON.parse(decoded(pieces[0])).flatMap(([own, message, block], index) =>
+      own === field ? { anchor: anchor(message, block), text: decoded(pieces[index + 1]) } : [],
+    );
   }
 
   async function open() {
-    const { projects, sources, languages, ...catalog } = await convexport.loadJson("search/catalog.js");
+    const { projects, sources, languages, ...catalog } = JSON.parse(decoded(await load("search/catalog.js", false)));
     const documents = catalog.documents.map(([id, title, project, source, firstDay, lastDay, day, isMemory, lengths]) => (
       { id, title, project, source, firstDay, lastDay, day, isMemory, lengths }
     ));
