@@ -1,17 +1,22 @@
 """mistune's inline parser, with a short cut for the common paragraph: plain words, `code` and **bold**."""
 
 import re
-from collections.abc import MutableMapping
+from collections.abc import Iterable, MutableMapping
 from typing import Any
 
 import mistune
 
-# Both open with a set of characters, which `re` seeks many times as fast as it tries a pattern at each place.
-_SPANS = re.compile(
-    r"[`*](?:(?<=`)(?<!``)([^`\s](?:[^`\n]*[^`\s])?)`(?!`)|(?<=\*)(?<![*\\]\*)\*(\w(?:[^*`\n]*\w)?)\*\*(?!\*))"
-)
-_MARKUP = re.compile(  # an underscore inside a word is none
-    r"[\n\\`*\[<&~:_](?:(?<![:_])|(?<=:)//|(?<=_)(?:(?<![^\W_]_)|(?![^\W_])))"
+from exporter.site.escaping import escaped
+
+# These open with a sign or a set of them, which `re` seeks many times as fast as it tries a pattern at each place.
+_CODE = re.compile(r"`(?<!``)([^`\s](?:[^`\n]*+(?<=\S))?)`(?!`)")
+_BOLD = re.compile(r"""\*\*(?<![^ \n("]\*\*)([^\s*][^*]*+)(?<=\S)\*\*(?![^ \n.,:;!?)"'-])""")
+_MARKUP = re.compile(
+    r"[\n\\*\]<&~:_](?:"
+    r"(?<=\\)|(?<=\s\n)|(?<=\n)\s|(?<=\])[(\[]|(?<=<)(?!=? )|(?<=&)[^\s&]*;|(?<=~)~|(?<=:)//"
+    r"|(?<=\*)(?:(?<! \*)|(?! ))"  # a star between spaces is none
+    r"|(?<=_)(?:(?<![^\W_]_)|(?![^\W_]))"  # nor is an underscore inside a word
+    r")"
 )
 _DUNDER = r"__[a-z][a-z0-9_]{0,40}?__"
 
@@ -35,16 +40,22 @@ class Inline(mistune.InlineParser):
         return self._renderer.render_tokens(super().__call__(text, state.env), state)
 
     def _common(self, text: str) -> str | None:
-        renderer = self._renderer
-        if "`" not in text and "*" not in text:
-            return None if _MARKUP.search(text) else renderer.text(text)
-        parts = _SPANS.split(text)
-        if _MARKUP.search(" ".join(filter(None, parts[::3] + parts[2::3]))):
+        """Each span of code is set aside, and one backtick keeps its place."""
+        parts = _CODE.split(text) if "`" in text else [text]
+        words = "`".join(parts[::2])
+        pieces = _BOLD.split(words) if "**" in words else [words]
+        if words.count("`") != len(parts) // 2 or _MARKUP.search(".".join(pieces)):
             return None
-        html = renderer.text(parts[0])
-        for code, bold, after in zip(parts[1::3], parts[2::3], parts[3::3], strict=True):
-            html += (renderer.codespan(code) if code else renderer.strong(renderer.text(bold))) + renderer.text(after)
-        return html
+        html = escaped(words) if len(pieces) == 1 else _alternating(map(escaped, pieces), "<strong>", "</strong>")
+        if len(parts) == 1:
+            return html
+        parts[::2], parts[1::2] = html.split("`"), map(escaped, parts[1::2])
+        return _alternating(parts, "<code>", "</code>")
+
+
+def _alternating(pieces: Iterable[str], start: str, end: str) -> str:
+    """Every second piece stands between the tags."""
+    return "".join([f"{start}{piece}{end}" if number % 2 else piece for number, piece in enumerate(pieces)])
 
 
 def _as_written(parser: mistune.InlineParser, found: re.Match[str], state: mistune.InlineState) -> int:

@@ -13,6 +13,7 @@ from mistune.plugins import formatting, table, task_lists, url
 from mistune.util import unescape
 
 from exporter.site.blocks import render_common
+from exporter.site.escaping import escaped
 from exporter.site.highlight import highlight
 from exporter.site.inline import Inline
 
@@ -40,8 +41,20 @@ class _Renderer(mistune.HTMLRenderer):
     def image(self, text: str, url: str, title: str | None = None) -> str:
         return str(self._macros.image(Markup(text).striptags(), unescape(url), bool(_SAFE_URL.match(url))))
 
+    def text(self, text: str) -> str:
+        return escaped(text)
+
     def literal(self, text: str) -> str:
-        return self.text(text)
+        return escaped(text)
+
+    def codespan(self, text: str) -> str:
+        return f"<code>{escaped(text)}</code>"
+
+    def paragraph(self, text: str) -> str:
+        return f"<p>{text}</p>"
+
+    def list_item(self, text: str) -> str:
+        return f"<li>{text}"  # the next item ends it, or the end of the list
 
     def heading(self, text: str, level: int, **attrs: Any) -> str:
         return str(self._macros.heading(Markup(text), level))
@@ -75,8 +88,10 @@ class Prose:
             text = _MENTION.sub(lambda found: _as_link(found, pages), text)
         if len(text) <= _LONGEST and text.count("[") + text.count("<") <= _MOST_BRACKETS:
             try:
-                parser, inline = self._parser(references="][" in text)
-                return Markup(render_common(text, parser.renderer, inline.html) or parser(text))
+                references = "][" in text and "]:" in text
+                parser, inline = self._parser(references)
+                html, rest = ("", text) if references else render_common(text, self._renderer, inline.html)
+                return Markup(html + str(parser(rest)) if rest else html)
             except jinja2.TemplateError:
                 raise
             except Exception:  # text that trips the parser must not stop every later build

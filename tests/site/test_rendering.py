@@ -81,13 +81,15 @@ def test_only_web_and_mail_addresses_become_links(markdown, url):
     assert page.values("src") == [] and page.text.count(url) == 2
 
 
-WORDS = [*'aé中  ._*`\\!(>"7:', "b_c", "**", "**x y**", "`c`"]
+WORDS = [*'aé中  ._*`\\!(>"7:', *"[])<&~;|-\n\t\xa0", "b_c", "**", "**x y**", " **x:** ", " **`c`** ", "`c`", "`*`"]
 LINES = [
     *["Words", "**Bold** and `code`", "(an aside)", "3 ways", "", "", "", "", "- item", "- **b**: c", "1. one"] * 4,
     *["## Title", "```", "```py\nif a:\n\n  b\n```", "2. two", "| a | b |\n|:--|-:|\n| 1 | `2` |", "| c ||"] * 2,
     *["  indented", "    code", "  - inner", "* star", "- [x] done", "3) x", "-", "---", "===", "> quote", "# a #"],
     *["````", "~~~", " ```", "a | b", "--|--", "|-|", "| a |\n| :-: |", "||", "<b>", "[a]: b", "[x][a]", "a  ", "\t"],
     *["\u3000", "a\x0c", "http://e.test", "&amp;", "٣. x", "10. ten", "#"],
+    *["  - inner", "   - inner", "    - deep", "   1. first", "  more", "   more", "  ```\n  \tx\n\n  ```", "---"] * 2,
+    *[" ", "   ", "     ", "```\n \n```", "  ```\n    \n  ```"],
 ]
 
 
@@ -97,15 +99,15 @@ def test_the_short_cuts_for_common_markdown_agree_with_mistune(markdown, monkeyp
     def line():
         return rng.choice(LINES) + "".join(rng.choices(WORDS, k=rng.choice([0, 0, 0, 0, 0, 0, 1, 2, 6])))
 
-    texts = ["\n".join(line() for _ in range(rng.randrange(1, 6))) for _ in range(8000)]
+    texts = ["\n".join(line() for _ in range(rng.randrange(1, 8))) for _ in range(8000)]
     texts += ["".join(rng.choices(WORDS, k=rng.randrange(1, 9))) for _ in range(4000)]
     taken = []
     monkeypatch.setattr(prose, "render_common", lambda *given: taken.append(render_common(*given)) or taken[-1])
     quick = [markdown(text) for text in texts]
-    for tag in ("<p>", "<h4>", "<pre>", "<ul>", "<ol>", "<table>", "<code>", "<strong>"):
-        assert sum(tag in html for html in filter(None, taken)) > 20
+    for tag in ("<p>", "<h4>", "<pre>", "<ul>", "<ol>", "<table>", "<hr", "<li><p>", "<code>", "<strong>"):
+        assert sum(tag in html for html, _ in taken) > 20
 
-    monkeypatch.setattr(prose, "render_common", lambda *given: None)
+    monkeypatch.setattr(prose, "render_common", lambda text, *_: ("", text))
     monkeypatch.setattr(Inline, "_common", lambda *given: None)
     for text, html in zip(texts, quick, strict=True):
         assert html == markdown(text), text
