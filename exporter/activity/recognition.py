@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Container, Sequence
 from typing import Any
 
-from exporter.activity import diffs, fields, todos
+from exporter.activity import diffs, fields
 from exporter.activity.actions import (
     Action,
     Asked,
@@ -21,6 +21,7 @@ from exporter.activity.actions import (
     Shell,
     Stray,
     SubAgent,
+    Task,
     Todo,
     Web,
 )
@@ -28,6 +29,7 @@ from exporter.activity.fields import Input, first_key, listed, old_and_new, text
 from exporter.activity.pairing import Pair, pairs
 from exporter.activity.paths import full, relative
 from exporter.activity.plan_files import plan_in
+from exporter.activity.todos import TodoList
 from exporter.activity.tools import KINDS, PROGRAMS, REFUSALS
 from exporter.model import Message, ToolCall, ToolResult
 
@@ -39,16 +41,18 @@ _PATCH_SCRIPT = re.compile(
 )
 
 
-def actions(messages: Sequence[Message], cwd: str | None = None, only: Container[str] | None = None) -> list[Action]:
-    """In the order of the calls; with `only`, just those of these kinds."""
+def actions(
+    messages: Sequence[Message], cwd: str | None = None, only: Container[str] | None = None, todos: Sequence[Task] = ()
+) -> list[Action]:
+    """In the order of the calls; with `only`, just those of these kinds. `todos` is the list before the first."""
     found = []
-    tasks = todos.TodoList()
+    tasks = TodoList(todos)
     paired = pairs(messages)
     for number, pair in enumerate(paired):
         if only is not None and not (pair.call and _kind(pair.call) in only):
             continue
         action = recognise(pair.call, cwd) if pair.call else Stray(name="Result")
-        if pair.call and _kind(pair.call) == "plan" and not isinstance(action, Plan):
+        if pair.call and takes_plan_from_file(pair.call):
             action = _plan_from_file(action, paired[:number], cwd)
         action.place, action.results, action.outcome = pair.place, pair.results, _outcome(list(pair.results.values()))
         if isinstance(action, Edit) and not action.changes and (diff := _DIFF_IN_RESULT.match(action.output)):
@@ -83,6 +87,11 @@ def recognise(call: ToolCall, cwd: str | None = None) -> Action:
     if not action.subject:
         action.subject = relative(fields.text(action.rest, (*fields.SUBJECT, *fields.FILES, *action.rest)), cwd)
     return action
+
+
+def takes_plan_from_file(call: ToolCall) -> bool:
+    """Its text then stands in earlier edits, however far back."""
+    return _kind(call) == "plan" and not isinstance(recognise(call), Plan)
 
 
 def _plan_from_file(action: Action, earlier: list[Pair], cwd: str | None) -> Action:

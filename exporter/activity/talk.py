@@ -53,8 +53,8 @@ class Done(Struct):
     text: str
 
 
-def talk(messages: Sequence[Message]) -> list[Said]:
-    """In order."""
+def talk(messages: Sequence[Message], done: list[Action] | None = None) -> list[Said]:
+    """In order. `done` is for a caller that has their actions already."""
     found: list[Said] = []
     for index, message in enumerate(messages):
         for number, block in enumerate(message.blocks):
@@ -66,7 +66,7 @@ def talk(messages: Sequence[Message]) -> list[Said]:
             elif isinstance(block, Image | Attachment) and message.role in ("user", "assistant"):
                 name = block.name or type(block).__name__
                 found.append(Said(place, "reply" if message.role == "assistant" else "prompt", f"[{name}]"))
-    for action in actions(messages, only=("plan", "question")):
+    for action in actions(messages, only=("plan", "question")) if done is None else done:
         if isinstance(action, Plan):
             found.append(Said(action.place, "plan", action.text, _verdict(action, found)))
         elif isinstance(action, Question):

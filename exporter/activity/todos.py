@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Sequence
 from typing import Any, Literal
 
 from msgspec.structs import replace
@@ -20,8 +21,8 @@ _STATES: dict[str, Literal["doing", "done", "dropped"]] = {
 
 
 class TodoList:
-    def __init__(self) -> None:
-        self._tasks: list[Task] = []
+    def __init__(self, tasks: Sequence[Task] = ()) -> None:
+        self._tasks = list(tasks)
 
     def follow(self, action: Action) -> None:
         """Gives the action the list as it stood afterwards, if it touched the list."""
@@ -74,6 +75,11 @@ class TodoList:
             known = tasks.get(task.id or task.text)
             tasks[task.id or task.text] = replace(task, text=task.text or (known.text if known else f"Task {task.id}"))
         return list(tasks.values())
+
+
+def list_after(done: Sequence[Action], before: Sequence[Task] = ()) -> list[Task]:
+    """As these actions left it."""
+    return next((action.todos for action in reversed(done) if action.todos and action.took_effect), list(before))
 
 
 def _in_result(output: str) -> list[Task] | None:

@@ -7,9 +7,8 @@ from msgspec import Struct, msgpack, to_builtins
 
 from exporter.activity import facts
 from exporter.activity.days import Day, charges_of, days_of, total, with_charges
+from exporter.activity.derived import Derived, derive
 from exporter.activity.plans import PlanFact, plans
-from exporter.activity.recognition import actions
-from exporter.activity.talk import talk
 from exporter.activity.titles import words_after
 from exporter.model import Conversation, Memory, Usage, first_prompt
 from exporter.settings import Settings
@@ -147,7 +146,12 @@ _ITEM_FIELDS = (
 
 
 def summarize(
-    document: Conversation | Memory, paths: list[str], content_hash: str, size: int, settings: Settings
+    document: Conversation | Memory,
+    paths: list[str],
+    content_hash: str,
+    size: int,
+    settings: Settings,
+    derived: Derived | None = None,
 ) -> Entry:
     is_memory = isinstance(document, Memory)
     entry = Entry(
@@ -169,8 +173,8 @@ def summarize(
         return entry
     for name in ("started", "updated", "parent", "parent_call", "forked_from", "git_branch", "git_remote", "models"):
         setattr(entry, name, getattr(document, name))
-    messages = document.messages
-    said = talk(messages)
+    derived = derived or derive(document)
+    messages, said, done = document.messages, derived.said, derived.done
     entry.first_prompt = first_prompt(messages)[:_OPENING_LENGTH]
     entry.opening = words_after(document.title, said, _OPENING_LENGTH)
     entry.plans, entry.plan_from = plans(said), document.details.get("plan_from")
@@ -185,7 +189,6 @@ def summarize(
     charges = charges_of(document, settings.zone, settings.prices)
     entry.days = with_charges(days_of(document, said, settings.zone), charges)
     entry.requests, entry.charges = [charge.request for charge in charges], msgpack.encode(charges)
-    done = actions(messages, document.cwd)
     entry.root, entry.edits = facts.root_of(document), facts.edits(document, done)
     entry.commits, entry.pull_requests = facts.commits(document, done), facts.pull_requests(document, done)
     entry.remotes = facts.remotes(document, done)

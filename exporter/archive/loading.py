@@ -9,10 +9,11 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
+from exporter.activity.derived import Derived
 from exporter.archive import names
 from exporter.archive.assets import ASSET
 from exporter.archive.entry import Entry, PartFact, summarize
-from exporter.archive.hashing import short_hash
+from exporter.archive.hashing import hash_of_parts, short_hash
 from exporter.archive.markdown.reader import is_note, read_messages, title_line
 from exporter.archive.markdown.syntax import MARKER, NOTE, encode
 from exporter.archive.markdown.writer import write_title
@@ -68,6 +69,9 @@ class StoredPart(Struct):
     cut_short: bool = False
     outdated: bool = False
 
+    def fact(self) -> PartFact:
+        return PartFact(self.content_hash, len(self.keys))
+
 
 class Stored(Struct):
     document: Conversation | Memory
@@ -75,6 +79,8 @@ class Stored(Struct):
     last_message: str = ""
     """`<key> <number of blocks>`: how far the conversation was written, whatever the user has cut since."""
     missing_part: str | None = None
+    derived: Derived | None = None
+    """Of the document, where writing it has needed them."""
 
     @property
     def edited(self) -> bool:
@@ -110,15 +116,16 @@ class Stored(Struct):
         return next(faults, (self.missing_part, "this part is missing") if self.missing_part else None)
 
     def entry(self, settings: Settings) -> Entry:
-        content_hash = short_hash("".join(part.content_hash for part in self.parts).encode())
+        content_hash = hash_of_parts(part.content_hash for part in self.parts)
         paths = [part.path for part in self.parts]
-        entry = summarize(self.document, paths, content_hash, sum(part.size for part in self.parts), settings)
+        size = sum(part.size for part in self.parts)
+        entry = summarize(self.document, paths, content_hash, size, settings, self.derived)
         entry.tags = _tags(self.parts[0].added.get("tags"))
         entry.assets = sorted({path for part in self.parts for path in part.assets})
         entry.redactions = dict(sum((Counter(part.redactions) for part in self.parts), Counter[str]()))
         entry.edited, entry.damage, entry.outdated = self.edited, self.damage, self.outdated
         if len(self.parts) > 1 and not (entry.edited or entry.damage):
-            entry.parts = [PartFact(part.content_hash, len(part.keys)) for part in self.parts]
+            entry.parts = [part.fact() for part in self.parts]
         return entry
 
 

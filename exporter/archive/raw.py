@@ -3,7 +3,6 @@
 import hashlib
 import io
 import os
-import struct
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from itertools import chain
@@ -14,13 +13,11 @@ import zstandard
 from msgspec import Struct
 
 from exporter import files
+from exporter.archive import frames
 from exporter.archive.manifest import Copy
 
 CHUNK = 8 << 20
-_LEVEL = 3
 _HELD = "held.txt"
-_SKIPPABLE = 0x184D2A50
-"""Opens a frame that zstd passes over. One ends each copy, with the original path and that path's length."""
 
 
 class Captured(Struct):
@@ -45,31 +42,33 @@ class RawCopies:
     def path(self, copy: Copy) -> Path:
         return self._top / self.name(copy)
 
+    @property
+    def checkpoint(self) -> Path:
+        """It lies here because it holds unredacted text, and must go when the copies go."""
+        return self._folder / f"{self._item}-checkpoint"
+
     def true_path(self, copy: Copy) -> str:
         """Where it came from, even if the manifest shows that path redacted."""
-        with suppress(OSError, ValueError, struct.error), self.path(copy).open("rb") as file:
-            file.seek(-4, os.SEEK_END)
-            (length,) = struct.unpack("<I", file.read(4))
-            file.seek(-length - 12, os.SEEK_END)
-            if file.read(8) == struct.pack("<II", _SKIPPABLE, length + 4):
-                return file.read(length).decode()
+        with suppress(OSError, ValueError), self.path(copy).open("rb") as file:
+            return frames.origin(file)
         return copy.path
 
     def remove_all(self, but: Iterable[Copy] = ()) -> None:
-        for file in set(self._folder.glob(f"{self._item}-*.zst")) - set(map(self.path, but)):
+        for file in set(self._folder.glob(f"{self._item}-*")) - set(map(self.path, but)):
             files.remove(file, self._top)
 
-    def capture(self, path: str, chunks: Iterator[bytes], earlier: Iterable[Copy], recheck: bool = False) -> Captured:
+    def capture(self, path: str, chunks: Iterator[bytes], earlier: list[Copy], recheck: bool = False) -> Captured:
         """Keep these bytes, in one pass and without holding a large file."""
         prefixes = _Prefixes(earlier)
         head, more = next(chunks, b""), next(chunks, b"")
         if not more:
-            prefixes.add(head)
+            piece = prefixes.add(head)
             copy = prefixes.finish(path)
             if not self._has(copy, recheck):
-                self._keep(self._compress([head], path), copy)
+                self._keep(self._compress([piece], path), copy)
             return Captured(copy, prefixes.found, head)
-        temporary = self._compress(map(prefixes.add, chain((head, more), chunks)), path)
+        pieces = map(prefixes.add, chain((head, more), chunks))
+        temporary = self._compress(pieces, path, self.path(earlier[-1]) if earlier else None)
         copy = prefixes.finish(path)
         if self._has(copy, recheck):
             temporary.unlink()
@@ -78,7 +77,9 @@ class RawCopies:
         return Captured(copy, prefixes.found, None)
 
     def open(self, copy: Copy) -> IO[bytes]:
-        reader: Any = zstandard.ZstdDecompressor().stream_reader(self.path(copy).open("rb"), closefd=True)
+        reader: Any = zstandard.ZstdDecompressor().stream_reader(
+            self.path(copy).open("rb"), read_across_frames=True, closefd=True
+        )
         return io.BufferedReader(reader, 1 << 18)
 
     def chunks(self, copy: Copy) -> Iterator[bytes]:
@@ -109,15 +110,11 @@ class RawCopies:
     def _has(self, copy: Copy, recheck: bool) -> bool:
         return self.is_intact(copy) if recheck else self.path(copy).exists()
 
-    def _compress(self, chunks: Iterable[bytes], origin: str) -> Path:
+    def _compress(self, pieces: Iterable[frames.Piece], origin: str, earlier: Path | None = None) -> Path:
         temporary = self._top / f".{os.getpid()}{files.TEMPORARY}"
         try:
             with open(temporary, "wb", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
-                compressor = zstandard.ZstdCompressor(_LEVEL, write_checksum=True).compressobj()
-                file.writelines(map(compressor.compress, chunks))
-                note = origin.encode(errors="replace")
-                note += struct.pack("<I", len(note))
-                file.write(compressor.flush() + struct.pack("<II", _SKIPPABLE, len(note)) + note)
+                file.writelines(frames.packed(pieces, origin, earlier))
         except BaseException:
             temporary.unlink(missing_ok=True)
             raise
@@ -156,7 +153,7 @@ class _Prefixes:
         self._size = 0
         self.found: set[Copy] = set()
 
-    def add(self, chunk: bytes) -> bytes:
+    def add(self, chunk: bytes) -> frames.Piece:
         rest = memoryview(chunk)
         while self._waiting and (needed := self._waiting[-1].size - self._size) <= len(rest):
             self._digest.update(rest[:needed])
@@ -165,7 +162,7 @@ class _Prefixes:
                 self.found.add(copy)
         self._digest.update(rest)
         self._size += len(rest)
-        return chunk
+        return frames.Piece(chunk, self._digest.digest())
 
     def finish(self, path: str) -> Copy:
         return Copy(path, self._digest.hexdigest(), self._size)

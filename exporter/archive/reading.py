@@ -8,7 +8,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from exporter.archive.entry import Entry
-from exporter.archive.hashing import short_hash
+from exporter.archive.hashing import hash_of_parts
 from exporter.archive.loading import ReadPart, joined, read_part
 from exporter.archive.notes import read_notes
 from exporter.model import Conversation, Memory, Message, messages_of
@@ -30,7 +30,7 @@ class Reading:
         if count > self.settled:
             return self._entry.content_hash
         holding = self._entry.parts[: bisect_left(self._starts, count)]
-        return short_hash("".join(part.content_hash for part in holding).encode())
+        return hash_of_parts(part.content_hash for part in holding)
 
     def messages(self, start: int, stop: int) -> list[Message]:
         if not self._entry.parts:

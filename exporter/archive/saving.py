@@ -7,16 +7,16 @@ from pathlib import Path
 from msgspec import to_builtins
 from msgspec.structs import replace
 
-from exporter.activity.facts import commits, pull_requests
-from exporter.activity.recognition import actions
+from exporter.activity.derived import derive
+from exporter.activity.facts import Commit, PullRequest, commits, pull_requests
 from exporter.archive import names
 from exporter.archive.hashing import short_hash
-from exporter.archive.loading import MEMORY_KEYS, RUNNING_KEYS, SETTLED_KEYS, Header, Stored, describe
-from exporter.archive.markdown.syntax import encode
+from exporter.archive.loading import MEMORY_KEYS, RUNNING_KEYS, SETTLED_KEYS, Header, Stored, StoredPart, describe
+from exporter.archive.markdown.syntax import encode, marker
 from exporter.archive.markdown.writer import MessageWriter, write_next, write_prose, write_title
 from exporter.archive.staging import Staged
 from exporter.archive.version import FORMAT
-from exporter.model import Conversation, Memory, Message
+from exporter.model import Conversation, Memory, Message, messages_of
 
 PART_SIZE = 900_000
 """In bytes. A part is closed before the message that would take it past this; GitHub renders less than 1 MB."""
@@ -32,9 +32,19 @@ def save(root: Path, document: Conversation | Memory, path: str, before: Stored 
     if isinstance(document, Memory):
         body = encode(as_written(document, Stored(document, old))[0])
         return _stage(root, Stored(document, old), path, [(body, [""], True)], staged)
-    placed = {key: number for number, part in enumerate(old, 1) for key in part.keys}
-    bodies = _bodies(document, document.messages, path, {} if before and before.damage else placed)
-    return _stage(root, Stored(document, old, end_of(document.messages)), path, bodies, staged)
+    stored = Stored(document, old, end_of(document.messages), derived=derive(document))
+    bodies = _bodies(stored, document.messages, path, {} if before and before.damage else _placed(old))
+    return _stage(root, stored, path, bodies, staged)
+
+
+def save_end(root: Path, end: Stored, facts: Header, staged: Staged) -> Stored:
+    """Write a conversation again from a prompt on. `end` has its messages from there, and the parts that hold them."""
+    first, prompt = end.parts[0], messages_of(end.document)[0]
+    opening = marker("user", key=prompt.key, time=prompt.time).removesuffix("-->")
+    kept = first.body[: first.body.index(encode(f"\n{opening}"))], first.keys[: first.keys.index(prompt.key)]
+    path, number = names.first_path(first.path), names.part_number(first.path)
+    bodies = _bodies(end, messages_of(end.document), path, _placed(end.parts, number), number, kept)
+    return _stage(root, end, path, bodies, staged, facts=facts, start=number)
 
 
 def save_edited(root: Path, stored: Stored, more: list[Message], path: str, staged: Staged) -> Stored:
@@ -45,7 +55,7 @@ def save_edited(root: Path, stored: Stored, more: list[Message], path: str, stag
         laid.append((encode(text.removesuffix("\n") + "\n"), part.keys, False))
     tail, keys, _ = laid.pop()
     if isinstance(stored.document, Conversation):
-        laid += _bodies(stored.document, more, path, {}, len(stored.parts), (tail, keys))
+        laid += _bodies(stored, more, path, {}, len(stored.parts), (tail, keys))
     else:
         laid.append((tail, keys, True))
     return _stage(root, stored, path, laid, staged, keep_edits=True)
@@ -55,18 +65,25 @@ def as_written(document: Conversation | Memory, like: Stored) -> list[str]:
     """The bodies that `document` would have, with its messages in the parts in which `like` has them."""
     if isinstance(document, Memory):
         return [f"{write_title(document.title)}\n{write_prose(document.text)}\n"]
-    placed = {key: number for number, part in enumerate(like.parts, 1) for key in part.keys}
-    titled = replace(document, title=like.document.title)
+    titled = Stored(replace(document, title=like.document.title), [])
     path = names.first_path(like.parts[0].path)
-    return [body.decode() for body, _, _ in _bodies(titled, document.messages, path, placed)]
+    return [body.decode() for body, _, _ in _bodies(titled, document.messages, path, _placed(like.parts))]
 
 
 def end_of(messages: list[Message]) -> str:
     return f"{messages[-1].key} {len(messages[-1].blocks)}" if messages else ""
 
 
+def fact_keys(made: list[Commit], opened: list[PullRequest]) -> Header:
+    return {"commits": [f"{c.hash} {c.subject}".strip() for c in made], "pull_requests": [one.url for one in opened]}
+
+
+def _placed(parts: list[StoredPart], start: int = 1) -> dict[str, int]:
+    return {key: number for number, part in enumerate(parts, start) for key in part.keys}
+
+
 def _bodies(
-    conversation: Conversation,
+    stored: Stored,
     messages: list[Message],
     path: str,
     placed: dict[str, int],
@@ -74,7 +91,9 @@ def _bodies(
     start: tuple[bytes, list[str]] | None = None,
 ) -> Iterator[Body]:
     root, last_placed = names.way_to_root(path), max(placed.values(), default=0)
-    writer = MessageWriter(root, conversation)
+    conversation = stored.document
+    assert isinstance(conversation, Conversation)
+    writer = MessageWriter(root, conversation, stored.derived)
     body = bytearray(start[0] if start else encode(write_title(conversation.title)))
     keys = list(start[1]) if start else []
     for message in messages:
@@ -96,18 +115,29 @@ def _next(first: str, number: int) -> str:
 
 
 def _stage(
-    root: Path, stored: Stored, first: str, bodies: Iterable[Body], staged: Staged, keep_edits: bool = False
+    root: Path,
+    stored: Stored,
+    first: str,
+    bodies: Iterable[Body],
+    staged: Staged,
+    *,
+    keep_edits: bool = False,
+    facts: Header | None = None,
+    start: int = 1,
 ) -> Stored:
-    """`stored` has the new document and the old parts."""
+    """`stored` has the new document and the old parts. `start` is the number of the first of `bodies`."""
     from exporter.archive.markdown import front_matter  # slow to import
 
     old, parts = {names.part_number(part.path): part for part in stored.parts}, []
-    for number, (body, keys, last) in enumerate(bodies, 1):
+    for number, (body, keys, last) in enumerate(bodies, start):
         before = old.get(number)
         edited = before is not None and keep_edits and before.edited
         written = before.written if before and edited else (short_hash(body), len(body))
         added = before.added if before else {}
-        header = _header(stored.document, last) | {
+        header = _header(stored.document, last)
+        if last:
+            header |= facts or _facts(stored)
+        header |= {
             "part": number if number > 1 or not last else None,
             "last_message": stored.last_message or None if last else None,
             "body_hash": written[0],
@@ -123,7 +153,7 @@ def _stage(
     for part in reversed(stored.parts):
         if part.path not in kept:
             staged.remove(root, part.path)
-    return Stored(stored.document, parts, stored.last_message)
+    return Stored(stored.document, parts, stored.last_message, derived=stored.derived)
 
 
 def _header(document: Conversation | Memory, last: bool) -> Header:
@@ -131,9 +161,12 @@ def _header(document: Conversation | Memory, last: bool) -> Header:
     if isinstance(document, Memory):
         return header | {"kind": "memory"} | {key: getattr(document, key) for key in MEMORY_KEYS}
     keys = SETTLED_KEYS + RUNNING_KEYS if last else SETTLED_KEYS
-    header |= {key: to_builtins(getattr(document, key)) for key in keys}
-    if last:
-        done = actions(document.messages, only=("shell", "other"))
-        header["commits"] = [f"{commit.hash} {commit.subject}".strip() for commit in commits(document, done)]
-        header["pull_requests"] = [opened.url for opened in pull_requests(document, done)]
-    return header
+    return header | {key: to_builtins(getattr(document, key)) for key in keys}
+
+
+def _facts(stored: Stored) -> Header:
+    document = stored.document
+    if isinstance(document, Memory):
+        return {}
+    done = (stored.derived or derive(document)).done
+    return fact_keys(commits(document, done), pull_requests(document, done))

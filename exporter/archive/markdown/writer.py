@@ -4,8 +4,8 @@ import re
 from urllib.parse import quote
 
 from exporter.activity.actions import Action, Question, Stray, Task
-from exporter.activity.recognition import actions, recognise
-from exporter.activity.talk import talk
+from exporter.activity.derived import Derived, derive
+from exporter.activity.recognition import recognise
 from exporter.archive.markdown import prose, syntax, views
 from exporter.archive.markdown.calls import write_call
 from exporter.archive.markdown.syntax import fence, fits_inline, fold, hide, label, marker, span
@@ -25,14 +25,14 @@ _MARKER_LINE = re.compile(f"^{syntax.MARKER}.*\n?", re.MULTILINE)
 class MessageWriter:
     """Writes a conversation's messages in order. `root` leads from its files to the top of the archive."""
 
-    def __init__(self, root: str, conversation: Conversation) -> None:
+    def __init__(self, root: str, conversation: Conversation, derived: Derived | None = None) -> None:
         self._root, self._is_sub_agent = root, bool(conversation.parent)
         self._speaker: tuple[str, str] | None = None
-        messages = conversation.messages
-        self._said = {(messages[said.place.message].key, said.place.block): said for said in talk(messages)}
+        messages, derived = conversation.messages, derived or derive(conversation)
+        self._said = {(messages[said.place.message].key, said.place.block): said for said in derived.said}
         self._actions: dict[tuple[str, int], Action] = {}
         self._verdicts: dict[tuple[str, int], str | None] = {}
-        for action in actions(messages):
+        for action in derived.done:
             said = self._said.get((messages[action.place.message].key, action.place.block))
             for index, number in (action.place, *action.results):
                 self._actions[messages[index].key, number] = action
