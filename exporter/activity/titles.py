@@ -8,7 +8,8 @@ from exporter.model import Conversation, Message, Text, first_prompt
 
 _LENGTH = 80
 _SHORTEST = 12
-_OPENING = 300  # messages
+OPENING = 300
+"""How many messages a title can depend on."""
 _READ = 4000  # characters of one thing said
 _WORD = re.compile(r"[^\W_]+")
 _MARK = re.compile(r"\[REDACTED:[a-z0-9-]+\]")
@@ -30,7 +31,7 @@ _SECTIONS = frozenset(
 
 def derived_title(conversation: Conversation) -> str:
     """The first thing said that has content; else the branch."""
-    said = talk(conversation.messages[:_OPENING])
+    said = talk(conversation.messages[:OPENING])
     branch = conversation.git_branch or ""
     command = ""
     for one in _for_titles(said):
@@ -56,7 +57,7 @@ def has_derived_title(conversation: Conversation) -> bool:
 
 def first_said(conversation: Conversation) -> str:
     """Unlike a title, this stays the same while the conversation grows, so a file can be named after it."""
-    first = next(_for_titles(talk(conversation.messages[:_OPENING])), None)
+    first = next(_for_titles(talk(conversation.messages[:OPENING])), None)
     if first and first.kind == "plan":
         return plan_heading(first.text)
     if first and first.kind == "request":

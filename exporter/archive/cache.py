@@ -25,7 +25,9 @@ def read_cache(path: Path, kind: type[T]) -> T:
     return kind()
 
 
-def write_cache(path: Path, kind: type[T], value: T) -> None:
+def write_cache(path: Path, kind: type[T], value: T, private: bool = False) -> None:
     with suppress(OSError, UnicodeEncodeError):  # an archive on a read-only disk still opens
         path.parent.mkdir(mode=0o700, exist_ok=True)
-        files.write_if_changed(path, f"{schema_version(kind)}\n".encode() + msgpack.encode(value))
+        data = f"{schema_version(kind)}\n".encode() + msgpack.encode(value)
+        if not files.holds(path, data):
+            files.write(path, data, 0o600 if private else 0o666)

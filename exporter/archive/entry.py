@@ -13,7 +13,7 @@ from exporter.activity.titles import words_after
 from exporter.model import Conversation, Memory, Usage, first_prompt
 from exporter.settings import Settings
 
-_OPENING_LENGTH = 300
+OPENING_LENGTH = 300
 _FRONT_MATTER = re.compile(r"\A---\n.*?\n---\n", re.DOTALL)
 
 
@@ -169,14 +169,14 @@ def summarize(
     )
     if isinstance(document, Memory):
         entry.machine = document.machine
-        entry.opening = " ".join(_FRONT_MATTER.sub("", document.text)[: _OPENING_LENGTH * 4].split())[:_OPENING_LENGTH]
+        entry.opening = " ".join(_FRONT_MATTER.sub("", document.text)[: OPENING_LENGTH * 4].split())[:OPENING_LENGTH]
         return entry
     for name in ("started", "updated", "parent", "parent_call", "forked_from", "git_branch", "git_remote", "models"):
         setattr(entry, name, getattr(document, name))
     derived = derived or derive(document)
     messages, said, done = document.messages, derived.said, derived.done
-    entry.first_prompt = first_prompt(messages)[:_OPENING_LENGTH]
-    entry.opening = words_after(document.title, said, _OPENING_LENGTH)
+    entry.first_prompt = first_prompt(messages)[:OPENING_LENGTH]
+    entry.opening = words_after(document.title, said, OPENING_LENGTH)
     entry.plans, entry.plan_from = plans(said), document.details.get("plan_from")
     entry.usage = document.usage
     entry.resumable = not document.parent and "resume" not in document.details

@@ -83,6 +83,11 @@ class Stored(Struct):
     """Of the document, where writing it has needed them."""
 
     @property
+    def conversation(self) -> Conversation:
+        assert isinstance(self.document, Conversation)
+        return self.document
+
+    @property
     def edited(self) -> bool:
         return any(part.edited for part in self.parts)
 

@@ -16,7 +16,7 @@ from exporter.archive.markdown.syntax import encode, marker
 from exporter.archive.markdown.writer import MessageWriter, write_next, write_prose, write_title
 from exporter.archive.staging import Staged
 from exporter.archive.version import FORMAT
-from exporter.model import Conversation, Memory, Message, messages_of
+from exporter.model import Conversation, Memory, Message
 
 PART_SIZE = 900_000
 """In bytes. A part is closed before the message that would take it past this; GitHub renders less than 1 MB."""
@@ -39,11 +39,11 @@ def save(root: Path, document: Conversation | Memory, path: str, before: Stored 
 
 def save_end(root: Path, end: Stored, facts: Header, staged: Staged) -> Stored:
     """Write a conversation again from a prompt on. `end` has its messages from there, and the parts that hold them."""
-    first, prompt = end.parts[0], messages_of(end.document)[0]
+    first, prompt = end.parts[0], end.conversation.messages[0]
     opening = marker("user", key=prompt.key, time=prompt.time).removesuffix("-->")
     kept = first.body[: first.body.index(encode(f"\n{opening}"))], first.keys[: first.keys.index(prompt.key)]
     path, number = names.first_path(first.path), names.part_number(first.path)
-    bodies = _bodies(end, messages_of(end.document), path, _placed(end.parts, number), number, kept)
+    bodies = _bodies(end, end.conversation.messages, path, _placed(end.parts, number), number, kept)
     return _stage(root, end, path, bodies, staged, facts=facts, start=number)
 
 
@@ -91,8 +91,7 @@ def _bodies(
     start: tuple[bytes, list[str]] | None = None,
 ) -> Iterator[Body]:
     root, last_placed = names.way_to_root(path), max(placed.values(), default=0)
-    conversation = stored.document
-    assert isinstance(conversation, Conversation)
+    conversation = stored.conversation
     writer = MessageWriter(root, conversation, stored.derived)
     body = bytearray(start[0] if start else encode(write_title(conversation.title)))
     keys = list(start[1]) if start else []

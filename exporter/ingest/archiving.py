@@ -78,7 +78,7 @@ def _work_on(job: Job, tasks: list[Task]) -> list[Archived]:
             again.append(task)
         done += _size(task) + 1
         job.progress("Archiving", done, total)
-    context = _context(job)
+    context = replace(_context(job), long={})
     for task in again:
         outcome = archive_item(context, task)
         results.append(_commit(job, task, outcome))
@@ -91,7 +91,8 @@ def _work_on(job: Job, tasks: list[Task]) -> list[Archived]:
 def _context(job: Job) -> Context:
     paths = {id: entry.paths for id, entry in job.catalog.by_id.items()}
     damaged = {damage.id for damage in job.catalog.damaged if damage.id}
-    return Context(job.archive, job.policy, job.homes, paths, damaged, job.reset)
+    long = {id: entry for id, entry in job.catalog.by_id.items() if entry.parts and not entry.outdated}
+    return Context(job.archive, job.policy, job.homes, paths, damaged, job.reset, long)
 
 
 def _commit(job: Job, task: Task, outcome: Outcome) -> Archived:

@@ -40,55 +40,60 @@ class Updater:
     """Stages the documents of one task."""
 
     def __init__(self, archive: ArchiveFolder, policy: Policy, paths: dict[str, list[str]], staged: Staged) -> None:
-        self._archive, self._policy, self._paths, self._staged = archive, policy, paths, staged
+        self.archive, self.policy, self._paths, self.staged = archive, policy, paths, staged
         self.assets = Assets(archive.root, staged)
         self.saved: dict[str, Saved] = {}
         self.excluded: set[str] = set()
         self.mended: list[str] = []
+        self.secrets: dict[str, str] = {}
+        """Those that are hidden throughout the document that was taken last, each with its mark."""
         self.clashes: list[str] = []
         """Keys of the front matter that two joined files set differently."""
 
-    def take(self, new: Document, home: Home, *, rewritten: bool = False, reset: bool = False) -> None:
-        """Archive a new reading of a source."""
-        if isinstance(new, Conversation):
-            new.git_remote = projects.normal_remote(new.git_remote)
-            projects.note_repository_root(new, home)
+    def take(self, new: Document, home: Home, *, rewritten: bool = False, reset: bool = False) -> Stored | None:
+        """Archive a new reading of a source. Returns what was saved, unless it is excluded."""
         old = self._stored(new.id)
-        if old is None or old.document.project == NO_PROJECT or self._archive.settings.exclude.projects:
-            new.project = projects.detect(new, home)
-        if self._policy.excludes(new):
+        if not self.place(new, old, home):
             self.excluded.add(new.id)
-            return
-        secrets = redact_document(new, self._policy.redact, self.assets.rewrite)
+            return None
+        secrets = self.secrets = redact_document(new, self.policy.redact, self.assets.rewrite)
         if old is None:
             self._name_project(new, new.project)
             if isinstance(new, Conversation):
-                bulk.slim(new, self._archive.settings.bulk)
+                bulk.slim(new, self.archive.settings.bulk)
                 new = complete(new)
             path = self._free_path(new)
-            if (self._archive.root / path).exists():
+            if (self.archive.root / path).exists():
                 self.mended.append(path)
-            self._note(save(self._archive.root, new, path, None, self._staged), None, lost=True)
-            return
+            return self._note(save(self.archive.root, new, path, None, self.staged), None, lost=True)
         move = bool(secrets) and self._hide(old, secrets)
-        self._carry(old.document, new)
+        self.secrets = self._carry(old.document, new) | secrets
         if isinstance(new, Conversation):
-            bulk.slim(new, self._archive.settings.bulk)
+            bulk.slim(new, self.archive.settings.bulk)
         if reset and isinstance(old.document, Conversation):
             old.document.messages = [message for message in old.document.messages if not is_note(message)]
         if old.damage and mending.can_mend(old, new):
-            mending.prepare(self._archive, old, new)
+            mending.prepare(self.archive, old, new)
             self.mended.append(old.damage[0])
             reset = True
         elif old.edited and not (reset or old.damage) and _reaches(new, old.document):
             old = self._with_bodies(old, without_reformatting(old.bodies, as_written(new, old)))
-        self._update(old, new, rewritten=rewritten, reset=reset, move=move)
+        return self._update(old, new, rewritten=rewritten, reset=reset, move=move)
+
+    def place(self, new: Document, old: Stored | None, home: Home) -> bool:
+        """Notes its repository and its project. Returns whether the settings let it in."""
+        if isinstance(new, Conversation):
+            new.git_remote = projects.normal_remote(new.git_remote)
+            projects.note_repository_root(new, home)
+        if old is None or old.document.project == NO_PROJECT or self.archive.settings.exclude.projects:
+            new.project = projects.detect(new, home)
+        return not self.policy.excludes(new)
 
     def recheck(self, paths: list[str]) -> bool:
         """Apply today's rules to what is archived at `paths`. Returns whether they hid anything more."""
-        old = load(self._archive.root, paths, self._staged.writes)
+        old = load(self.archive.root, paths, self.staged.writes)
         before, document = names.wording(old.document), old.document
-        hid, project = clean(old, self._policy.redact, self.assets), document.project
+        hid, project = clean(old, self.policy.redact, self.assets), document.project
         self._name_project(document, document.detected_project or project)
         if hid or document.project != project or old.outdated:
             self._update(old, None, move=names.wording(document) != before)
@@ -104,18 +109,18 @@ class Updater:
         old = self._stored(id)
         assert old is not None
         wordings = [names.wording(each.document) for each in (old, other)]
-        hid = clean(other, self._policy.redact, self.assets)
+        hid = clean(other, self.policy.redact, self.assets)
         if base:
-            clean(base, self._policy.redact, self.assets)
+            clean(base, self.policy.redact, self.assets)
         hid |= self._share_marks(old, other, base)
         move = names.wording(old.document) != wordings[0]
         bodies = joined_bodies(old, other, base) if other.edited else old.bodies
         if bodies is None:
             self._update(old, None, move=move)
-            root, path = self._archive.root, names.first_path(other.parts[0].path)
+            root, path = self.archive.root, names.first_path(other.parts[0].path)
             if names.wording(other.document) != wordings[1]:
                 path = names.beside(root, names.path_of(other.document))
-            self.assets.stage(save_edited(root, other, [], path, self._staged).document)
+            self.assets.stage(save_edited(root, other, [], path, self.staged).document)
             return hid
         self.clashes += join_front_matter(old, other, base)
         if other.edited:
@@ -123,7 +128,7 @@ class Updater:
         elif not old.edited and getattr(other.document, "parser", 0) < getattr(old.document, "parser", 0):
             old.document, other.document = other.document, old.document  # the merge prefers a newer parser's form
         for part in other.parts:
-            self._staged.remove(self._archive.root, part.path)
+            self.staged.remove(self.archive.root, part.path)
         path = names.first_path(old.parts[0].path)
         move = move or path.endswith(names.SECOND) or path == names.path_of(old.document, len(id))
         self._update(old, None if other.edited else other.document, move=move)
@@ -141,13 +146,13 @@ class Updater:
 
     def _with_bodies(self, old: Stored, bodies: list[str]) -> Stored:
         """Staged with these bodies, and read again."""
-        root = self._archive.root
+        root = self.archive.root
         if bodies == old.bodies:
             return old
         old.set_bodies(bodies)
-        stored = save_edited(root, old, [], names.first_path(old.parts[0].path), self._staged)
+        stored = save_edited(root, old, [], names.first_path(old.parts[0].path), self.staged)
         self._note(stored, old, lost=False)
-        return load(root, [part.path for part in stored.parts], self._staged.writes)
+        return load(root, [part.path for part in stored.parts], self.staged.writes)
 
     def _hide(self, old: Stored, secrets: dict[str, str]) -> bool:
         """A later message can show that an archived word is a secret. Returns whether the file's name must change."""
@@ -159,21 +164,21 @@ class Updater:
 
     def _stored(self, id: str) -> Stored | None:
         paths = self.saved[id].entry.paths if id in self.saved else self._paths.get(id)
-        return load(self._archive.root, paths, self._staged.writes) if paths else None
+        return load(self.archive.root, paths, self.staged.writes) if paths else None
 
     def _carry(self, old: Document, new: Document) -> dict[str, str]:
         derived = [d for d in (old, new) if isinstance(d, Conversation) and has_derived_title(d)]
         for conversation in derived:  # cut short, it could hold half of a secret
             conversation.title = ""
-        secrets = carry_marks(old, new, self._policy.redact.allows, self.assets.rewrite)
+        secrets = carry_marks(old, new, self.policy.redact.allows, self.assets.rewrite)
         for conversation in derived:
             conversation.title = derived_title(conversation)
         return secrets
 
     def _update(
         self, old: Stored, new: Document | None, *, rewritten: bool = False, reset: bool = False, move: bool = False
-    ) -> None:
-        root, before = self._archive.root, old.document
+    ) -> Stored:
+        root, before = self.archive.root, old.document
         document, lost, last_message = replace(before), False, old.last_message
         more: list[Message] = []
         keep_edits = old.edited and not reset
@@ -196,33 +201,34 @@ class Updater:
         if keep_edits:
             edited = Stored(document, old.parts, last_message)
             edited.retitle(before.title)
-            stored = save_edited(root, edited, more, path, self._staged)
+            stored = save_edited(root, edited, more, path, self.staged)
         else:
-            stored = save(root, document, path, old, self._staged)
-        self._note(stored, old, lost)
+            stored = save(root, document, path, old, self.staged)
+        return self._note(stored, old, lost)
 
     def _name_project(self, document: Document, own_name: str) -> None:
         remote = document.git_remote if isinstance(document, Conversation) else None
-        document.project = projects.renamed(self._archive.settings.projects, own_name, document.cwd, remote)
+        document.project = projects.renamed(self.archive.settings.projects, own_name, document.cwd, remote)
         document.detected_project = own_name if document.project != own_name else None
 
     def _free_path(self, document: Document) -> str:
         path = names.path_of(document)
-        if path == self._paths.get(document.id, [""])[0] or path in self._staged.removals:
+        if path == self._paths.get(document.id, [""])[0] or path in self.staged.removals:
             return path
         if document.id in self.saved and path == self.saved[document.id].entry.paths[0]:
             return path
-        taken = path in self._staged.writes or not mending.is_free(self._archive, path)
+        taken = path in self.staged.writes or not mending.is_free(self.archive, path)
         return names.path_of(document, len(document.id)) if taken else path
 
-    def _note(self, stored: Stored, old: Stored | None, lost: bool) -> None:
+    def _note(self, stored: Stored, old: Stored | None, lost: bool) -> Stored:
         self.assets.stage(stored.document)
-        entry, earlier = stored.entry(self._archive.settings), self.saved.get(stored.document.id)
+        entry, earlier = stored.entry(self.archive.settings), self.saved.get(stored.document.id)
         same = old and [(p.path, p.content_hash) for p in old.parts] == [(p.path, p.content_hash) for p in stored.parts]
         saved = Saved(entry, "unchanged" if same else "updated" if old else "new", lost)
         if earlier and earlier.status != "unchanged":
             saved.status, saved.lost = earlier.status, lost or earlier.lost
         self.saved[entry.id] = saved
+        return stored
 
 
 def _reaches(new: Document, old: Document) -> bool:

@@ -3,12 +3,14 @@
 from msgspec import Struct
 from msgspec.structs import replace
 
+from exporter.archive.entry import Entry
 from exporter.archive.folder import FORGOTTEN, ArchiveFolder
 from exporter.archive.loading import DamagedFileError
 from exporter.archive.manifest import Manifest, encode_manifest, manifest_path, read_manifest
 from exporter.archive.raw import RawCopies
 from exporter.archive.staging import Staged
 from exporter.ingest.capture import Capture, capture, snapshots
+from exporter.ingest.growing import Growth
 from exporter.ingest.manifests import concealed, revealed
 from exporter.ingest.policy import Policy
 from exporter.ingest.updating import Saved, Updater
@@ -20,6 +22,8 @@ from exporter.sources.common.home import Home
 from exporter.sources.common.notes import REPORT_IT, Notes, Problem, problem_from
 
 _PROBLEMS_PER_ITEM = 20
+LONG = 2_000_000
+"""Bytes of an item from which it pays to carry on where the last build stopped."""
 
 
 class Context(Struct):
@@ -30,6 +34,8 @@ class Context(Struct):
     """The Markdown files of every archived id."""
     damaged: set[str]
     reset: set[str]
+    long: dict[str, Entry]
+    """The entries of those that have several files."""
 
 
 class Task(Struct):
@@ -82,20 +88,23 @@ class _Work:
         self.written = self._read_manifest()
         self.before, self.shown = revealed(self.written, self.raw)
         self.outcome = Outcome(staged, self.before)
+        self.growth: Growth | None = None
 
     def run(self) -> Outcome:
-        before, outcome, notes = self.before, self.outcome, self.notes
+        before, outcome = self.before, self.outcome
         taken = self._capture()
         outcome.retry = taken.failed
         missing = any(id not in self.context.paths for id in before.conversations)
         known = taken.manifest == before and before.parser >= self.source.version and not before.problems
         if self.task.force or missing or not known:
             states = []
-            with notes.guard(self.archive.root / manifest_path(self.task.name)):
+            with self.notes.guard(self.archive.root / manifest_path(self.task.name)):
                 states = list(snapshots(taken, self.raw, history=missing or not before.conversations))
+            self._start_growth(taken, afresh=self.task.force or missing)
             for number, snapshot in enumerate(states):
-                for document in reading.parse(self.source, snapshot, notes):
-                    self._archive(document, snapshot, rewritten=taken.rewritten or number > 0)
+                if not self._read_on(snapshot, taken):
+                    for document in reading.parse(self.source, snapshot, self.notes):
+                        self._archive(document, snapshot, rewritten=taken.rewritten or number > 0)
             outcome.saved, outcome.mended = self.updater.saved, self.updater.mended
             lacking = {id for id in before.conversations if id not in self.context.paths}
             outcome.written_anew = [id for id in outcome.saved if id in lacking or outcome.mended]
@@ -104,8 +113,35 @@ class _Work:
                 self._take_back()
             elif states:
                 self._stage_manifest(taken)
+                if self.growth:
+                    self.growth.save(outcome.manifest.copies)
         self._tell()
         return outcome
+
+    def _start_growth(self, taken: Capture, afresh: bool) -> None:
+        context, policy = self.context, self.context.policy
+        if self.task.item and sum(copy.size for copy in taken.manifest.copies) >= LONG:
+            basis = f"{self.source.version} {policy.reading} {policy.redact.fingerprint}"
+            entries = {} if afresh or self.task.only is not None else context.long
+            self.growth = Growth(self.updater, self.raw.checkpoint, basis, entries)
+
+    def _read_on(self, snapshot: Snapshot, taken: Capture) -> bool:
+        """Archives a log from its bookmark on. Returns whether that could be done."""
+        if not self.growth or taken.rewritten or self.notes.problems:
+            return False
+        if not (bookmark := self.growth.bookmark(self.before.copies, taken.contained)):
+            return False
+        notes, home = Notes(self.updater.assets.waiting.__setitem__), self.context.homes[self.task.home]
+        found = list(reading.parse(self.source, replace(snapshot, bookmark=bookmark), notes))
+        try:
+            if not (found and isinstance(found[0], Conversation) and self.growth.take_end(found[0], home, notes)):
+                return False
+        except Exception:  # reading it whole tells what is wrong
+            return False
+        self.notes = notes
+        for document in found[1:]:
+            self._archive(document, snapshot, rewritten=False)
+        return True
 
     def _tell(self) -> None:
         """With paths that the user can open, no secret, and not thousands for one file."""
@@ -156,10 +192,12 @@ class _Work:
         if document.id in context.damaged or over_the_limit:
             self.outcome.retry = True
             return
+        home, reset = context.homes[self.task.home], document.id in context.reset
         try:
-            self.updater.take(
-                document, context.homes[self.task.home], rewritten=rewritten, reset=document.id in context.reset
-            )
+            if self.growth and isinstance(document, Conversation):
+                self.growth.take(document, home, self.notes, rewritten=rewritten, reset=reset)
+            else:
+                self.updater.take(document, home, rewritten=rewritten, reset=reset)
         except DamagedFileError as error:
             self.notes.add(Problem(str(root / error.path), None, error.cause, "Restore it from git.", "corrupt"))
             self.outcome.retry = True

@@ -4,14 +4,18 @@ File order is the order of a conversation. `parentUuid` only tells branches, and
 below one point: progress records and parallel results share parents too, and many parents were never written.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import chain
 
 _ROOT = "\0root"
 
 
 class Branches:
-    def __init__(self) -> None:
+    def __init__(self, earlier: Iterable[str] = ()) -> None:
+        """`earlier` are the records before a bookmark."""
         self.last = ""
+        self.reaches_back = False
+        self._earlier = dict.fromkeys(earlier)
         self._parents: dict[str, str] = {}
         self._points: dict[str, str | None] = {}
         """The nearest record at or above each one where somebody spoke; None where the chain is broken."""
@@ -19,10 +23,13 @@ class Branches:
         self._root = _ROOT
 
     def __contains__(self, uuid: str) -> bool:
-        return uuid in self._parents
+        return uuid in self._parents or uuid in self._earlier
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._parents)
+        return chain(self._earlier, self._parents)
+
+    def __len__(self) -> int:
+        return len(self._earlier) + len(self._parents)
 
     def new_root(self) -> None:
         """A first prompt in another file, or under another session id, does not replace the one before."""
@@ -30,6 +37,8 @@ class Branches:
 
     def add(self, uuid: str, parent: str) -> None:
         known = parent in self._parents
+        if self._earlier and self._parents and (not parent or parent in self._earlier):
+            self.reaches_back = True
         self._points[uuid] = self._points[parent] if known else None if parent else self._root
         self._parents[uuid] = parent if known or not parent else self.last
         self.last = uuid

@@ -2,15 +2,19 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable
+from itertools import islice
+
+from msgspec.structs import replace
 
 from exporter.model import Block, Conversation, Message, Text, Thinking, ToolCall, ToolResult
 from exporter.sources.claude_code import events, names, wrappers
+from exporter.sources.claude_code.bookmark import ChainState, Outputs
 from exporter.sources.claude_code.branches import Branches
 from exporter.sources.claude_code.content import is_result, message_of, result_blocks, usage_of
 from exporter.sources.claude_code.prompt_queue import PromptQueue, Queued
 from exporter.sources.common import anthropic
-from exporter.sources.common.base import Part
+from exporter.sources.common.builder import digest
 from exporter.sources.common.dig import dig, dig_mapping, dig_text
 from exporter.sources.common.notes import Json, Notes
 from exporter.sources.common.times import record_time
@@ -27,7 +31,7 @@ _NO_CONTENT = Text("(no content)")
 
 
 class Chain:
-    def __init__(self, native_id: str, outputs: Mapping[str, Part], notes: Notes, *, is_agent: bool = False) -> None:
+    def __init__(self, native_id: str, outputs: Outputs, notes: Notes, *, is_agent: bool = False) -> None:
         self.conversation = Conversation(names.SOURCE_KEY, native_id, [])
         self.branches = Branches()
         self.session = ""
@@ -43,17 +47,55 @@ class Chain:
         self._records: list[str] = []
         """For each message, the uuid of the record at which it stands."""
         self._replies: dict[str, Message] = {}
-        self._reply_ids: set[str] = set()
+        self._reply_ids: dict[str, None] = {}
         self._queue = PromptQueue()
         self._queued: dict[str, Message] = {}
         self._enqueued: Counter[str] = Counter()
         self._in_results: list[Message] = []
         """Prompts found inside results, which the queue may tell too."""
+        self.prompted = ""
+        """The key of the latest prompt that began a turn."""
+        self._has_replied = self._reaches_back = False
+        self._traces: set[str] = set()
 
     def next_file(self) -> None:
         self.branches.new_root()
         self._queue = PromptQueue()
         self._enqueued.clear()
+
+    def state(self) -> Callable[[], ChainState] | None:
+        """Just after a prompt's record: what to `go_on_from`, with that record next. It is made only if needed."""
+        if not self._has_replied:
+            return None
+        facts = replace(self.conversation, messages=[], details=dict(self.conversation.details))
+        now = ChainState(facts, self.session, self._under_own_id, self._queue.waiting(), [], [], [])
+        records, replies = len(self.branches) - 1, len(self._reply_ids)
+        moments, queued, typed = len(self._enqueued), len(self._queued), len(self._in_results)
+
+        def whole() -> ChainState:
+            traces = {*self._traces, *islice(self._enqueued, moments)}
+            traces |= _traces("queued", islice(self._queued.values(), queued))
+            traces |= _traces("typed", self._in_results[:typed])
+            return replace(
+                now,
+                records=list(islice(self.branches, records)),
+                reply_ids=list(islice(self._reply_ids, replies)),
+                traces=sorted(traces),
+            )
+
+        return whole
+
+    def go_on_from(self, state: ChainState) -> None:
+        self.conversation, self.session, self._under_own_id = state.facts, state.session, state.under_own_id
+        self.branches, self._queue = Branches(state.records), PromptQueue(state.waiting)
+        self._reply_ids, self._traces, self._has_replied = dict.fromkeys(state.reply_ids), set(state.traces), True
+
+    def reaches_back(self) -> bool:
+        """Before `finish`: whether what followed the bookmark bears on what came before it."""
+        told_again = {*self._enqueued, *_traces("typed", self._queued.values()), *_traces("queued", self._in_results)}
+        first_reply = next((message for message in self.conversation.messages if message.role == "assistant"), None)
+        charged_earlier = first_reply is not None and not first_reply.blocks
+        return self._reaches_back or self.branches.reaches_back or charged_earlier or bool(told_again & self._traces)
 
     def add(self, kind: str, uuid: str, record: Json) -> None:
         """Take in a record of the chain. A kind without messages still links the records around it."""
@@ -142,7 +184,7 @@ class Chain:
             conversation.forked_from = names.archive_id(origin)
         session = notes.text(record, "sessionId") or self.session
         if session == conversation.native_id and not self._under_own_id:
-            self._under_own_id = True
+            self._under_own_id = self._reaches_back = True
             if self.session and conversation.messages:
                 # What came before, under another session's id, is a copy: its tokens were spent there.
                 conversation.forked_from = conversation.forked_from or names.archive_id(self.session)
@@ -174,8 +216,9 @@ class Chain:
             reply = self._append(Message("assistant", [], record_time(record, self._notes), key, model or None))
             if reply_id:
                 self._replies[reply_id] = reply
-                self._reply_ids.add(reply_id)
+                self._reply_ids[reply_id] = None
         _extend(reply, blocks)
+        self._has_replied = self._has_replied or bool(blocks)
         if "forkedFrom" not in record:
             reply.usage = usage_of(message, notes) or reply.usage
             counts = dig_mapping(message, "usage")
@@ -237,6 +280,7 @@ class Chain:
         elif said:
             self._replies.clear()
             self.branches.spoke(uuid, prompt=True)
+            self.prompted = uuid
             if (mistaken := self._queue.prompted(text)) and mistaken.key in self._queued:
                 self._queued[mistaken.key].blocks = []
 
@@ -290,6 +334,10 @@ class Chain:
             else:
                 blocks.append(block)
         return blocks, told
+
+
+def _traces(kind: str, messages: Iterable[Message]) -> set[str]:
+    return {f"{kind} {digest(message.blocks)}" for message in messages if message.blocks}
 
 
 def _text_of(parts: list[Json]) -> str:

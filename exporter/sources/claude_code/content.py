@@ -1,12 +1,11 @@
 """What Claude Code adds to Anthropic's blocks: wrapped results, and outputs that it saved in files."""
 
 import re
-from collections.abc import Mapping
 
 from exporter.model import Block, ToolResult, Usage
+from exporter.sources.claude_code.bookmark import Outputs
 from exporter.sources.claude_code.wrappers import without_reminders
 from exporter.sources.common import anthropic
-from exporter.sources.common.base import Part
 from exporter.sources.common.dig import dig_objects, dig_text
 from exporter.sources.common.jsonl import as_text, decode_text
 from exporter.sources.common.notes import Json, Notes
@@ -30,7 +29,7 @@ def is_result(part: Json) -> bool:
     return isinstance(kind, str) and kind.endswith("tool_result")
 
 
-def result_blocks(part: Json, details: Json, outputs: Mapping[str, Part], notes: Notes) -> list[Block]:
+def result_blocks(part: Json, details: Json, outputs: Outputs, notes: Notes) -> list[Block]:
     """A `ToolResult`, then the pictures and files in it. `details` is the record's `toolUseResult`."""
     content, files = part.get("content"), []
     if isinstance(content, list):
@@ -57,7 +56,7 @@ def usage_of(message: Json, notes: Notes) -> Usage | None:
     return usage if usage.total else None
 
 
-def _saved_output(text: str, details: Json, outputs: Mapping[str, Part], notes: Notes) -> str:
+def _saved_output(text: str, details: Json, outputs: Outputs, notes: Notes) -> str:
     """Only the base name counts: the recorded path may be of another machine, or lead anywhere."""
     saved_to = _SAVED_TO.search(text)
     path = notes.text(details, "persistedOutputPath") or (saved_to[1] if saved_to else "")

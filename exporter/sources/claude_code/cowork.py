@@ -58,7 +58,7 @@ def _about(record: Any) -> Json:
 def parse(snapshot: Snapshot, notes: Notes) -> Iterator[Conversation]:
     about, parts = snapshot.facts["cowork"], [part for part in snapshot.parts if part.name != _AUDIT]
     parts = parts or [_as_transcript(snapshot.parts[-1], snapshot.facts["id"], notes)]
-    for conversation in session.parse(Snapshot(parts, snapshot.facts), notes):
+    for conversation in session.parse(Snapshot(parts, snapshot.facts, snapshot.bookmark), notes):
         # It ran in a folder of the app's, or in a virtual machine. Neither is the person's project.
         conversation.cwd, conversation.git_branch = about.get("cwd") or None, None
         conversation.details |= {"agent": "Cowork", "resume": "in Claude desktop"}

@@ -3,12 +3,12 @@
 Those hold the task, the calls and their results, but no text or thinking. The answer stands in the parent's result.
 """
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator
 
 from exporter.model import RECOVERED, Conversation
 from exporter.sources.claude_code import names
+from exporter.sources.claude_code.bookmark import Outputs
 from exporter.sources.claude_code.chain import Chain
-from exporter.sources.common.base import Part
 from exporter.sources.common.dig import dig, dig_mapping, dig_text
 from exporter.sources.common.notes import Json, Notes
 
@@ -16,19 +16,29 @@ _OF_THE_SESSION = ("sessionId", "cwd", "gitBranch", "version")
 
 
 class ProgressAgents:
-    def __init__(self, with_files: Collection[str], outputs: Mapping[str, Part], notes: Notes) -> None:
+    def __init__(self, with_files: Collection[str], outputs: Outputs, notes: Notes) -> None:
         self._with_files, self._outputs, self._notes = with_files, outputs, notes
         self._chains: dict[str, Chain] = {}
+        self.without_files: dict[str, None] = {}
+        """The native ids of all such that the records name, in order."""
 
     def add(self, record: Json) -> None:
         """Take in any record of the parent."""
         session, data, outcome = dig_text(record, "sessionId"), dig_mapping(record, "data"), record.get("toolUseResult")
         if data.get("type") == "agent_progress" and (agent := dig_text(data, "agentId")):
             if (native_id := names.agent_native_id(session, agent)) not in self._with_files:
+                self.without_files[native_id] = None
                 self._step(native_id, record, self._notes.mapping(data, "message"))
-        elif chain := self._chains.get(names.agent_native_id(session, dig_text(outcome, "agentId"))):
-            answer = {"content": dig(outcome, "content"), "usage": dig(outcome, "usage"), "model": _model(chain)}
-            _add(chain, {"type": "assistant", "uuid": record.get("uuid"), "message": answer}, record)
+        elif agent := dig_text(outcome, "agentId"):
+            if (native_id := names.agent_native_id(session, agent)) not in self._with_files:
+                self.without_files[native_id] = None
+            if chain := self._chains.get(native_id):
+                answer = {"content": dig(outcome, "content"), "usage": dig(outcome, "usage"), "model": _model(chain)}
+                _add(chain, {"type": "assistant", "uuid": record.get("uuid"), "message": answer}, record)
+
+    def all_started_in(self, parent: Chain) -> bool:
+        calls = {call.call_id for call in parent.agent_calls}
+        return all(chain.conversation.parent_call in calls for chain in self._chains.values())
 
     def conversations(self, parent: Chain) -> Iterator[Conversation]:
         calls = {call.call_id: call for call in parent.agent_calls}

@@ -4,7 +4,10 @@ One that is absorbed into the running turn gets no `user` record. From 2.1.98 a 
 it, before or after its `remove`; in 2.1.30 its `enqueue` is the only copy.
 """
 
+from collections.abc import Iterable
+
 from msgspec import Struct
+from msgspec.structs import replace
 
 from exporter.sources.common.notes import Json
 
@@ -21,10 +24,14 @@ class Queued(Struct, eq=False):
 
 
 class PromptQueue:
-    def __init__(self) -> None:
-        self._waiting: list[Queued] = []
+    def __init__(self, waiting: Iterable[Queued] = ()) -> None:
+        self._waiting = list(waiting)
         self._absorbed: list[Queued] = []
         self._dequeued: Queued | None = None
+
+    def waiting(self) -> list[Queued]:
+        """Copies. Just after a prompt they are all that the queue knows."""
+        return [replace(queued) for queued in self._waiting]
 
     def enqueue(self, queued: Queued) -> None:
         self._waiting.append(queued)

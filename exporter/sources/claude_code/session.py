@@ -1,15 +1,21 @@
 """Reads the files of one session or sub-agent into conversations, and names and links them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import islice
+
+from msgspec import json
+from msgspec.structs import replace
 
 from exporter.model import Conversation, ToolResult, first_prompt
 from exporter.sources.claude_code import names
+from exporter.sources.claude_code.bookmark import Outputs, SessionState
 from exporter.sources.claude_code.chain import Chain
 from exporter.sources.claude_code.progress import ProgressAgents
 from exporter.sources.common.base import Part, Snapshot
 from exporter.sources.common.imported import origin_of
-from exporter.sources.common.jsonl import records, side_file
-from exporter.sources.common.notes import Json, Notes
+from exporter.sources.common.jsonl import records, records_with_offsets, side_file
+from exporter.sources.common.notes import TURNS_READ_AGAIN, Bookmark, Json, Notes
 from exporter.sources.common.times import timestamp
 
 _CHAIN = {"user", "assistant", "system", "attachment", "progress"}
@@ -24,7 +30,7 @@ _TITLE_FIELDS = {"custom-title": "customTitle", "ai-title": "aiTitle"}
 
 
 def parse(snapshot: Snapshot, notes: Notes) -> Iterator[Conversation]:
-    outputs = {part.name: part for part in snapshot.parts if part.path.endswith(f"/{names.OUTPUTS}/{part.name}")}
+    outputs = Outputs([part for part in snapshot.parts if part.path.endswith(f"/{names.OUTPUTS}/{part.name}")])
     transcripts = [part for part in snapshot.parts if part.name.endswith(".jsonl")]
     if not transcripts:
         return
@@ -34,7 +40,11 @@ def parse(snapshot: Snapshot, notes: Notes) -> Iterator[Conversation]:
     session = _SessionReader(native_id, is_agent, facts.get("agents", ()), outputs, notes)
     for part in sorted(transcripts, key=_age) if len(transcripts) > 1 else transcripts:
         with notes.guard(part.path):
-            session.read(part)
+            session.read(part, snapshot.bookmark)
+    if snapshot.bookmark and (len(transcripts) > 1 or session.reaches_back()):
+        return
+    if len(transcripts) == 1 and not is_agent:
+        notes.bookmark = session.bookmark()
 
     conversation = session.main.finish()
     named = side_file(snapshot.parts, names.TITLE_FILE, notes)
@@ -54,9 +64,7 @@ def parse(snapshot: Snapshot, notes: Notes) -> Iterator[Conversation]:
 
 
 class _SessionReader:
-    def __init__(
-        self, native_id: str, is_agent: bool, agents: Sequence[str], outputs: Mapping[str, Part], notes: Notes
-    ) -> None:
+    def __init__(self, native_id: str, is_agent: bool, agents: Sequence[str], outputs: Outputs, notes: Notes) -> None:
         self.main = Chain(native_id, outputs, notes, is_agent=is_agent)
         self.progress = ProgressAgents(agents, outputs, notes)
         self._is_agent = is_agent
@@ -66,12 +74,53 @@ class _SessionReader:
         self._summaries: dict[str, str] = {}
         self._inline: list[Chain] = []
         self._inline_by_record: dict[str, Chain] = {}
+        self._agents = agents
+        self._before: SessionState | None = None
+        self._bookmarks: deque[Callable[[], Bookmark]] = deque(maxlen=TURNS_READ_AGAIN)
 
-    def read(self, part: Part) -> None:
+    def read(self, part: Part, start: Bookmark | None) -> None:
+        notes, previous = self._notes, -1
         self.main.next_file()
-        for record in records(part, self._notes):
-            with self._notes.guard():
+        if start:
+            self._before = before = json.decode(start.state, type=SessionState)
+            self._titles, self._summaries = dict(before.titles), dict(before.summaries)
+            self.main.go_on_from(before.chain)
+            notes.go_on_from(start)
+        for offset, record in records_with_offsets(part, notes, bookmark=start):
+            prompted, problems, unknown = self.main.prompted, len(notes.problems), dict(notes.unknown_kinds)
+            with notes.guard():
                 self._add(record)
+            if self.main.prompted not in (prompted, "") and offset != previous:
+                line, earlier = notes.line or 1, notes.problems[:problems]
+                self._mark(Bookmark(self.main.prompted, part.path, offset, line, b"", earlier, unknown))
+            previous = offset
+
+    def bookmark(self) -> Callable[[], Bookmark] | None:
+        return self._bookmarks[0] if self._bookmarks and not self._inline else None
+
+    def reaches_back(self) -> bool:
+        before, with_files = self._before, set(self._agents)
+        if before is None or self._inline or self.main.reaches_back() or not self.progress.all_started_in(self.main):
+            return True
+        return not (
+            with_files.issuperset(before.with_files)
+            and set(before.without_files).isdisjoint([*with_files, *self.progress.without_files])
+            and self._outputs.parts.keys().isdisjoint(before.missing_outputs)
+        )
+
+    def _mark(self, place: Bookmark) -> None:
+        chain, before = self.main.state(), self._before
+        if chain is None:
+            return
+        titles, summaries, agents = dict(self._titles), dict(self._summaries), len(self.progress.without_files)
+
+        def bookmark() -> Bookmark:
+            without_files = [*(before.without_files if before else ()), *islice(self.progress.without_files, agents)]
+            missing = sorted({*(before.missing_outputs if before else ()), *self._outputs.missing})
+            state = SessionState(chain(), titles, summaries, list(self._agents), without_files, missing)
+            return replace(place, state=json.encode(state))
+
+        self._bookmarks.append(bookmark)
 
     def title(self, from_side_file: str, summaries_elsewhere: Mapping[str, str]) -> str:
         summaries = {**summaries_elsewhere, **self._summaries}

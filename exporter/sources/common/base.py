@@ -13,7 +13,7 @@ from msgspec import Struct
 from exporter.files import long_path
 from exporter.model import Conversation, Memory
 from exporter.sources.common.home import MAX_DEPTH, File, Home, Scan
-from exporter.sources.common.notes import Json, Notes, Problem, SourceError
+from exporter.sources.common.notes import Bookmark, Json, Notes, Problem, SourceError
 
 
 class Item(Struct):
@@ -69,6 +69,9 @@ class Snapshot(Struct):
 
     parts: list[Part]
     facts: Json = {}
+    bookmark: Bookmark | None = None
+    """Only for a source that left one in `Notes`, and only if nothing but that log grew. The source then gives its
+    conversation from there on, or nothing if the new records change what came before."""
 
 
 class ProjectFolder(Struct):

@@ -14,7 +14,7 @@ import zstandard
 
 from exporter.sources.common.base import Part
 from exporter.sources.common.home import File
-from exporter.sources.common.notes import Json, Notes, Problem, SourceError
+from exporter.sources.common.notes import Bookmark, Json, Notes, Problem, SourceError
 
 MAX_LINE = 512 << 20
 MAX_DOCUMENT = 2 << 30
@@ -115,15 +115,17 @@ def records(part: Part, notes: Notes, shorten: Callable[[bytes], bytes | None] |
 
 
 def records_with_offsets(
-    part: Part, notes: Notes, shorten: Callable[[bytes], bytes | None] | None = None
+    part: Part, notes: Notes, shorten: Callable[[bytes], bytes | None] | None = None, bookmark: Bookmark | None = None
 ) -> Iterator[tuple[int, Json]]:
     """As `records`, with the offset of each line in the unpacked bytes.
 
     `shorten` sees the first 64 KB of a longer line. What it returns stands for the line, whose rest is never held.
     """
-    number = end = 0
+    number, end = (bookmark.line - 1, bookmark.offset) if bookmark else (0, 0)
     try:
         with unpacked(part) as stream:
+            for _ in _chunks(stream, end):  # a raw copy is compressed, so it can't seek
+                pass
             while line := stream.readline(HEAD):
                 number, start = number + 1, end
                 notes.at(part.path, number)
@@ -202,7 +204,7 @@ class _Unpacker(io.RawIOBase):
 
 
 def _chunks(stream: IO[bytes], limit: int) -> Iterator[bytes]:
-    while limit > 0 and (chunk := stream.read(min(limit, 1 << 24))):
+    while limit > 0 and (chunk := stream.read(min(limit, 1 << 20))):
         limit -= len(chunk)
         yield chunk
 

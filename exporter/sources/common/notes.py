@@ -18,6 +18,9 @@ Json = dict[str, Any]
 KEPT_RAW = "The rest is archived, and the raw copy keeps all of it."
 REPORT_IT = "The raw copy keeps it, and a later convexport will read it from there. Please report this."
 
+TURNS_READ_AGAIN = 3
+"""A bookmark stays this many prompts from the end, since people often take back their last one or two."""
+
 _PICTURES = {b"\x89PNG": "png", b"\xff\xd8\xff": "jpg", b"GIF8": "gif"}
 # Never html or svg: a browser that opens an asset must not run it.
 _SUFFIXES = {"application/pdf": "pdf", "audio/mpeg": "mp3", "audio/wav": "wav", "video/mp4": "mp4"}
@@ -34,6 +37,21 @@ class Problem(Struct, frozen=True):
     def __str__(self) -> str:
         place = self.file if self.line is None else f"{self.file}:{self.line}"
         return f"{place}: {self.cause}. {self.advice}"
+
+
+class Bookmark(Struct):
+    """A prompt in a log from which its source can read on, without the records before it."""
+
+    key: str
+    """Of the prompt's message."""
+    path: str
+    offset: int
+    line: int
+    state: bytes
+    """The source's own."""
+    problems: list[Problem]
+    unknown_kinds: dict[str, int]
+    """Both are those of the records before."""
 
 
 class SourceError(Exception):
@@ -81,6 +99,8 @@ class Notes:
         self.unknown_places: dict[str, str] = {}
         self.file = ""
         self.line: int | None = None
+        self.bookmark: Callable[[], Bookmark] | None = None
+        """Set by a source that can read on. To be called before its conversation is changed."""
         self._seen: set[Problem] = set()
         self._keep_asset = keep_asset
 
@@ -91,6 +111,11 @@ class Notes:
         if problem not in self._seen:
             self._seen.add(problem)
             self.problems.append(problem)
+
+    def go_on_from(self, bookmark: Bookmark) -> None:
+        for problem in bookmark.problems:
+            self.add(problem)
+        self.unknown_kinds.update(bookmark.unknown_kinds)
 
     def problem(self, cause: str, advice: str = KEPT_RAW, kind: Failure = "bad input") -> None:
         self.add(Problem(self.file, self.line, cause, advice, kind))
