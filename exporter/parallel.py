@@ -4,7 +4,7 @@ import gc
 import os
 import sys
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from typing import Any, TypeVar
 
 from exporter.errors import ConvexportError
@@ -30,7 +30,7 @@ def cores() -> int:
 
 def run(
     work: Callable[[C, T], R], context: C, tasks: Sequence[T], jobs: int, size: int = 0, slow: int = 0
-) -> Iterator[R]:
+) -> Generator[R, None, None]:
     """`work(context, task)` for each task. `work` is a module's function; `context` goes to each worker once.
 
     Only a few results wait at any time, so memory does not grow with the number of tasks.

@@ -1,6 +1,8 @@
 """Brings `site/` in step with the archive, rendering only what changed."""
 
-from itertools import chain
+from collections.abc import Iterable
+from contextlib import closing
+from itertools import chain, islice
 from pathlib import Path
 
 from msgspec import Struct
@@ -14,7 +16,7 @@ from exporter.search.index import Update, Written, finish_site_index, write_text
 from exporter.search.lookup import SITE_INDEX
 from exporter.site import inventory
 from exporter.site.assets import Assets
-from exporter.site.inventory import Inventory, Record, signature
+from exporter.site.inventory import File, Inventory, Record, signature
 from exporter.site.labels import Labels, project_name
 from exporter.site.theme import Theme
 
@@ -47,34 +49,36 @@ def build_site(
     present, before = inventory.present(site), inventory.read(site)
     assets, index = Assets(archive.root), Update(archive.root / SITE_INDEX, entries)
 
-    after, tasks = Inventory(), []
+    after, tasks, signatures = Inventory(), [], {}
     sources = {key: (labels.source(key), labels.commands.get(key)) for key in {entry.source for entry in entries}}
     for entry, family in families(entries):
-        wanted = signature(job.look, entry.content_hash, entry.paths, entry.cost, family, sources[entry.source])
-        record = before.documents.get(entry.id, Record())
+        wanted = signature(job.look, entry.content_hash, entry.paths, entry.days, family, sources[entry.source])
+        record, signatures[entry.id] = before.documents.get(entry.id, Record()), wanted
         whole = present.issuperset(record.files()) and assets.unchanged(record.assets)
         if record.signature == wanted and whole:
             after.documents[entry.id] = record
         else:
-            pages = {name: made_from for name, made_from in record.pages.items() if name in present}
-            tasks.append(_Task(entry, family, wanted, pages, index.outdated.get(entry.id)))
-    listed = signature(job.look, entries, labels)
+            tasks.append(_Task(entry, family, wanted, record.pages_among(present), index.outdated.get(entry.id)))
+    listed = signature(job.look, signatures)
     if before.listings.signature == listed and present.issuperset(before.listings.files()):
         after.listings = before.listings
-    if tasks or not after.listings.signature:
+    outdated = tasks or not after.listings.signature
+    if outdated:
         inventory.write(site, after)  # after a kill, nothing that is about to be rewritten counts as done
 
     tasks.sort(key=lambda task: -task.entry.size)  # a long one that starts last would keep the other cores idle
-    results = parallel.run(_write_document, job, tasks, jobs, sum(task.entry.size for task in tasks))
-    for done, (task, (record, text)) in enumerate(zip(tasks, results, strict=True), 1):
-        after.documents[task.entry.id] = record
-        if text:
-            index.add(text)
-        progress("Pages", done, len(tasks))
-    if not after.listings.signature:
-        after.listings = Record(listed, _write_listings(site, job, entries))
-    inventory.write(site, after)
-    inventory.sweep(site, after)
+    with closing(parallel.run(_write_document, job, tasks, jobs, sum(task.entry.size for task in tasks))) as results:
+        first = list(islice(results, 1))  # this starts the workers, which go on while the listings are written
+        if not after.listings.signature:
+            after.listings = Record(listed, _write_listings(site, job, entries, before.listings.pages_among(present)))
+        for done, (task, (record, text)) in enumerate(zip(tasks, chain(first, results), strict=True), 1):
+            after.documents[task.entry.id] = record
+            if text:
+                index.add(text)
+            progress("Pages", done, len(tasks))
+    if outdated:
+        inventory.write(site, after)
+    inventory.sweep(site, present, after)
 
     names = {
         "projects": {entry.project: project_name(entry.project) for entry in entries},
@@ -90,25 +94,29 @@ def _write_document(job: _Job, task: _Task) -> tuple[Record, Written | None]:
     from exporter.site.templates import Templates
 
     reading, assets = job.archive.reading(task.entry), Assets(job.archive.root)
-    site, pages = job.archive.root / "site", {}
     renderer = DocumentPages(Templates.of(job.theme, job.look), job.labels, task.entry, task.family, assets.copy)
-    for name, made_from, render in renderer.files(reading.whole()):
-        pages[name] = signature(job.look, made_from)
-        if task.pages.get(name) != pages[name]:
-            files.write_if_changed(site / name, render())
+    pages = _write_files(job.archive.root / "site", renderer.files(reading.whole()), job.look, task.pages)
     record = Record(task.signature, pages, assets.seen)
     if task.indexed is None:
         return record, None
     return record, write_text(job.archive.root / SITE_INDEX, task.entry, reading, task.indexed)
 
 
-def _write_listings(site: Path, job: _Job, entries: list[Entry]) -> dict[str, str]:
+def _write_listings(site: Path, job: _Job, entries: list[Entry], known: dict[str, str]) -> dict[str, str]:
     from exporter.site.listings import Listings
     from exporter.site.templates import Templates
 
-    names = {}
-    static = ((f"static/{name}", path.read_bytes()) for name, path in job.theme.files("static").items())
-    for name, data in chain(static, Listings(Templates.of(job.theme, job.look), job.labels, entries).files()):
-        files.write_if_changed(site / name, data)
-        names[name] = ""
-    return names
+    static: list[File] = [(f"static/{name}", "", path.read_bytes) for name, path in job.theme.files("static").items()]
+    listings = Listings(Templates.of(job.theme, job.look), job.labels, entries)
+    is_default = len(job.theme.folders) == 1  # another theme may show anything on any listing
+    return _write_files(site, chain(static, listings.files()), (job.look, job.labels), known if is_default else {})
+
+
+def _write_files(site: Path, made: Iterable[File], look: object, known: dict[str, str]) -> dict[str, str]:
+    """Renders those that are not `known` to be right. Returns each one's signature."""
+    pages = {}
+    for name, made_from, render in made:
+        pages[name] = "" if made_from is None else signature(look, made_from)
+        if not pages[name] or known.get(name) != pages[name]:
+            files.write_if_changed(site / name, render())
+    return pages

@@ -19,7 +19,7 @@ from exporter.archive.notes import caption, message_of
 from exporter.model import Attachment, Conversation, Image, Memory, Message, ToolCall, ToolResult
 from exporter.site.assets import Assets, Link
 from exporter.site.data_scripts import pack
-from exporter.site.inventory import signature
+from exporter.site.inventory import File, signature
 from exporter.site.labels import Labels
 from exporter.site.outcome import outcome_of
 from exporter.site.paging import by_page, page_name, page_ranges
@@ -28,9 +28,6 @@ from exporter.site.theme import Theme
 from exporter.site.turns import PageLayout, prompts
 
 _FRONT_MATTER = re.compile(r"\A---\r?\n(.*?\n)---\r?\n", re.DOTALL)
-
-File = tuple[str, object, Callable[[], bytes]]
-"""A name in the site, all that its text depends on, and the function that renders it."""
 
 
 def single_page(

@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import msgspec
@@ -16,6 +16,9 @@ _NAME = ".ledger.json"
 _FOLDERS = ("conversations", "memories", "projects", "sources", "recent", "days", "assets", "static")
 """Ours alone. What the user puts beside them, such as a CNAME file, stays."""
 
+File = tuple[str, object, Callable[[], bytes]]
+"""A name in the site, all that its text depends on, and the function that renders it."""
+
 
 class Record(Struct, array_like=True):
     signature: str = ""
@@ -25,6 +28,9 @@ class Record(Struct, array_like=True):
     def files(self) -> Iterator[str]:
         yield from self.pages
         yield from (copy.name for copy in self.assets.values() if copy)
+
+    def pages_among(self, present: set[str]) -> dict[str, str]:
+        return {name: made_from for name, made_from in self.pages.items() if name in present}
 
 
 class Inventory(Struct):
@@ -73,8 +79,8 @@ def present(site: Path) -> set[str]:
     return found
 
 
-def sweep(site: Path, inventory: Inventory) -> None:
+def sweep(site: Path, found: set[str], inventory: Inventory) -> None:
     wanted = {name for record in (inventory.listings, *inventory.documents.values()) for name in record.files()}
-    for name in present(site) - wanted:
+    for name in found - wanted:
         if "/" in name or name.endswith(files.TEMPORARY):
             files.remove(site / name, site)

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import msgspec
@@ -14,6 +15,7 @@ from exporter.archive.statistics import Tally, statistics
 from exporter.model import GLOBAL_PROJECT
 from exporter.site import charts
 from exporter.site.data_scripts import pack
+from exporter.site.inventory import File, signature
 from exporter.site.labels import Labels, colour, project_name, project_page, size, source_page
 from exporter.site.project_files import histories
 from exporter.site.steps import one_line
@@ -67,6 +69,8 @@ class Listings:
     def __init__(self, templates: Templates, labels: Labels, entries: list[Entry]) -> None:
         self._templates, self._labels = templates, labels
         self._entries = sorted(entries, key=lambda e: (e.time, e.id), reverse=True)
+        self._rendered: dict[str, str] = {}
+        """Each row stands in three listings."""
         self._children = Counter(entry.parent for entry in entries)
         self._teams = with_descendants(self._entries)
         self._rows = [self._row(entry) for entry, _ in self._teams]
@@ -79,7 +83,8 @@ class Listings:
         self._projects.sort(key=lambda group: group.key == GLOBAL_PROJECT)
         self._sources = [_group(key, labels.source(key), source_page(key), sources[key]) for key in sources]
 
-    def files(self) -> Iterator[tuple[str, bytes]]:
+    def files(self) -> Iterator[File]:
+        """What each depends on is told for the default theme. None stands for everything."""
         totals, work = statistics(self._entries), journal(self._entries, self._templates.zone)
         shared = {"projects": self._projects, "sources": self._sources, "totals": totals}
         home = {"rows": self._rows[:_RECENT], "listed": len(self._rows), "calendar": charts.calendar(work)}
@@ -90,41 +95,55 @@ class Listings:
             "models": charts.stacked(totals, lambda tally: tally.models),
             "tools": charts.stacked(totals, lambda tally: tally.tools),
         }
-        yield "index.html", self._render("home.html", **shared, **home)
-        yield "statistics.html", self._render("statistics.html", **shared, charts=drawn)
-        yield "search.html", self._render("search.html", **shared)
-        yield "recent/rows.js", pack(msgspec.json.encode(self._rows))
-        yield "recent/facts.js", pack(msgspec.json.encode(self._facts()))
+        yield "index.html", None, partial(self._render, "home.html", **shared, **home)
+        yield "statistics.html", None, partial(self._render, "statistics.html", **shared, charts=drawn)
+        yield "search.html", None, partial(self._render, "search.html", **shared)
+        yield "recent/rows.js", None, lambda: pack(msgspec.json.encode(self._rows))
+        yield "recent/facts.js", None, lambda: pack(msgspec.json.encode(self._facts()))
         yield from self._days(work)
         yield from self._files()
-
-        row = self._templates.macros("parts.html").row
-        rendered = {one.id: row(one, "../") for one in self._rows}  # each stands in three listings
         everything = Group("", "All conversations", "recent/index.html", self._rows)
         for kind, groups in (("all", [everything]), ("project", self._projects), ("source", self._sources)):
             for group in groups:
-                yield from self._pages(kind, group, rendered)
+                yield from self._pages(kind, group)
 
-    def _pages(self, kind: str, group: Group, rendered: dict[str, str]) -> Iterator[tuple[str, bytes]]:
+    def _pages(self, kind: str, group: Group) -> Iterator[File]:
         length = self._templates.settings.page_size
         starts = range(0, max(len(group.rows), 1), length)
         names = [group.page, *(f"{group.page[:-5]}.{number}.html" for number in range(2, len(starts) + 1))]
         values = {"kind": kind, "group": group, "pages": names, "sources": group.sources}
+        head = signature(len(group.rows), group.files, values["sources"], [one.content_hash for one in group.memories])
         for number, (name, start) in enumerate(zip(names, starts, strict=True), 1):
-            rows = [rendered[row.id] for row in group.rows[start : start + length]]
-            yield name, self._render("listing.html", rows=rows, number=number, **values)
+            rows = group.rows[start : start + length]
+            yield name, (head, rows), partial(self._listing, rows, number=number, **values)
 
-    def _days(self, work: list[WorkDay]) -> Iterator[tuple[str, bytes]]:
+    def _listing(self, rows: list[Row], **values: Any) -> bytes:
+        show = self._templates.macros("parts.html").row
+        for row in rows:
+            if row.id not in self._rendered:
+                self._rendered[row.id] = show(row, "../")
+        return self._render("listing.html", rows=[self._rendered[row.id] for row in rows], **values)
+
+    def _days(self, work: list[WorkDay]) -> Iterator[File]:
         names = ["", *(one.day for one in work), ""]
         for previous, one, following in zip(names, work, names[2:], strict=False):
-            yield f"days/{one.day}.html", self._render("day.html", work=one, previous=previous, next=following)
+            values = {"work": one, "previous": previous, "next": following}
+            yield f"days/{one.day}.html", values, partial(self._render, "day.html", **values)
 
-    def _files(self) -> Iterator[tuple[str, bytes]]:
+    def _files(self) -> Iterator[File]:
         """Notes each project's count too, for the link from its page."""
+        editing = defaultdict(list)
+        for entry in self._entries:
+            if entry.edits:
+                editing[entry.project].append(entry)
         for group in self._projects:
-            if found := histories([entry for entry in self._entries if entry.project == group.key]):
-                group.files = len(found)
-                yield group.files_page, self._render("files.html", group=group, files=found)
+            if entries := editing[group.key]:
+                group.files = len({edit.path for entry in entries for edit in entry.edits})
+                made_from = [(entry.id, entry.content_hash) for entry in entries]
+                yield group.files_page, made_from, partial(self._files_page, group, entries)
+
+    def _files_page(self, group: Group, entries: list[Entry]) -> bytes:
+        return self._render("files.html", group=group, files=histories(entries))
 
     def _facts(self) -> dict[str, dict[str, Any]]:
         """For the filters. A listing shows no sub-agents, so what they did counts for their conversation too."""

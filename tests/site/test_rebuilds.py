@@ -12,6 +12,7 @@ from exporter import files
 from exporter.errors import ConvexportError
 from exporter.model import Image, Message
 from exporter.search import index, search
+from exporter.site.templates import Templates
 from tests.site.support import PIXEL, Shelf, broken_links, reply, talk, used, user
 from tests.support import tree
 
@@ -72,6 +73,21 @@ def test_growth_rewrites_the_last_page_the_listings_and_a_little_of_the_index(sh
     sizes = {name: len(data) for name, (data, _) in after.items() if name.startswith("search/")}
     assert sum(sizes[name] for name in written & sizes.keys()) < sum(sizes.values()) / 3
     assert not any(name.startswith(("static/", "assets/")) for name in written)
+
+
+def test_a_listing_is_rendered_again_only_if_what_it_shows_has_changed(tmp_path, monkeypatch):
+    def edited(name, day, *more):
+        edit = used("Write", {"file_path": f"/w/{name}{len(more)}.py", "content": "x"}, "ok")
+        return talk(name, user("Go", time=f"2026-03-0{day}T08:00:00Z"), *edit, *more, project=name)
+
+    shelf, rendered, render = Shelf(tmp_path / "a", edited("a", 1), edited("b", 2)).build(), [], Templates.render
+    monkeypatch.setattr(
+        Templates, "render", lambda *given, **values: rendered.append(given[1]) or render(*given, **values)
+    )
+    stepwise = pages(shelf.put(edited("b", 2, user("More"))).build())
+    assert [rendered.count(name) for name in ("day.html", "files.html", "listing.html")] == [1, 1, 3]
+    shutil.rmtree(shelf.site)
+    assert pages(shelf.build()) == stepwise
 
 
 def test_many_small_builds_leave_few_segments(shelf):
