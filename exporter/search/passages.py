@@ -41,7 +41,7 @@ def anchor(message: int, block: int = 0) -> str:
 
 
 def chunk_path(folder: Path, name: str) -> Path:
-    return folder / "text" / f"{name}.js"
+    return folder / f"text/{name}.js"
 
 
 def chunk_data(passages: list[Passage]) -> bytes:

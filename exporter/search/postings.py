@@ -1,7 +1,7 @@
 """Turns chunks into the files of a segment. It is the hottest loop of a build, so numpy does what it can."""
 
 import hashlib
-from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Iterator
 from itertools import accumulate, chain, count
 from pathlib import Path
@@ -68,24 +68,34 @@ def _read(folder: Path, chunks: list[Chunk], vocabulary: Vocabulary, start: int)
 def _inverted(words: list[str], batches: list[_Batch]) -> tuple[list[str], Numbers, Numbers]:
     """The terms in order, where each one's positions start and end, and all the positions."""
     own = [(w,) if (w.islower() or w.isdigit()) and len(w) <= LONGEST_TERM else terms(w) for w in words]
-    found = list(chain.from_iterable(own))  # the terms of each word in turn
-    ordered = sorted(dict.fromkeys(found))
-    ranks = np.fromiter(map(dict(zip(ordered, count())).__getitem__, found), np.int64, len(found)) << 32
-    sizes = np.fromiter(map(len, own), np.int32, len(own))
-    firsts = sizes.cumsum() - sizes
+    ordered, ranks = _ranked(list(chain.from_iterable(own)))  # the terms of each word in turn
+    sizes = np.fromiter(map(len, own), np.intp, len(own))
+    ends = sizes.cumsum()
+    firsts, has_next = ends - sizes, np.ones(len(ranks), bool)
+    has_next[ends - 1] = False
 
     # A key holds a term's rank above a position. Each round takes one more term of the words that have one.
+    ranks <<= 32
     keys, filled = np.empty(sum(sizes.take(batch.codes).sum() for batch in batches), np.int64), 0
     for batch in batches:
-        codes, positions, number = batch.codes.astype(np.intp), batch.positions, 0
-        while len(codes):
-            keys[filled : filled + len(codes)] = ranks[firsts[codes] + number] + positions
-            filled, number = filled + len(codes), number + 1
-            more = np.flatnonzero(sizes[codes] > number)
-            codes, positions = codes[more], positions[more]
+        indexes, positions = firsts.take(batch.codes), batch.positions
+        while len(indexes):
+            np.add(ranks.take(indexes), positions, out=keys[filled : filled + len(indexes)])
+            filled += len(indexes)
+            more = np.flatnonzero(has_next.take(indexes))
+            indexes, positions = indexes.take(more) + 1, positions.take(more)
     keys.sort()
     bounds = keys.searchsorted(np.arange(len(ordered) + 1, dtype=np.int64) << 32)
     return ordered, bounds.astype(np.int32), keys.astype(np.int32)
+
+
+def _ranked(found: list[str]) -> tuple[list[str], NDArray[np.int64]]:
+    """The different terms in order, and where each of `found` stands among them."""
+    numbers: defaultdict[str, int] = defaultdict(count().__next__)
+    numbered = np.fromiter(map(numbers.__getitem__, found), np.intp, len(found))
+    different = list(numbers)
+    order = sorted(range(len(different)), key=different.__getitem__)
+    return [different[number] for number in order], np.argsort(order).take(numbered)
 
 
 def _write_shards(folder: Path, segment: Segment, ordered: list[str], bounds: Numbers, positions: Numbers) -> Segment:
@@ -102,15 +112,15 @@ def _write_shards(folder: Path, segment: Segment, ordered: list[str], bounds: Nu
         small = np.minimum(numbers, LARGE).astype(np.uint8)
         planes = numbers.compress(small == LARGE).view(np.uint8).reshape(-1, 4).T
         data = pack(line, small.tobytes(), planes[0].tobytes(), planes[1].tobytes(), planes[2:].tobytes())
-        files.write_if_changed(folder / segment.name / f"{number}.js", data)
+        files.write_if_changed(folder / f"{segment.name}/{number}.js", data)
     return segment
 
 
 def _shards(counts: Numbers) -> Iterator[tuple[int, int]]:
     """Ranges of terms. A frequent term gets a shard of its own, so that a rare one never loads it."""
-    before, start = [0, *np.cumsum(counts + _TERM_WORTH).tolist()], 0
+    before, start = np.cumsum(np.insert(counts + _TERM_WORTH, 0, 0)), 0
     while start < len(counts):
-        end = max(bisect_right(before, before[start] + _SHARD) - 1, start + 1)
+        end = max(int(before.searchsorted(before[start] + _SHARD, "right")) - 1, start + 1)
         yield start, end
         start = end
 

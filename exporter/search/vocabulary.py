@@ -53,7 +53,7 @@ class Vocabulary:
 
     def _lacks(self, slots: Indexes, keys: Keys) -> NDArray[np.bool_]:
         differs: NDArray[np.bool_] = self._keys.take(slots, axis=0) != keys
-        return differs[:, 0] | differs[:, 1]
+        return differs.view(np.uint16).ravel().astype(bool)  # either of each pair
 
     def _looked_up(self, text: bytes, starts: Indexes, ends: Indexes) -> list[int]:
         return [self._codes[text[start:end]] for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
