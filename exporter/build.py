@@ -135,11 +135,12 @@ def _update_site(job: Job, wanted: bool, purge: bool) -> str | None:
     root = job.archive.root
     search.drop_outdated(root, {id: entry.content_hash for id, entry in job.catalog.by_id.items()}, purge)
     if not wanted and not (purge and (root / "site").exists()):
+        search.drop_outdated_lookup(root)
         return None
     from exporter.site import build_site  # slow to import
 
     build_site(job.archive, job.catalog.entries, job.workers, job.progress)
-    search.prepare(root)
+    search.prepare(job.catalog)
     return str(root / "site" / "index.html")
 
 

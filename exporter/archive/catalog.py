@@ -56,7 +56,7 @@ class Catalog:
 
     def refresh(self) -> None:
         """Look at the files again, after changes that `put` was not told of."""
-        self._scan(self._records, unsaved=True)
+        self._scan(self._records, self._unsaved)
 
     def _scan(self, cached: dict[str, _Record], unsaved: bool = False) -> None:
         archive, jobs = self.archive, self._jobs

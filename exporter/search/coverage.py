@@ -1,9 +1,9 @@
 """Makes the lookup: works out what the site's index covers, and indexes the rest in the cache."""
 
-import json
 from collections.abc import Iterable
-from pathlib import Path
 from typing import Any
+
+import msgspec
 
 from exporter import parallel
 from exporter.archive.catalog import Catalog
@@ -15,11 +15,9 @@ from exporter.search.lookup import CACHE_INDEX, SITE_INDEX, Lookup, index_stamp
 from exporter.search.passages import SCHEMA
 
 
-def make_lookup(root: Path, trust_site: bool, progress: parallel.Progress) -> tuple[Lookup, object]:
+def make_lookup(catalog: Catalog, trust_site: bool, progress: parallel.Progress) -> tuple[Lookup, object]:
     """Also the stamp of the cache's index as it was read."""
-    archive = ArchiveFolder(root)
-    catalog = Catalog(archive, parallel.cores())
-    entries = catalog.entries
+    archive, root, entries = catalog.archive, catalog.archive.root, catalog.entries
     site = read_contents(root / SITE_INDEX) if trust_site else Contents(SCHEMA)
     rest = _missing(site, entries)
     stamp, cached = index_stamp(root, CACHE_INDEX), read_contents(root / CACHE_INDEX)
@@ -41,7 +39,7 @@ def make_lookup(root: Path, trust_site: bool, progress: parallel.Progress) -> tu
         + _segments(CACHE_INDEX, cached, cached.documents),
         warnings=list(map(str, catalog.damaged)),
         timezone=archive.settings.timezone,
-        items=[json.dumps(entry.item()).encode() for entry in entries],
+        items=[msgspec.json.encode(entry.item()) for entry in entries],
     )
     return lookup, stamp
 

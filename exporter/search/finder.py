@@ -10,7 +10,7 @@ from exporter.archive.filters import Filters
 from exporter.errors import ConvexportError, UsageError, unknown
 from exporter.search import snippets
 from exporter.search.filters import ROLES, fields_of, ids_of
-from exporter.search.lookup import CACHE_INDEX, drop_cached_index, prepare
+from exporter.search.lookup import CACHE_INDEX, current_lookup, drop_cached_index
 from exporter.search.matching import ByWords, Matches, match_all
 from exporter.search.packing import DamagedIndexError
 from exporter.search.passages import FIELDS, Place, anchor
@@ -78,7 +78,7 @@ def search(
     # A build may be replacing the index, or its files are damaged: try again, and in the end without it.
     for trust_site in (True, True, False):
         try:
-            index = IndexReader(root, prepare(root, trust_site, progress))
+            index = IndexReader(root, current_lookup(root, trust_site, progress))
             hits = _search(index, query, filters or Filters(), match, within, limit, progress, say)
         except DamagedIndexError as error:
             if Path(error.args[0]).is_relative_to(root / CACHE_INDEX):

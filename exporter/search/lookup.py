@@ -10,11 +10,14 @@ import os
 import zlib
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from exporter import __version__, files, parallel
 from exporter.archive.locating import CACHE, DOCUMENTS, MARK, NOTES, markdown_files
 from exporter.search.passages import SCHEMA
+
+if TYPE_CHECKING:
+    from exporter.archive.catalog import Catalog
 
 SITE_INDEX, CACHE_INDEX = "site/search", f"{CACHE}/search"
 VECTORS = f"{CACHE}/vectors"
@@ -47,16 +50,34 @@ class Lookup(NamedTuple):
     """Each item of `list --json`, decoded only for a hit."""
 
 
-def prepare(root: Path, trust_site: bool = True, progress: parallel.Progress = parallel.no_progress) -> Lookup:
-    """The current lookup. Each stamp is taken before what it stands for is read, so a change meanwhile shows later."""
-    stamps = _archive_stamp(root), trust_site and index_stamp(root, SITE_INDEX)
-    lookup = _read(root, (stamps, index_stamp(root, CACHE_INDEX)))
-    if lookup is None:
-        from exporter.search.coverage import make_lookup
+def current_lookup(root: Path, trust_site: bool, progress: parallel.Progress) -> Lookup:
+    """Each stamp is taken before what it stands for is read, so a change meanwhile shows later."""
+    stamps = _stamps(root, trust_site)
+    data = _read(root, stamps)
+    if data is not None:
+        columns, *items = data.split(b"\n")
+        return Lookup._make([*json.loads(columns), items])
+    from exporter.archive.catalog import Catalog
+    from exporter.archive.folder import ArchiveFolder
 
-        lookup, cache_stamp = make_lookup(root, trust_site, progress)
-        _write(root, (stamps, cache_stamp), lookup)
-    return lookup
+    return _made(Catalog(ArchiveFolder(root), parallel.cores()), stamps, trust_site, progress)
+
+
+def prepare(catalog: "Catalog") -> None:
+    """For a build, once the site is written: makes the lookup, so that the next search need not."""
+    from exporter.archive.folder import ArchiveFolder
+
+    root = catalog.archive.root
+    stamps = _stamps(root, trust_site=True)
+    if _read(root, stamps) is None and ArchiveFolder(root).settings == catalog.archive.settings:
+        catalog.refresh()
+        _made(catalog, stamps, True, parallel.no_progress)
+
+
+def drop_outdated_lookup(root: Path) -> None:
+    """For a build without a site. The lookup may hold a title that is gone."""
+    if _read(root, _stamps(root, trust_site=True)) is None:
+        (root / _LOOKUP).unlink(missing_ok=True)
 
 
 def drop_outdated(root: Path, hashes: dict[str, str], purged: bool) -> None:
@@ -70,8 +91,6 @@ def drop_outdated(root: Path, hashes: dict[str, str], purged: bool) -> None:
             path.unlink(missing_ok=True)
     if purged:
         drop_cached_index(root)
-    stamps = _archive_stamp(root), index_stamp(root, SITE_INDEX)
-    if purged or _read(root, (stamps, index_stamp(root, CACHE_INDEX))) is None:
         (root / _LOOKUP).unlink(missing_ok=True)
 
 
@@ -87,14 +106,15 @@ def drop_cached_index(root: Path) -> None:
     shutil.rmtree(root / CACHE_INDEX, ignore_errors=True)
 
 
-def _archive_stamp(root: Path) -> list[object]:
-    """Changes with each file that the catalog is made from."""
+def _stamps(root: Path, trust_site: bool) -> list[object]:
+    """Changes with each file that the catalog is made from, and with the site's index."""
     return [
         __version__,
         _SCHEMA,
         SCHEMA,
         *(_stamp(root / name) for name in _SETTINGS),
         *markdown_files(root, (*DOCUMENTS, NOTES)),
+        trust_site and index_stamp(root, SITE_INDEX),
     ]
 
 
@@ -102,21 +122,25 @@ def index_stamp(root: Path, folder: str) -> object:
     return _stamp(root / folder / "state.json")
 
 
-def _read(root: Path, stamps: object) -> Lookup | None:
+def _read(root: Path, stamps: object) -> bytes | None:
     """None if it is missing, damaged or out of date."""
-    with suppress(OSError, ValueError, TypeError), open(root / _LOOKUP, "rb") as file:
-        made_from = _encoded(stamps)
+    with suppress(OSError, ValueError), open(root / _LOOKUP, "rb") as file:
+        made_from = _encoded((stamps, index_stamp(root, CACHE_INDEX)))
         if file.read(len(made_from)) == made_from and int(file.readline()) == zlib.crc32(data := file.read()):
-            columns, *items = data.split(b"\n")
-            return Lookup._make([*json.loads(columns), items])
+            return data
     return None
 
 
-def _write(root: Path, stamps: object, lookup: Lookup) -> None:
+def _made(catalog: "Catalog", stamps: object, trust_site: bool, progress: parallel.Progress) -> Lookup:
+    from exporter.search.coverage import make_lookup
+
+    root = catalog.archive.root
+    lookup, cache_stamp = make_lookup(catalog, trust_site, progress)
     data = b"\n".join([json.dumps(lookup[:-1]).encode(), *lookup.items])
     with suppress(OSError):  # an archive on a read-only disk is still searched
         (root / CACHE).mkdir(mode=0o700, exist_ok=True)
-        files.write(root / _LOOKUP, b"%b%d\n%b" % (_encoded(stamps), zlib.crc32(data), data))
+        files.write(root / _LOOKUP, [_encoded((stamps, cache_stamp)), b"%d\n" % zlib.crc32(data), data])
+    return lookup
 
 
 def _encoded(stamps: Any) -> bytes:

@@ -80,7 +80,7 @@ class ByWords:
 
     def fitting(self) -> Matches:
         """Without those far behind the best, which would only pad the list."""
-        scores = {id: self.score(id) for id in self.allowed() if self.share(id) >= _LEAST_SHARE}
+        scores = {id: self.score(id) for id in self._with_enough(self.allowed())}
         least = _GOOD_SCORE if self.pasted else _LEAST_OF_BEST * max(scores.values(), default=0)
         scores = {id: score for id, score in scores.items() if score >= least or self.has_all_of_few(id)}
         return self.matches(scores, self.is_good(scores))
@@ -99,12 +99,16 @@ class ByWords:
         ordered = _ordered({id: int(score * 10_000 + 0.5) for id, score in scores.items()})
         corrections = self.ranking.corrections.items()
         notes = [f'Searched for "{meant}", since "{typed}" stands nowhere.' for typed, meant in corrections]
-        found = [id for id in self._ids if id not in self.pasted and self.share(id) >= _LEAST_SHARE]
+        found = [id for id in self._with_enough(self._ids) if id not in self.pasted]
         notes += _excluded(self._index, self._pieces, found)[1]
         if ordered and not good:
             ordered, notes = dict(list(ordered.items())[:_CLOSEST]), [*notes, NOTHING_FITS]
         marked = [one.word.forms for one in self._counting] + self.question.rows[:1]
         return Matches(ordered, self._places, marked, self._lacks, notes)
+
+    def _with_enough(self, ids: list[str]) -> list[str]:
+        enough = {id for id, share in self.ranking.shares.items() if share >= _LEAST_SHARE}.union(self.pasted)
+        return [id for id in ids if id in enough]
 
     def _places(self, ids: list[str]) -> list[list[Place]]:
         places = Places(self.ranking.sought, set(ids), self._fields)

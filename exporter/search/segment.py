@@ -55,12 +55,15 @@ class Shard:
         count = len(self.terms) + int(steps)
         self._small, self._large = numbers[:count], from_planes(numbers[count:])
         self._starts = list(accumulate(self._numbers(0, len(self.terms)), initial=len(self.terms)))
+        self._read: dict[tuple[int, int], list[list[int]]] = {}
 
     def positions(self, first: int, last: int) -> list[list[int]]:
         """For each of a range of its terms."""
-        starts = self._starts[first : last + 1]
-        steps = iter(self._numbers(starts[0], starts[-1]))
-        return [list(accumulate(islice(steps, end - start))) for start, end in pairwise(starts)]
+        if (first, last) not in self._read:
+            starts = self._starts[first : last + 1]
+            steps = iter(self._numbers(starts[0], starts[-1]))
+            self._read[first, last] = [list(accumulate(islice(steps, end - start))) for start, end in pairwise(starts)]
+        return self._read[first, last]
 
     def _numbers(self, start: int, end: int) -> list[int]:
         large = iter(self._large[self._small.count(LARGE, 0, start) :])
@@ -102,7 +105,7 @@ class SegmentReader:
                 self._shards[number] = Shard(self._read(f"{number}.js"))
             shard = self._shards[number]
             lists += shard.positions(bisect_left(shard.terms, term), bisect_right(shard.terms, last))
-        return lists[0] if len(lists) == 1 else sorted(set(chain(*lists)))
+        return lists[0] if len(lists) == 1 else list(dict.fromkeys(sorted(chain(*lists))))
 
     def _read(self, name: str) -> bytes:
         return unpack(self._folder / name)

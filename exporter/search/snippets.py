@@ -13,15 +13,16 @@ from exporter.search.words import located, terms, words
 _BEFORE, _AFTER, _AROUND = 60, 160, 1000  # characters
 _HERE = "\0"
 _MARKDOWN = [
-    (r"(?m)^[ \t]*(?:```|~~~)[`~]*[a-z]*|^[ \t|:]*[-=*]{3}[ \t|:=*-]*$", ""),  # fences and rules
-    (r"(?m)^[ \t]*(?:(?:#{1,6}|>|[-*+]|\[[ x]\])[ \t]+)+", ""),
-    (r"(?m)(?<=\S)[ \t]+\|[ \t]+(?=[^\n]*\|[ \t]*$)", " · "),  # tables
-    (r"(?m)^[ \t]*\|[ \t]|[ \t]\|[ \t]*$", " "),
-    (r"!?\[([^\]\n]*)\]\([^)\s\0]*\)", r"\1"),
-    (r"\*\*([^\s*](?:[^\n]*?[^\s*])??)\*\*", r"\1"),
-    (r"(?<![^\s(])\*([^\s*.](?:[^\n*]*[^\s*])?)\*(?![^\s.,:;!?)])", r"\1"),
-    (r"`+", ""),
+    ("`~-=*", r"(?m)^[ \t]*(?:```|~~~)[`~]*[a-z]*|^[ \t|:]*[-=*]{3}[ \t|:=*-]*$", ""),  # fences and rules
+    ("#>-*+[", r"(?m)^[ \t]*(?:(?:#{1,6}|>|[-*+]|\[[ x]\])[ \t]+)+", ""),
+    ("|", r"(?m)(?<=\S)[ \t]+\|[ \t]+(?=[^\n]*\|[ \t]*$)", " · "),  # tables
+    ("|", r"(?m)^[ \t]*\|[ \t]|[ \t]\|[ \t]*$", " "),
+    ("[", r"!?\[([^\]\n]*)\]\([^)\s\0]*\)", r"\1"),
+    ("*", r"\*\*([^\s*](?:[^\n]*?[^\s*])??)\*\*", r"\1"),
+    ("*", r"(?<![^\s(])\*([^\s*.](?:[^\n*]*[^\s*])?)\*(?![^\s.,:;!?)])", r"\1"),
+    ("`", r"`+", ""),
 ]
+"""A pattern is compiled and tried only where one of the signs before it stands."""
 
 
 def located_in(places: list[Place], read: Callable[[str], list[Passage]]) -> Iterator[tuple[Place, Passage, int]]:
@@ -55,8 +56,9 @@ def line_at(text: str, position: int, is_prose: bool) -> str:
     """One line of text around `position`. Prose loses its Markdown signs."""
     if is_prose:
         text = f"{text[max(position - _AROUND, 0) : position]}{_HERE}{text[position : position + _AROUND]}"
-        for sign, replacement in _MARKDOWN:
-            text = re.sub(sign, replacement, text)
+        for signs, pattern, replacement in _MARKDOWN:
+            if any(sign in text for sign in signs):
+                text = re.sub(pattern, replacement, text)
         text = " ".join(text.split())
         position, text = max(text.find(_HERE), 0), text.replace(_HERE, "")
     start, end = max(position - _BEFORE, 0), position + _AFTER
