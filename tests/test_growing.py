@@ -11,7 +11,7 @@ import pytest
 from exporter.archive import loading, saving
 from exporter.archive.catalog import Catalog
 from exporter.archive.folder import ArchiveFolder
-from exporter.ingest import growing, worker
+from exporter.ingest import capture, growing, worker
 from exporter.sources.claude_code.session import _SessionReader
 from tests.homes import Machine, leaks
 from tests.support import tree, write_lines
@@ -29,6 +29,7 @@ class Log:
         self.records_read, self.files_read = 0, []
         monkeypatch.setattr(saving, "PART_SIZE", 2500)
         monkeypatch.setattr(growing, "OPENING", 4)
+        monkeypatch.setattr(capture, "CHUNK", 3000)
         add, read_part = _SessionReader._add, loading.read_part
 
         def count_record(reader, record):

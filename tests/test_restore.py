@@ -1,3 +1,4 @@
+import hashlib
 import os
 import stat
 import tomllib
@@ -6,7 +7,7 @@ from hashlib import sha256
 import pytest
 import zstandard
 
-from exporter.archive import raw
+from exporter.archive import frames, raw
 from exporter.ingest import capture
 from tests.support import FIXTURES, run, tree
 
@@ -52,6 +53,34 @@ def test_a_large_file_is_streamed_and_its_growth_replaces_the_copy(machine, back
     assert machine.texts("s1") == ["hello", "hi", "more", "yes"]
     machine.run("restore", "--to", back)
     assert tree(back) == tree(machine.home)
+
+
+def test_the_copy_of_a_file_that_grew_reuses_only_frames_that_are_intact(machine, tmp_path, monkeypatch):
+    monkeypatch.setattr(capture, "CHUNK", 97)
+    machine.claude("s1", "more", "yes", start=2)
+    machine.build()
+    copy = max(machine.out.glob("raw/**/*.zst"), key=lambda path: path.stat().st_size)
+    data = bytearray(copy.read_bytes())
+    data[250] ^= 1
+    copy.write_bytes(data)
+    source = machine.claude("s1", "again", "yes", start=4).read_bytes()
+    pieces = [source[start : start + 97] for start in range(0, len(source), 97)]
+    copies = raw.RawCopies(tmp_path, "laptop/claude-code/ab")
+    plain = copies.path(copies.capture("s1", iter(pieces), []).copy).read_bytes()
+
+    digests = [hashlib.sha256(source[: 97 * n]).digest() for n in range(1, len(pieces) + 1)]
+    reused = frames.packed(map(frames.Piece, [b"?" * 97, *pieces[1:]], digests), "s1", copy)
+    assert b"".join(reused) == plain  # the first frame was not packed again, and the damaged one was
+
+
+def test_a_raw_copy_can_be_read_from_any_place(tmp_path):
+    source, copies = bytes(range(250)), raw.RawCopies(tmp_path, "laptop/claude-code/ab")
+    for size in (40, 300):
+        copy = copies.capture("s1", (source[n : n + size] for n in range(0, 250, size)), [], recheck=False).copy
+        with frames.Reader(copies.path(copy)) as reader:
+            for place in (200, 0, 39, 40, 41, 250, 80):
+                assert (reader.seek(place), reader.read()) == (place, source[place:])
+        copies.remove_all()
 
 
 def test_ids_choose_what_is_restored(machine, back):

@@ -3,6 +3,7 @@
 Two notes follow, in frames that zstd passes over: a table of the frames if there are several, and the original path.
 """
 
+import io
 import os
 import struct
 import zlib
@@ -10,14 +11,14 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import chain, repeat
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import IO, Any, NamedTuple
 
 import zstandard
 
 _LEVEL = 3
 _SKIPPABLE = 0x184D2A50
-_ROW = struct.Struct("<32sII")
-"""A piece's `digest`, and its frame's size and CRC-32."""
+_ROW = struct.Struct("<32sIII")
+"""A piece's `digest` and size, and its frame's size and CRC-32."""
 
 
 class Piece(NamedTuple):
@@ -32,7 +33,7 @@ def packed(pieces: Iterable[Piece], origin: str, earlier: Path | None) -> Iterat
     old = chain(_intact_frames(earlier) if earlier else (), repeat(None))
     for piece, known in zip(pieces, old, strict=False):
         frame = known.data if known and known.digest == piece.digest else compressor.compress(piece.data)
-        rows.append(_ROW.pack(piece.digest, len(frame), zlib.crc32(frame)))
+        rows.append(_ROW.pack(piece.digest, len(piece.data), len(frame), zlib.crc32(frame)))
         yield frame
     if len(rows) > 1:
         yield _note(b"".join(rows))
@@ -45,12 +46,65 @@ def origin(file: IO[bytes]) -> str:
     return _note_before(file).decode()
 
 
-def _intact_frames(path: Path) -> Iterator[Piece]:
-    with suppress(OSError, ValueError, struct.error), path.open("rb") as file:
+class Reader(io.RawIOBase):
+    """The original bytes. Seeking passes over whole frames without unpacking them."""
+
+    def __init__(self, path: Path) -> None:
+        self._file, self._position = path.open("rb"), 0
+        self._stream = self._unpacking()
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        size = self._stream.readinto(buffer)
+        self._position += size
+        return size
+
+    def tell(self) -> int:
+        return self._position
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        if whence == os.SEEK_END:
+            raise io.UnsupportedOperation("the end of a raw copy is not known")
+        wanted = offset + (self._position if whence == os.SEEK_CUR else 0)
+        if wanted != self._position:
+            passed = start = 0
+            for _, size, frame_size, _ in _table(self._file):
+                if passed + size > wanted:
+                    break
+                passed, start = passed + size, start + frame_size
+            self._file.seek(start)
+            self._stream = self._unpacking()
+            self._position = passed + self._stream.seek(wanted - passed)
+        return self._position
+
+    def close(self) -> None:
+        if hasattr(self, "_file"):
+            self._file.close()
+        super().close()
+
+    def _unpacking(self) -> zstandard.ZstdDecompressionReader:
+        return zstandard.ZstdDecompressor().stream_reader(self._file, read_across_frames=True, closefd=False)
+
+
+def _table(file: IO[bytes]) -> list[tuple[bytes, int, int, int]]:
+    """Empty for a copy of one frame."""
+    try:
         origin(file)
-        table = _note_before(file)
+        return list(_ROW.iter_unpack(_note_before(file)))
+    except (OSError, ValueError, struct.error):
+        return []
+
+
+def _intact_frames(path: Path) -> Iterator[Piece]:
+    with suppress(OSError), path.open("rb") as file:
+        table = _table(file)
         file.seek(0)
-        for digest, size, checksum in _ROW.iter_unpack(table):
+        for digest, _, size, checksum in table:
             frame = file.read(size)
             if zlib.crc32(frame) != checksum:
                 return

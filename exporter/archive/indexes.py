@@ -10,8 +10,11 @@ from urllib.parse import quote
 
 from exporter import files
 from exporter.activity.wording import counted
+from exporter.archive.cache import read_cache, write_cache
 from exporter.archive.entry import Entry
 from exporter.archive.family import with_descendants
+from exporter.archive.hashing import short_hash
+from exporter.archive.locating import CACHE
 from exporter.archive.markdown.syntax import label
 from exporter.archive.names import folder_name
 
@@ -30,15 +33,30 @@ def write_indexes(root: Path, entries: list[Entry]) -> None:
     teams: defaultdict[str, list[Team]] = defaultdict(list)
     for entry, below in with_descendants(entries):
         teams[f"conversations/{folder_name(entry.project)}/{NAME}"].append((entry, below))
-    pages = {path: _project(posixpath.dirname(path), listed) for path, listed in teams.items()}
-    pages[NAME] = _top(teams, [entry for entry in entries if entry.kind == "memory"])
     for file in root.glob(f"conversations/*/{NAME}"):
-        if file.relative_to(root).as_posix() not in pages and is_generated(file):
+        if file.relative_to(root).as_posix() not in teams and is_generated(file):
             files.remove(file, root / "conversations")
-    for path, text in pages.items():
-        file = root / path
-        if not file.parent.is_symlink() and not file.is_symlink() and (not file.exists() or is_generated(file)):
-            files.write_if_changed(file, f"{_MARK}\n\n{text}\n".encode(errors="replace"))
+    _write(root / NAME, _top(teams, [entry for entry in entries if entry.kind == "memory"]))
+
+    cache = root / CACHE / "indexes"
+    before, after = read_cache(cache, dict[str, str]), {}
+    for path, listed in teams.items():
+        made_from = [(one.content_hash, one.paths[0], one.day) for entry, below in listed for one in (entry, *below)]
+        if before.get(path) != _stamp(root / path, made_from):
+            _write(root / path, _project(posixpath.dirname(path), listed))
+        after[path] = _stamp(root / path, made_from)
+    write_cache(cache, dict[str, str], after)
+
+
+def _write(file: Path, text: str) -> None:
+    if not file.parent.is_symlink() and not file.is_symlink() and (not file.exists() or is_generated(file)):
+        files.write_if_changed(file, f"{_MARK}\n\n{text}\n".encode(errors="replace"))
+
+
+def _stamp(file: Path, made_from: object) -> str:
+    """Changes with the file, and with what it lists."""
+    status = file.stat() if file.exists() else None
+    return short_hash(ascii((made_from, status and (status.st_size, status.st_mtime_ns))).encode())
 
 
 def is_index_path(path: str) -> bool:

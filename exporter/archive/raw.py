@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from itertools import chain
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 import zstandard
 from msgspec import Struct
@@ -77,10 +77,7 @@ class RawCopies:
         return Captured(copy, prefixes.found, None)
 
     def open(self, copy: Copy) -> IO[bytes]:
-        reader: Any = zstandard.ZstdDecompressor().stream_reader(
-            self.path(copy).open("rb"), read_across_frames=True, closefd=True
-        )
-        return io.BufferedReader(reader, 1 << 18)
+        return io.BufferedReader(frames.Reader(self.path(copy)), 1 << 18)
 
     def chunks(self, copy: Copy) -> Iterator[bytes]:
         """Its bytes. Raises ValueError, at the latest after the last chunk, if they are not those of the manifest."""

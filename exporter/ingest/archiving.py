@@ -12,7 +12,7 @@ from exporter.ingest.planning import must_parse, reading_of
 from exporter.ingest.worker import Context, Outcome, Task, archive_item
 from exporter.sources.common.notes import Problem
 
-_SLOW = 16_000_000
+_SLOW = 2_000_000
 """Bytes of an item that the smaller ones should not wait for."""
 
 
@@ -62,7 +62,7 @@ def known_items(job: Job, results: list[Archived], removed: set[str]) -> dict[st
 
 
 def _work_on(job: Job, tasks: list[Task]) -> list[Archived]:
-    # The largest start first, so that no core is left alone with one at the end. The very large land last.
+    # The largest start first, so that no core is left alone with one at the end. The slow ones land last.
     tasks = sorted(tasks, key=lambda task: (_size(task) >= _SLOW, -_size(task), task.name))
     slow = sum(_size(task) >= _SLOW for task in tasks)
     total, done = sum(_size(task) + 1 for task in tasks), 0

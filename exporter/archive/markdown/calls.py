@@ -5,6 +5,7 @@ import re
 import shlex
 from collections.abc import Iterator
 from difflib import SequenceMatcher
+from functools import lru_cache
 from typing import Any
 from urllib.parse import unquote
 
@@ -121,6 +122,7 @@ def _long(text: str, info: str, summary: str) -> str:
     return syntax.fold(f"{summary} · {syntax.line_count(text)}", fence(text, info))
 
 
+@lru_cache(1024)
 def _name(key: str) -> str:
     """A key as one step of a path. The empty key is a lone percent sign."""
     encoded = re.sub(r"[^\w-]", lambda found: "".join(f"%{b:02X}" for b in found[0].encode(errors="replace")), key)

@@ -28,12 +28,15 @@ def _parses_safely(text: str) -> bool:
         and html.count("]:") == text.count("]:")  # a definition leaves no trace in the output
         and not _FOOTNOTE.search(text)
         and not _has_html(text, pyromark.Options(0))
-        and not _may_bare_markup(text)
+        and not _may_bare_markup(text, html)
     )
 
 
-def _may_bare_markup(text: str) -> bool:
+def _may_bare_markup(text: str, html: str) -> bool:
     """Whether GitHub's parser could miss a code span that this one sees, and so render what is in it."""
+    has_table = "|" in text and _TABLE_RULE.search(text)
+    if not has_table and "`" not in html:
+        return False
     spans, stray, fenced = [], False, False
     for event in pyromark.events(text):
         match event:
@@ -48,7 +51,7 @@ def _may_bare_markup(text: str) -> bool:
             case {"End": "Paragraph" | "Item"}:
                 stray = False
     # It splits a table into cells before it looks for spans, and sees tables where this parser does not.
-    if "|" not in text or not _TABLE_RULE.search(text):
+    if not has_table:
         return False
     return _has_html(text, pyromark.Options.ENABLE_TABLES) or any("|" in span for span in spans)
 

@@ -2,6 +2,7 @@
 
 import html
 import re
+from functools import lru_cache
 from urllib.parse import quote, unquote
 
 from exporter.archive.markdown.controls import has_controls
@@ -49,7 +50,11 @@ def reveal(text: str) -> str:
 
 
 def encode_value(value: str) -> str:
-    return _UNSAFE_IN_VALUE.sub(lambda found: quote(found[0], safe="", errors="replace"), value)
+    return _UNSAFE_IN_VALUE.sub(_quoted, value)
+
+
+def _quoted(found: re.Match[str]) -> str:
+    return quote(found[0], safe="", errors="replace")
 
 
 def attributes(**values: str | bool | None) -> str:
@@ -117,6 +122,7 @@ def one_line(text: str) -> str:
     return hide(" ".join(text.split()))
 
 
+@lru_cache(1024)  # the names of tools, mostly
 def label(text: str) -> str:
     """Untrusted text as decoration. It is never read back."""
     return _PUNCTUATION.sub(lambda found: "\\" + found[0], one_line(text))

@@ -124,8 +124,8 @@ def records_with_offsets(
     number, end = (bookmark.line - 1, bookmark.offset) if bookmark else (0, 0)
     try:
         with unpacked(part) as stream:
-            for _ in _chunks(stream, end):  # a raw copy is compressed, so it can't seek
-                pass
+            if bookmark:
+                stream.seek(end)
             while line := stream.readline(HEAD):
                 number, start = number + 1, end
                 notes.at(part.path, number)
