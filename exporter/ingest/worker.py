@@ -13,6 +13,7 @@ from exporter.ingest.capture import Capture, capture, snapshots
 from exporter.ingest.growing import Growth
 from exporter.ingest.manifests import concealed, revealed
 from exporter.ingest.policy import Policy
+from exporter.ingest.preloading import preloading
 from exporter.ingest.updating import Saved, Updater
 from exporter.model import Conversation, Memory
 from exporter.sources import registry
@@ -92,7 +93,8 @@ class _Work:
 
     def run(self) -> Outcome:
         before, outcome = self.before, self.outcome
-        taken = self._capture()
+        with preloading(self.task.item, before):
+            taken = self._capture()
         outcome.retry = taken.failed
         missing = any(id not in self.context.paths for id in before.conversations)
         known = taken.manifest == before and before.parser >= self.source.version and not before.problems

@@ -49,6 +49,16 @@ def find(text: str) -> Iterator[tuple[Span, bool]]:
             yield (place["start_offset"], place["end_offset"], KINDS.get(rule) or _kind(rule)), rule in KINDS
 
 
+def load() -> None:
+    """Ahead of the first `find`."""
+    if version():
+        _scanner()
+
+
+def is_loaded() -> bool:
+    return _scanner.cache_info().currsize > 0
+
+
 @cache
 def _scanner() -> "Scanner":
     """The compiled rules are kept in the user's cache folder, for all archives."""

@@ -35,8 +35,9 @@ def holds(scan: Scan, file: File, uuids: Collection[str], question: str) -> list
     """Those of `uuids` that are records of the file. `question` is a digest of them."""
 
     def search() -> list[str]:
-        found = (uuid.decode(errors="replace") for piece in pieces(file) for uuid in _UUID.findall(piece))
-        return sorted({uuid for uuid in found if uuid in uuids})
+        wanted = {uuid.encode() for uuid in uuids}
+        found = {uuid for piece in pieces(file) for uuid in wanted.intersection(_UUID.findall(piece))}
+        return sorted(uuid.decode() for uuid in found)
 
     try:
         return scan.remember(f"leaves:{file.path}", [file], search, question)
