@@ -9,25 +9,33 @@ from urllib.parse import quote
 
 import msgspec
 
-from exporter.activity.actions import Action
-from exporter.activity.recognition import actions
-from exporter.activity.talk import Done, Said, story, talk
+from exporter.activity.derived import derive
+from exporter.activity.talk import story
 from exporter.archive.entry import Entry, summarize
-from exporter.archive.family import Family, Relative
+from exporter.archive.family import Family
 from exporter.archive.folder import ArchiveFolder
 from exporter.archive.notes import caption, message_of
-from exporter.model import Attachment, Conversation, Image, Memory, Message, ToolCall, ToolResult
+from exporter.model import Conversation, Memory
 from exporter.site.assets import Assets, Link
 from exporter.site.data_scripts import pack
 from exporter.site.inventory import File, signature
 from exporter.site.labels import Labels
 from exporter.site.outcome import outcome_of
-from exporter.site.paging import by_page, page_name, page_ranges
+from exporter.site.pages import Overview, Page
+from exporter.site.paging import page_name
 from exporter.site.templates import Templates
 from exporter.site.theme import Theme
 from exporter.site.turns import PageLayout, prompts
 
 _FRONT_MATTER = re.compile(r"\A---\r?\n(.*?\n)---\r?\n", re.DOTALL)
+
+
+def page_path(id: str, number: int) -> str:
+    return f"conversations/{page_name(id, number)}"
+
+
+def overview_path(id: str) -> str:
+    return f"conversations/{id}.js"
 
 
 def single_page(
@@ -46,41 +54,31 @@ class DocumentPages:
     ) -> None:
         self._templates, self._labels, self._entry, self._family, self._link = templates, labels, entry, family, link
 
-    def files(self, document: Conversation | Memory) -> Iterator[File]:
-        if isinstance(document, Memory):
-            values = self._head()
-            yield f"memories/{document.id}.html", (values, document), partial(self._memory, document, values)
-            return
-        ranges, children = page_ranges(document.messages), self._children(document.messages)
-        done = actions(document.messages, document.cwd)
-        told = story(talk(document.messages), done)
-        told_on = by_page(ranges, told, lambda one: [one.place])
-        done_on = by_page(ranges, done, lambda action: [action.place, *action.results])
-        for number, (span, on_page, shown) in enumerate(zip(ranges, told_on, done_on, strict=True), 1):
-            messages = document.messages[span.start : span.stop]
-            values = self._page(document, messages, children, number, len(ranges)) | {"start": span.start}
-            values["prompts"] = prompts(document.messages, on_page)
-            values["outcome"] = outcome_of(self._entry, self._family, told) if number == 1 else None
-            render = partial(self._conversation, messages, shown, on_page, values)
-            from_other_pages = [(action.outcome, action.todos) for action in shown if action.place.message in span]
-            content = (messages, on_page, from_other_pages) if len(ranges) > 1 else self._entry.content_hash
-            yield f"conversations/{page_name(document.id, number)}", (values, content), render
-        if len(ranges) > 1:
-            data = self._overview(document, ranges, children, told_on)
-            yield f"conversations/{document.id}.js", data, lambda: pack(msgspec.json.encode(data))
+    def memory(self, memory: Memory) -> File:
+        values = self.shared()
+        return f"memories/{memory.id}.html", (values, memory), partial(self._memory, memory, values)
+
+    def files(self, conversation: Conversation, pages: list[Page], overview: Overview) -> Iterator[File]:
+        """`pages` hold the first, the last, and the one with the last reply."""
+        paged = len(overview.pages) > 1
+        for page in pages:
+            values = self._values(conversation, page, pages, overview)
+            from_other_pages = [(action.outcome, action.todos) for action in page.own_actions()] if paged else None
+            content = (page.messages, page.told, from_other_pages) if paged else self._entry.content_hash
+            yield page_path(conversation.id, page.number), (values, content), partial(self._conversation, page, values)
+        if paged:
+            yield overview_path(conversation.id), overview, lambda: pack(msgspec.json.encode(overview))
 
     def alone(self, document: Conversation | Memory, only_talk: bool) -> bytes:
-        own = {"alone": True, "resume": "", "markdown": "", "start": 0, "only_talk": only_talk}
+        own = {"alone": True, "resume": "", "markdown": "", "only_talk": only_talk}
         if isinstance(document, Memory):
-            return self._memory(document, self._head() | own)
-        values = self._page(document, document.messages, {}, 1, 1) | own
-        done = actions(document.messages, document.cwd)
-        told = story(talk(document.messages), done)
-        values["prompts"] = prompts(document.messages, told)
-        values["outcome"] = outcome_of(self._entry, self._family, told)
-        return self._conversation(document.messages, done, told, values)
+            return self._memory(document, self.shared() | own)
+        derived = derive(document)
+        told = story(derived.said, derived.done)
+        page = Page(1, 0, document.messages, derived.done, told, prompts(document.messages, told))
+        return self._conversation(page, self._values(document, page, [page], Overview()) | own)
 
-    def _head(self) -> dict[str, Any]:
+    def shared(self) -> dict[str, Any]:
         """What stays the same while a conversation grows."""
         entry, repository = self._entry, self._templates.settings.repository.rstrip("/")
         linked = entry.paths and re.match("https?://", repository)
@@ -99,21 +97,22 @@ class DocumentPages:
             "memories": self._family.memories,
         }
 
-    def _page(
-        self, document: Conversation, messages: list[Message], children: dict[str, list[Relative]], number: int, of: int
-    ) -> dict[str, Any]:
+    def _values(self, document: Conversation, page: Page, pages: list[Page], overview: Overview) -> dict[str, Any]:
         """Totals stand on the last page only, so that the others need not be written again."""
-        blocks = [block for message in messages for block in message.blocks]
-        calls = [block.call_id for block in blocks if isinstance(block, ToolCall | ToolResult)]
-        values = self._head() | {
+        number, of = page.number, pages[-1].number
+        values = self.shared() | {
             "number": number,
+            "start": page.start,
             "paged": of > 1,
             "previous": page_name(document.id, number - 1) if number > 1 else "",
             "next": page_name(document.id, number + 1) if number < of else "",
-            "links": {b.path: self._link(b.path) for b in blocks if isinstance(b, Image | Attachment) and b.path},
-            "children": {call: children[call] for call in calls if call in children},
+            "links": {path: self._link(path) for path in page.assets()},
+            "children": page.children,
+            "prompts": page.prompts,
+            "outcome": None,
         }
         if number == 1:
+            values["outcome"] = outcome_of(self._entry, self._family, [one for each in pages for one in each.told])
             values["tags"] = document.tags
             values["notes"] = [(caption(n, document), message_of(n, document), n.text) for n in document.notes]
         if number == of:
@@ -121,47 +120,14 @@ class DocumentPages:
             details = {
                 name: value for name, value in document.details.items() if name not in ("plan_from", "pull_requests")
             }
-            placed = {child.id for started in children.values() for child in started}
             values["totals"] = {name: getattr(self._entry, name) for name in totals} | {"details": details}
-            values["other_children"] = [child for child in self._family.children if child.id not in placed]
+            values["other_children"] = [one for one in self._family.children if one.id not in overview.children]
             values["forks"] = self._family.forks
         return values
 
-    def _children(self, messages: list[Message]) -> dict[str, list[Relative]]:
-        """Sub-agents by the call that started them. Either side may have recorded the link."""
-        if not self._family.children:
-            return {}
-        blocks = [block for message in messages for block in message.blocks if isinstance(block, ToolCall | ToolResult)]
-        calls = {block.call_id for block in blocks}
-        named = {b.child: b.call_id for b in reversed(blocks) if isinstance(b, ToolResult) and b.child}
-        children: dict[str, list[Relative]] = {}
-        for child in self._family.children:
-            if (call := named.get(child.id, child.call)) is not None and call in calls:
-                children.setdefault(call, []).append(child)
-        return children
-
-    def _overview(
-        self,
-        document: Conversation,
-        ranges: list[range],
-        children: dict[str, list[Relative]],
-        told_on: list[list[Said | Done]],
-    ) -> dict[str, Any]:
-        """What a page's script needs to know of the other pages."""
-        pages = []
-        child_pages: dict[str, int] = {}
-        for number, span in enumerate(ranges, 1):
-            messages = document.messages[span.start : span.stop]
-            pages.append((page_name(document.id, number), span.start, prompts(document.messages, told_on[number - 1])))
-            calls = (b.call_id for m in messages for b in m.blocks if isinstance(b, ToolCall))
-            child_pages |= {child.id: number - 1 for call in calls for child in children.get(call, ())}
-        return {"pages": pages, "children": child_pages}
-
-    def _conversation(
-        self, messages: list[Message], done: list[Action], told: list[Said | Done], values: dict[str, Any]
-    ) -> bytes:
-        layout = PageLayout(self._templates.settings.highlight_lines, values["links"], values["children"])
-        turns = layout.turns(messages, values["start"], done, told, values.get("only_talk", False))
+    def _conversation(self, page: Page, values: dict[str, Any]) -> bytes:
+        layout = PageLayout(self._templates.settings.highlight_lines, values["links"], page.children)
+        turns = layout.turns(page.messages, page.start, page.done, page.told, values.get("only_talk", False))
         return self._templates.render("conversation.html", turns=turns, **values)
 
     def _memory(self, memory: Memory, values: dict[str, Any]) -> bytes:

@@ -9,6 +9,8 @@ import msgspec
 from msgspec import Struct
 
 from exporter import files
+from exporter.activity.actions import Task
+from exporter.archive.family import Relative
 from exporter.errors import ConvexportError
 from exporter.site.assets import Copy
 
@@ -20,17 +22,36 @@ File = tuple[str, object, Callable[[], bytes]]
 """A name in the site, all that its text depends on, and the function that renders it."""
 
 
+class Checkpoint(Struct):
+    """Where the pages of a long conversation can be taken up again. See `carrying`."""
+
+    made_from: str = ""
+    number: int = 1
+    start: int = 0
+    """The page that starts there, and its first message."""
+    reach: int = 0
+    first_reach: int = 0
+    """How many messages the earlier pages depend on, and how many the first does."""
+    todos: list[Task] = []
+    ids: list[str] = []
+    """Of earlier calls, results and sub-agents that a later one with the same id would be joined to."""
+    children: list[Relative] = []
+    first_children: dict[str, list[Relative]] = {}
+    assets: list[str] = []
+
+
 class Record(Struct, array_like=True):
     signature: str = ""
     pages: dict[str, str] = {}
     assets: dict[str, Copy | None] = {}
+    checkpoint: Checkpoint | None = None
 
     def files(self) -> Iterator[str]:
         yield from self.pages
         yield from (copy.name for copy in self.assets.values() if copy)
 
-    def pages_among(self, present: set[str]) -> dict[str, str]:
-        return {name: made_from for name, made_from in self.pages.items() if name in present}
+    def of_pages_among(self, present: set[str]) -> "Record":
+        return Record(pages={name: made_from for name, made_from in self.pages.items() if name in present})
 
 
 class Inventory(Struct):

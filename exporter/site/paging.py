@@ -1,4 +1,4 @@
-"""Cuts a long conversation into pages. A cut depends only on what comes before it, so full pages never change."""
+"""Cuts a long conversation into pages. A cut depends only on the page that it ends, so full pages never change."""
 
 from bisect import bisect_right
 from collections.abc import Callable
@@ -25,6 +25,7 @@ def page_ranges(messages: list[Message]) -> list[range]:
         if fullness >= (1 if message.role == "user" else 1.5 if between_steps else 2 if message.role != "tool" else 3):
             starts.append(index)
             size = 0
+            waiting.clear()
         if message.role == "user":
             waiting.clear()
         for block in message.blocks:
