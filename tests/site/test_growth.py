@@ -96,6 +96,13 @@ def test_what_joins_early_and_late_pages_is_not_missed(tmp_path, early, late, ch
     assert_equals_a_whole_render(shelf.put(talk("a", *messages, *late), *children))
 
 
+def test_the_first_page_keeps_the_outcome_of_a_call_that_was_answered_pages_later(tmp_path, carried):
+    messages = [call("x"), *turns(3), result("x", is_error=True), *turns(12, 3)]
+    shelf = Shelf(tmp_path / "a", talk("a", *messages)).build()
+    assert_equals_a_whole_render(shelf.put(talk("a", *messages, reply("More"))))
+    assert carried[0]
+
+
 @pytest.mark.parametrize("change", ["title", "theme", "note", "outline", "page", "no reply"])
 def test_other_changes_reach_the_early_pages(tmp_path, change):
     messages = turns(12) + [user("Hello?")] * 40 * (change == "no reply")
