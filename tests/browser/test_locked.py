@@ -1,12 +1,18 @@
-"""A locked site in Chromium, from a folder and from a server."""
+"""A locked site in Chromium, from a folder and over HTTPS."""
 
 import re
 import shutil
+import ssl
 import threading
+from datetime import datetime
 from functools import partial
 from http.server import ThreadingHTTPServer
 
 import pytest
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes
+from cryptography.hazmat.primitives.asymmetric import ec
+from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 
 from tests.browser.conftest import _Quiet
 from tests.homes import Machine
@@ -28,15 +34,33 @@ def site(browser, tmp_path_factory):
     return top / "sub path"
 
 
-@pytest.fixture(params=["folder", "server"])
-def address(request, site):
+def self_signed(file):
+    key, name = ec.generate_private_key(ec.SECP256R1()), x509.Name.from_rfc4514_string("CN=127.0.0.1")
+    valid = datetime(2020, 1, 1), datetime(2120, 1, 1)
+    certificate = x509.CertificateBuilder(name, name, key.public_key(), 1, *valid).sign(key, hashes.SHA256())
+    private = key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption())
+    file.write_bytes(private + certificate.public_bytes(Encoding.PEM))
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(file)
+    return context
+
+
+@pytest.fixture(params=["folder", "https"])
+def address(request, site, tmp_path):
     if request.param == "folder":
         yield site.as_uri() + "/"
         return
     with ThreadingHTTPServer(("127.0.0.1", 0), partial(_Quiet, directory=site.parent)) as server:
+        tls = self_signed(tmp_path / "server.pem")
+        server.socket = tls.wrap_socket(server.socket, server_side=True, do_handshake_on_connect=False)
         threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}/sub%20path/"
+        yield f"https://127.0.0.1:{server.server_port}/sub%20path/"
         server.shutdown()
+
+
+@pytest.fixture
+def visit(visit):
+    return partial(visit, ignore_https_errors=True)
 
 
 @pytest.fixture
