@@ -9,7 +9,7 @@ from collections.abc import Callable
 from functools import partial
 
 from exporter.model import Conversation, Memory, messages_of
-from exporter.redact.document import hiding
+from exporter.redact.document import DISTINCTIVE, hiding
 from exporter.redact.marks import MARK, OPENING
 from exporter.redact.walk import RewriteAsset, rewrite_facts, rewrite_message
 
@@ -22,6 +22,8 @@ _SHORTEST = 6
 """A shorter secret is hidden only where it stood, since elsewhere it would be part of other words."""
 _LONGEST = 8000
 _MOST_LINES = 100
+_GUESSES = {"[REDACTED:password]", "[REDACTED:token]", "[REDACTED:api-key]"}
+"""The marks of rules that go by a name. A literal's mark is never one of them."""
 
 
 def carry_marks(
@@ -40,6 +42,7 @@ def carry_marks(
     resolved: dict[str, str] = {}
     allowed: dict[tuple[Slot, str], str] = {}
     secrets: dict[str, str] = {}
+    unplaced: set[str] = set()
     for slot, text in marked:
         if text in fresh.get(slot, ()):
             continue
@@ -56,16 +59,40 @@ def carry_marks(
                 break
         else:
             secrets.update(_by_context(text, changed, everything, allows))
+            unplaced.update(found[0] for found in MARK.finditer(text))
     spread = {secret: mark for secret, mark in secrets.items() if len(secret) >= _SHORTEST and OPENING not in secret}
-    hide = hiding(spread)
+    confined = {
+        secret: _after_the_same_words(secret, mark, [text for _, text in marked])
+        for secret, mark in spread.items()
+        if mark in _GUESSES - unplaced and not DISTINCTIVE.fullmatch(secret) and _is_shown(secret, archived, fresh)
+    }
+    hide = hiding({secret: mark for secret, mark in spread.items() if secret not in confined})
 
     def change(key: str, text: str, field: str) -> str:
-        return hide(allowed.get(((key, field), text)) or resolved.get(text, text), field)
+        text = hide(allowed.get(((key, field), text)) or resolved.get(text, text), field)
+        for secret, pattern in confined.items():
+            if secret in text:
+                text = pattern.sub(spread[secret], text)
+        return text
 
     if resolved or spread:
         _rewrite(old, change, asset)
         _rewrite(new, change, asset)
     return spread
+
+
+def _is_shown(secret: str, archived: dict[Slot, list[str]], fresh: dict[Slot, list[str]]) -> bool:
+    """Whether the archive has it bare, in a text straight from the source. Then no rule hides it everywhere."""
+    return any(secret in text and text in fresh.get(slot, ()) for slot, texts in archived.items() for text in texts)
+
+
+def _after_the_same_words(secret: str, mark: str, marked: list[str]) -> re.Pattern[str]:
+    """Finds it where a later message repeats the words that stand before such a mark."""
+    befores = {
+        piece.rpartition("\n")[2][-_CONTEXT // 2 :].lstrip() for text in marked for piece in text.split(mark)[:-1]
+    }
+    places = "|".join(f"(?<={re.escape(before)})" for before in sorted(befores) if before) or "(?!)"
+    return re.compile(rf"(?:{places}){re.escape(secret)}(?![\w/])")
 
 
 def _rewrite(document: Document, change: Callable[[str, str, str], str], asset: RewriteAsset | None) -> None:

@@ -10,7 +10,7 @@ from exporter.redact.redactor import Redactor
 from exporter.redact.walk import Rewrite, RewriteAsset, rewrite
 
 # Long, and no mere word or number: hiding "postgres" everywhere because it is also the password would ruin the text.
-_DISTINCTIVE = re.compile(r"(?=.*[A-Za-z])(?=.*\d)\S{10,}")
+DISTINCTIVE = re.compile(r"(?=.*[A-Za-z])(?=.*\d)\S{10,}")
 
 
 def redact_document(document: Conversation | Memory, redact: Redactor, asset: RewriteAsset | None) -> dict[str, str]:
@@ -25,7 +25,7 @@ def redact_document(document: Conversation | Memory, redact: Redactor, asset: Re
 
 def hide_repeats(document: Conversation | Memory, found: dict[str, str], asset: RewriteAsset | None) -> dict[str, str]:
     """In place. Returns those of the `found` secrets that it has looked for."""
-    secrets = {text: mark for text, mark in found.items() if _DISTINCTIVE.fullmatch(text) and OPENING not in text}
+    secrets = {text: mark for text, mark in found.items() if DISTINCTIVE.fullmatch(text) and OPENING not in text}
     if secrets:
         rewrite(document, hiding(secrets), asset)
     return secrets
