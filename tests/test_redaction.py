@@ -164,12 +164,12 @@ def test_what_another_machines_rule_hid_does_not_come_back(tmp_path, reset):
 
 
 def test_a_secret_that_the_user_marked_by_hand_stays_hidden_when_the_text_around_it_changed(machine):
-    machine.claude("s1", "hello", f"The password is {WORD} for now")
+    machine.claude("s1", "hello", f"The door code is {WORD} for now")
     machine.build()
     file = machine.markdown("s1")
     file.write_text(file.read_text("utf-8").replace(f"{WORD} for now", "[REDACTED:mine] (changed)"), "utf-8")
     machine.build("--reset", "s1")
-    assert machine.texts("s1") == ["hello", "The password is [REDACTED:mine] for now"]
+    assert machine.texts("s1") == ["hello", "The door code is [REDACTED:mine] for now"]
 
 
 def test_redacting_twice_changes_nothing_more():

@@ -2,34 +2,43 @@
 
 import re
 import string
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from exporter.redact.names import TRIGGERS, Holds, holds, is_secret
-from exporter.redact.rule import Rule, Span, line_before
-from exporter.redact.values import is_random, is_scrambled, wordiness
+from exporter.redact.rule import BLANK, Rule, Span, line_before
+from exporter.redact.values import is_random, is_random_bytes, is_scrambled, is_word_with_number, wordiness
 
 _NAME_CHARACTERS = string.ascii_letters + string.digits + "_-."
-_QUOTE = r"""\\{0,7}["'`]"""
+_QUOTE = r"""(?:\\{0,7}+["'`]|&quot;|&\#34;)"""
 _ASSIGNMENT = rf"""(?x)
+    (?:(?<![\w.-])(?=password=(?P<plain>[A-Za-z0-9]{{5,500}}+)(?!\S)))?
     (?P<name>[\w.-]{{1,40}}+|密[码钥])
-    (?:
+    (?!=\w{{0,12}}?(?P=name)=)  # of a chain of names, only the last has a value
+    (?>
         (?P<pair>(?:{_QUOTE})?,?\s{{1,60}}+(?:\d{{1,7}}[→\t]\s{{0,60}}+)?(?:{_QUOTE})?[Vv]alue(?:{_QUOTE})?[:=])
       | (?:{_QUOTE}\]?|\*\*)?[ \t]{{0,40}}+
         (?P<sign>:[ ]?&?[A-Za-z][\w\[\]<>|. ]{{1,24}}[ ]=(?=[ ])|[:?]=|=>|!?={{1,3}}|:-(?=\w)|:(?!:)|：)(?:\*\*(?=[ ]))?
-      | (?P<call>{_QUOTE}[ ]?,|\()(?=[ ]?{_QUOTE})
+      | (?P<call>{_QUOTE}\]?[ ]?,|\()(?=[ ]?{_QUOTE})
       | (?:{_QUOTE}[)\]])?[ ](?:or|\|\||\?\?)(?=[ ]{_QUOTE})
       | (?P<tag>"?>)(?=[^<\s]{{4,500}}+</)
-      | (?P<space>(?:[ ]is:?)?[ \t]|是|为)
-    )[ \t]{{0,40}}+(?=\S)
+      | (?P<space>(?:[ ]is:?)?[ \t]|是|为)(?:(?<=password\s)|(?![a-z]{{1,11}}+[\s.,]))
+    )[ \t]{{0,40}}+(?=[^\s{BLANK}]\S{{3}}|["'`“|>])
 """
-_QUOTED = re.compile(r"""(?:[bruf@]|\$)?(\\{0,7})("{3}|["'`“])""")
+_QUOTED = re.compile(r"""(?:[bruf@]|\$)?(\\{0,7})("{3}|["'`“]|&quot;|&#34;)""")
+_WRAPPED = re.compile(r"""(?:new )?([\w.:\[\]]{1,50}+)\((?=b?\\{0,7}["'])""")
+_LISTED = re.compile(r"""\[ ?(?=\\{0,7}["'])""")
+_BYTES = re.compile(
+    r"[\w.\[\] ]{0,30}?\(?[\[{]\s{0,40}+((?:(?:0x[0-9a-fA-F]{1,2}|\d{1,3}),\s{0,40}+){15,255}+\w{0,4})\s{0,40}[\]}]"
+)
+_HEX_LITERAL = re.compile(r""" {1,40}:?= (["'])(?:0x)?[0-9a-fA-F]{32,128}\1""")
+_DECODES = re.compile(r"(?i)hex|64|byte|buffer|secret|encode|decode")
 _BARE = re.compile(r"(?:[!#-&(-9;<?-_a-~]*+[:=>]*+){1,6}")
 """ASCII up to a space or a quote. It ends after a few signs, or `key=key=key=` would be read over and over."""
 _WHOLE_QUOTED = re.compile(r"""(["'])((?:\\.|(?!\1)\S){1,300}+)\1""")
 _WHOLE_WORD = re.compile(r"[!-~]{1,301}+")
 _NEXT_NAME = re.compile(r"[;&,][A-Za-z_]{4,}=|^[^\"']*[\"'],?$")
 _NEXT_LINE = rf"""(?x)
-    (?P<name>[\w.-]{{1,40}}+)(?:{_QUOTE}|\*\*)?[ ]?(?:[ ]is)?[:=](?:\*\*|[ ]?[(\\])?[ \t]{{0,8}}+\r{{0,3}}\n
+    (?P<name>[\w.-]{{1,40}}+)(?!=[^\s*(\\])(?:{_QUOTE}|\*\*)?[ ]?(?:[ ]is)?[:=](?:\*\*|[ ]?[(\\])?[ \t]{{0,8}}+\r{{0,3}}\n
     (?:\r{{0,3}}\n)?(?:```\w{{0,10}}\r{{0,3}}\n)?(?:[ ]{{0,8}}\d{{1,7}}[→\t])?[+-]?[ \t]{{0,60}}+
     (?P<quote>{_QUOTE})?(?P<value>[\w+/=.~-]{{16,500}}+)(?=(?:{_QUOTE})?[,;)]{{0,2}}[ \t]{{0,8}}(?:[\r\n]|$))
 """
@@ -39,6 +48,7 @@ _CODE = re.compile(
     r"[-+!&*@$(\[{]*[A-Za-z_][\w$]*(?:[(\[<]|[?!]?\.[A-Za-z_#(\[]|::|->|[?!]?[:,=)|/])|[(\[{<=/\\]|[-+]?[\d.]{1,5}\b"
 )
 _NAMED_SO = re.compile(r"^[\w.]{0,80}(?:PrivateKey|[a-z]{3}_?(?:Key|Token|Secret|Password))\w{0,40}$")
+_TYPE = re.compile(r"(?i)(?:u?int|[uif]|str|arg|bytes|value)\d+")
 _SETS = re.compile(r"""(?i)(?:define|set\w*|put|get|getenv|env|fetch|add\w*|header)\(\s?\\*["']$""")
 _SPACED = re.compile(r"(?:\bENV|\bsetenv|\bsetx|[#%]define|\bset(?: -\w+)?)\s+$")
 _LABEL = re.compile(r"(?i)(?:api|access|secret|private|license|encryption|unseal) $")
@@ -47,7 +57,13 @@ _LINE_START = re.compile(r"(?:^|[→\t:])[-+#\s\d]*$")
 _LINE_END = re.compile(r"[ \t]{0,40}(?:[\r\n]|$)|[ \t]{1,40}#")
 
 
-def _assignment(found: re.Match[str]) -> Iterator[Span]:
+def _assignment(found: re.Match[str]) -> Iterable[Span]:
+    if found["plain"] and is_word_with_number(found["plain"]):  # a dump holds thousands of these
+        return [(*found.span("plain"), "password")]
+    return _by_its_name(found)
+
+
+def _by_its_name(found: re.Match[str]) -> Iterator[Span]:
     text, start = found.string, found.start()
     head = text[max(0, start - 60) : start]
     start -= len(head) - len(head.rstrip(_NAME_CHARACTERS))
@@ -59,9 +75,13 @@ def _assignment(found: re.Match[str]) -> Iterator[Span]:
         return
     if holder is Holds.MAYBE and (name.startswith("--") or text[start - 1 : start] in ("?", "&")):
         holder = Holds.API_KEY
+    elif holder is Holds.MAYBE and _HEX_LITERAL.match(text, found.end("name")):
+        holder = Holds.LIKELY  # in data, a `key` like that is a hash
     if name == "PASS" and found["sign"] == ":":  # a test's result
         return
-    if holder is not Holds.MAYBE and found["sign"] and (span := _scrambled_value(found, start, name)):
+    if found["sign"]:
+        yield from _wrapped(text, found.end(), holder, name)
+    if holder not in (Holds.MAYBE, Holds.LIKELY) and found["sign"] and (span := _scrambled_value(found, start, name)):
         yield *span, holder.kind
         return
     begin, end, quoted = _value(text, found.end())
@@ -70,6 +90,20 @@ def _assignment(found: re.Match[str]) -> Iterator[Span]:
         return
     if _is_assigned(found, start, name, value, quoted) and (quoted or _is_literal(found, start, name, value, end)):
         yield begin, end, holder.kind
+
+
+def _wrapped(text: str, position: int, holder: Holds, name: str) -> Iterator[Span]:
+    """As in `key = bytes.fromhex("…")`, `"X-Api-Key": ["…"]` and `key = [0x3f, 0x91, …]`."""
+    if (call := _WRAPPED.match(text, position)) and _DECODES.search(call[1]):
+        begin, end, _ = _value(text, call.end())
+        if is_random(text[begin:end]):
+            yield begin, end, holder.kind
+    elif listed := _LISTED.match(text, position):
+        begin, end, _ = _value(text, listed.end())
+        if is_random(text[begin:end]) and is_secret(holder, name, text[begin:end]):
+            yield begin, end, holder.kind
+    elif holder is not Holds.TOKEN and (array := _BYTES.match(text, position)) and is_random_bytes(array[1]):
+        yield array.start(1), array.start(1) + len(array[1].rstrip()), holder.kind
 
 
 def _scrambled_value(found: re.Match[str], start: int, name: str) -> tuple[int, int] | None:
@@ -126,13 +160,15 @@ def _is_assigned(found: re.Match[str], start: int, name: str, value: str, quoted
         return setter or (is_random(value) and "\\" not in value)
     if found["call"]:
         before = line_before(text, start, 30)
-        first = before.rstrip("\\\"'` ").endswith("(")
+        first = before.rstrip("\\\"'` ").endswith(("(", "{")) or text[start - 2 : start - 1] == "["
         return name.startswith("-") or bool(_SETS.search(before)) or (first and is_random(value))
     if found["space"]:
         if name.startswith("-") or _SPACED.search(line_before(text, start, 12)) or name == "requirepass":
             return quoted or not value.isalpha() or is_random(value)
         if name == "password" and _NETRC.search(text[max(0, start - 120) : start]):
             return not value.isalpha() or "machine " in text[max(0, start - 200) : start]
+        if name == "password" and quoted and _LINE_START.search(line_before(text, start, 40)):  # Gradle's form
+            return True
         if holds(name) is Holds.PASSWORD and found["space"].strip():
             return is_random(value) or (bool(re.search(r"\d", value)) and (quoted or not value.islower()))
         return value.replace("-", "").replace("/", "").replace("+", "").rstrip("=").isalnum() and is_random(value, 20)
@@ -149,8 +185,12 @@ def _is_literal(found: re.Match[str], start: int, name: str, value: str, end: in
     if found["tag"] or found["pair"] or name.startswith("-"):
         return True
     tight = found["sign"] == "=" and text[found.end() - 1] == "=" and found.end("name") == found.end() - 1
-    setting = name.lstrip("+").isupper() or text[start - 1 : start] == ";"
-    if tight and setting and not re.match(r"[\w.]+[(\[]|[a-z_]+\.[a-z_]+\.", value):
+    in_env_form = name.lstrip("+").isupper() or text[start - 1 : start] == ";"
+    if tight and in_env_form and not re.match(r"[\w.]+[(\[]|[a-z_]+\.[a-z_]+\.", value):
+        return True
+    alone = _LINE_END.match(text, end) and _LINE_START.search(line_before(text, start, 40))
+    is_setting = bool(alone and (tight or found["sign"] == ":"))
+    if is_setting and is_word_with_number(value) and holds(name) is Holds.PASSWORD and not _TYPE.fullmatch(value):
         return True
     if _NAMED_SO.search(value):
         return False
@@ -161,11 +201,10 @@ def _is_literal(found: re.Match[str], start: int, name: str, value: str, end: in
     if is_random(value, 12) or (is_random(value, 8) and wordiness(value) < 0.5 and "_" not in value):
         return True
     if re.search(r"\d", value):
-        return not re.search(r"(?i)passw|pwd|secret|token|key|^(?:u?int|[uif]|str|arg|bytes|value)\d+$", value)
+        return not (re.search("(?i)passw|pwd|secret|token|key", value) or _TYPE.fullmatch(value))
     if found["space"]:
         return True
-    alone = _LINE_END.match(text, end) and _LINE_START.search(line_before(text, start, 40))
-    return bool(alone and (tight or found["sign"] == ":") and value.isalpha() and value.islower() and len(value) > 5)
+    return is_setting and value.isalpha() and value.islower() and (len(value) > 5 or name.isupper())
 
 
 def _signature(found: re.Match[str]) -> Iterator[Span]:

@@ -8,7 +8,7 @@ from urllib.parse import unquote
 
 from exporter.redact.names import PASSWORD_FIELD, holds
 from exporter.redact.rule import Rule, Span, line_before
-from exporter.redact.values import is_password, is_placeholder, is_random, is_weak_password, wordiness
+from exporter.redact.values import is_password, is_placeholder, is_random, wordiness
 
 _CREDENTIAL = r"(?P<secret>[\w~+/=|:%-]++(?:\.[\w~+/=|:%-]++)*+)"
 _HEADER = r"""(?:\\{0,7}["']\]?)?[ ]?[:=,]>?[ ]{0,8}\[?(?:\\{0,7}["'`])?"""
@@ -27,6 +27,7 @@ _READS_A_SECRET = (
 _FLAGS = [  # how the flag starts, the rest of it up to the password, the commands in which it means that
     (" -p", "", r"mysql\w*|mariadb[\w-]*|7za?"),
     (" -p", " ", r"sshpass(?= *$)|(?:docker|podman|az|oc|cf|registry) login|mongo(?:sh|dump|restore|export|import)?"),
+    (" -p", " ", r"(?i:psexec(?:64)?(?:\.exe)?)|evil-winrm|cqlsh|cypher-shell"),
     (" -P", " ", "sqlcmd|bcp|mosquitto_[ps]ub|(?:un)?zip"),
     (" -a", " ", "redis-cli|valkey-cli"),
     (" -w", " ", r"ldap(?:search|add|modify|delete|whoami)|add-generic-password"),
@@ -40,8 +41,7 @@ _FLAGS = [  # how the flag starts, the rest of it up to the password, the comman
 
 def _url(found: re.Match[str]) -> Iterator[Span]:
     password = found["password"] or ""
-    is_secret = is_password(password) or is_weak_password(password)
-    if is_secret and password != found["user"] and not re.match(r"\d{2,5}[/?#]", password):
+    if is_password(password) and password != found["user"] and not re.match(r"\d{2,5}[/?#]", password):
         yield *found.span("password"), "url-password"
     elif is_random(found["user"], 20) and not found.string.startswith(("o", "sentry"), found.end()):
         yield *found.span("user"), "url-password"
@@ -62,6 +62,12 @@ def _authorization(found: re.Match[str]) -> Iterator[Span]:
             yield *found.span("secret"), "basic-auth"
     elif is_random(secret) or (found["header"] and scheme and _is_short_token(secret)):
         yield *found.span("secret"), "bearer-token"
+
+
+def _registry_login(found: re.Match[str]) -> Iterator[Span]:
+    """Docker's config.json keeps `user:password` in Base64."""
+    if _is_basic(found["secret"]):
+        yield *found.span("secret"), "secret"
 
 
 def _is_short_token(value: str) -> bool:
@@ -136,6 +142,7 @@ RULES = [
         _authorization,
     ),
     Rule(["bearer ", "basic "], rf"(?P<header>)(?P<scheme>[Bb]earer|BEARER|Basic) {_CREDENTIAL}", _authorization),
+    Rule(['auth"', "auth\\"], rf"""auth{_HEADER}(?P<secret>[A-Za-z0-9+/]{{8,}}+={{0,2}})""", _registry_login),
     Rule(["cookie"], rf"""(?i)cookie(?:{_HEADER}| \\?["'])(?P<cookies>[^\r\n"'`\\]{{1,8000}})""", _cookies),
     Rule([" -b '", ' -b "'], r""" -b ["'](?P<cookies>[^\r\n"'`\\]{1,8000})""", _cookies),
     Rule(

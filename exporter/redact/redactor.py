@@ -11,7 +11,8 @@ from exporter.redact.marks import MARK, OPENING, mark
 from exporter.redact.scanner import Span
 from exporter.settings import RedactSettings
 
-_SHORT, _MOST_REMEMBERED = 32, 10_000  # most texts are the same few names of models, tools and fields
+_MOST_REMEMBERED = 4_000_000
+"""In characters. Agents repeat names of models and tools, paths, and whole files that they read again."""
 
 
 class Redactor:
@@ -21,19 +22,21 @@ class Redactor:
         self._literals = list(map(_in_any_spelling, settings.literals))
         self._allowed = [re.compile(pattern) for pattern in settings.allow]
         self._clean: set[tuple[str, str]] = set()
+        self._remembered = 0
         self.fingerprint = hashlib.sha256(ascii((scanner.VERSION, kingfisher.version(), settings)).encode()).hexdigest()
         self.hidden: dict[str, str] | None = None
         """Set it to a dictionary to learn each text that is hidden from then on, with its mark."""
 
     def __call__(self, text: str, field: str = "") -> str:
         """Redacting the result again changes nothing."""
-        short = len(text) <= _SHORT
-        if short and (text, field) in self._clean:
+        if (text, field) in self._clean:
             return text
         while spans := self._spans(text, field):  # a mark can make a word boundary that was not there
             text = self._replace(text, sorted(spans, key=lambda span: (span[0], -span[1])))
-        if short and len(self._clean) < _MOST_REMEMBERED:
-            self._clean.add((text, field))
+        if self._remembered > _MOST_REMEMBERED:
+            self._clean, self._remembered = set(), 0
+        self._clean.add((text, field))
+        self._remembered += len(text) + 100  # an entry's own weight
         return text
 
     def allows(self, text: str) -> bool:

@@ -6,23 +6,27 @@ from functools import cache, lru_cache
 
 from ahocorasick_rs import BytesAhoCorasick, Implementation
 
-from exporter.redact import assignments, kingfisher, places, private_keys, tokens
+from exporter.redact import arguments, assignments, kingfisher, places, private_keys, prose, shapes, tokens
 from exporter.redact.marks import MARK, OPENING
 from exporter.redact.names import holds, is_secret
 from exporter.redact.rule import BLANK, Rule
 from exporter.redact.rule import Span as Span
 
-VERSION = 4
+VERSION = 5
 """Raise it when the rules find more: the next build then cleans what is already archived."""
 
-_RULES = [*private_keys.RULES, *tokens.RULES, *places.RULES, *assignments.RULES]
-"""Where finds overlap, the earlier rule names the kind. Kingfisher's come last."""
+_SURE = [*private_keys.RULES, *tokens.RULES, *places.RULES, *assignments.RULES]
+_RULES = [*_SURE, *shapes.RULES, *arguments.RULES, *prose.RULES]
+"""Where finds overlap, the earlier rule names the kind. Kingfisher's come after the sure ones."""
 _COLOUR = re.compile(r"(?:\x1b|\\u001[bB])\[[0-9;]{0,40}[mK]")
-_ESCAPES = [("\\\\n", "\r\r\n"), ("\\n", "\r\n"), ("\\\\r", "\r\r\r"), ("\\r", "\r\r"), ("\\t", "\t\t")]
+_ESCAPE = re.compile(r"\\(?:\\?[nr]|t)")
+_UNESCAPED = {"\\\\n": "\r\r\n", "\\n": "\r\n", "\\\\r": "\r\r\r", "\\r": "\r\r", "\\t": "\t\t"}
 """Each keeps its length, so that positions stay true."""
 _STAND_INS = [("密码", "\x01\x02"), ("密钥", "\x01\x03")]
 """Triggers are sought in ASCII, with one byte for each character."""
 _CONTEXTS = {"authorization": "Authorization: ", "cookie": "Cookie: ", "-u": "curl -u ", "--user": "curl -u "}
+_Find = tuple[int, int, float, str]
+"""Start, end, rank and kind."""
 
 
 def find(text: str, field: str = "") -> list[Span]:
@@ -80,9 +84,10 @@ def _scan(text: str) -> list[Span]:
     automaton, rules = _triggers()
     hits = automaton.find_matches_as_indexes(_fold(text), True)
     if "\\" in text:
-        for escape, plain in _ESCAPES:
-            text = text.replace(escape, plain)
-    finds = [(start, end, 0 if known else len(_RULES), kind) for (start, end, kind), known in kingfisher.find(text)]
+        text = _ESCAPE.sub(lambda escape: _UNESCAPED[escape[0]], text)
+    finds: list[_Find] = [
+        (start, end, 0 if known else len(_SURE) - 0.5, kind) for (start, end, kind), known in kingfisher.find(text)
+    ]
     resume: dict[int, int] = {}
     for trigger, position, _ in hits:
         for rank, rule in rules[trigger]:
@@ -94,9 +99,9 @@ def _scan(text: str) -> list[Span]:
     return _merge(finds) if finds else []
 
 
-def _merge(finds: list[tuple[int, int, int, str]]) -> list[Span]:
+def _merge(finds: list[_Find]) -> list[Span]:
     spans: list[Span] = []
-    best = 0
+    best = 0.0
     for start, end, rank, kind in sorted(finds):
         if spans and start < spans[-1][1]:
             first, last, other = spans[-1]

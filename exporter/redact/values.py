@@ -8,11 +8,13 @@ from exporter.redact.rule import BLANK, word_set
 
 _PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+")
 _UNSPEAKABLE = re.compile(r"[^aeiouy]{5}|[aeiou]{4}|q[^ul]|j[^aeious]|[^aeiouyn]x[^aeiouy]|^[^aeiouy]{4}|[bcdfgkpvw]z")
+_DIGITS_AMONG_LETTERS = re.compile(r"[A-Za-z][0-9]++(?=[A-Za-z])")
 _MASK = re.compile(r"xxxxx|XXXXX|\*\*\*|\.\.\.|…|•|EXAMPLE|[Ee]xample|REDACTED|[Rr]edacted|(?i:placeholder)|" + BLANK)
 _REFERENCE = re.compile(
     r"""
       \$[{(] | \{\{ | \#\{ | <% | %\(\w+\) | \{[\w.\[\]'"()!:]*\} | ^\$[A-Za-z_:.]+\d?$ | ^\$[A-Z_0-9]+(?!\w)
-    | ^<.*>$ | ^<[A-Za-z_/-]+$ | ^\[.*\]$ | ^\(.*\)$ | ^%\w+%?$ | ^%[sdv]\W | ^@\w+@$ | ^__\w+__$ | ^[:@*&!][A-Za-z_]+$
+    | ^<.*>$ | ^<[A-Za-z][a-z\d]*[_/-][\w/-]+$ | ^<[A-Za-z_]+$
+     | ^\[.*\]$ | ^\(.*\)$ | ^%\w+%?$ | ^%[sdv]\W | ^@\w+@$ | ^__\w+__$ | ^[:@*&!][A-Za-z_]+$
     | ^[a-z][a-z0-9+]*:// | ^(?:arn|env|file|vault|ref|secret|keychain|sha\d+|md5): | ^ENC[\[(]
     | ^(?:~|\.\.?|[A-Za-z]:)[/\\] | ^/[a-z_.][a-z_.-]*(?:/|$) | ^/(?:Users|Library|Volumes)/ | ^--?[a-z-]+$
     | \.(?:pem|key|json|txt|ya?ml|toml|env|p12|pfx|jks|crt|pub|py|[jt]sx?|md|html|go|rs|sh)$
@@ -27,10 +29,15 @@ _NO_PASSWORD = re.compile(
     """,
     re.VERBOSE,
 )
+UUID = re.compile(r"(?i)[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_BASE64 = re.compile(r"[A-Za-z0-9+/]++={0,2}")
+_HASH_OR_ID = re.compile(r"(?i:[0-9a-f]+$)|[A-Za-z]{2,12}[_:/-]|.*[:.]")
 _ADVICE = word_set("""
     your yours here insert replace enter change changeme changeit changethis todo fixme dummy fake mock mocked
     sample invalid wrong incorrect expired
 """)
+_WITH_NUMBER = re.compile(r"[A-Za-z]*+[0-9][A-Za-z0-9]*+[!@#$%*]{0,3}")
+_NO_CHOICE = re.compile("|".join([*sorted(_ADVICE), "xxx", "example", "redacted", "placeholder"]))
 _FILLER = word_set("""
     a access admin an and api app auth bad bar baz bearer client correct current data database db default demo dev
     empty foo foobar from goes hash hashed hidden id in is key keys local long me my name new nil no none not null
@@ -56,6 +63,7 @@ def wordiness(value: str) -> float:
     return words / max(1, sum(map(len, pieces)))
 
 
+@lru_cache(maxsize=4096)
 def _is_word(piece: str) -> bool:
     if piece in _FILLER:
         return len(piece) > 1
@@ -71,7 +79,7 @@ def is_masked(value: str) -> bool:
 def is_placeholder(value: str) -> bool:
     """Also true of what only points at a secret: a variable, a template, a path or a pattern."""
     value = value[:300]
-    if is_masked(value) or _REFERENCE.search(value) or value.lower() in _WELL_KNOWN:
+    if is_masked(value) or (not value.isalnum() and _REFERENCE.search(value)) or value.lower() in _WELL_KNOWN:
         return True
     words = [piece.lower() for piece in _PIECE.findall(value) if not piece.isdigit()]
     if not words:
@@ -83,6 +91,7 @@ def is_placeholder(value: str) -> bool:
 
 def _is_counting(value: str) -> bool:
     """As in `abc123def456`."""
+    value = value[:64]
     steps = sum(0 <= ord(second) - ord(first) <= 1 for first, second in pairwise(value))
     return steps >= 0.6 * len(value)
 
@@ -96,7 +105,23 @@ def is_random(value: str, shortest: int = 16) -> bool:
     if value.isdigit() or is_placeholder(value):
         return False
     longest = max(re.split(r"[\W_]", value), key=len)
+    if len(_DIGITS_AMONG_LETTERS.findall(longest)) >= 3:  # no name has them, however well its letters read
+        return len(longest) >= min(8, shortest)
     return len(longest) >= min(8, shortest) and wordiness(longest) < 0.7 and wordiness(value) < 0.75
+
+
+def is_random_bytes(numbers: str) -> bool:
+    """For a list in decimal or hexadecimal. Drawn bytes differ, go up and down, and are not all ASCII."""
+    values = [int(number, 16 if "x" in number else 10) for number in re.findall(r"0x[0-9a-fA-F]+|[0-9]+", numbers)]
+    falls = sum(second < first for first, second in pairwise(values))
+    return 127 < max(values) < 256 and len(set(values)) > len(values) / 2 and 0.2 < falls / len(values) < 0.8
+
+
+def is_hash_or_id(value: str) -> bool:
+    """Random as well, and far more common than keys."""
+    if _BASE64.fullmatch(value[-300:]) and ("+" in value or value.endswith("=")):
+        return False
+    return bool(_HASH_OR_ID.match(value[:300]) or UUID.search(value[:300]))
 
 
 def is_scrambled(value: str) -> bool:
@@ -111,15 +136,20 @@ def is_scrambled(value: str) -> bool:
 
 def is_password(value: str) -> bool:
     """People choose words, so all that is asked is that it is not something else."""
-    if not 4 <= len(value) <= 8000 or is_placeholder(value):
+    if not 4 <= len(value) <= 8000:
+        return False
+    if is_word_with_number(value):
+        return True
+    if is_placeholder(value):
         return False
     if not value.isascii() and not re.search("[0-9]", value):  # a label in a translation
         return False
     return " " not in value
 
 
-def is_weak_password(value: str) -> bool:
-    """Such as `mySecret2024`: a placeholder's words, but in mixed case and with a number, as a password rule asks."""
-    if not re.fullmatch(r"(?=.*[a-z])(?=.*[A-Z])[A-Za-z]+[0-9]{2,}", value) or is_masked(value):
+def is_word_with_number(value: str) -> bool:
+    """People really use `admin123` and `123456`, so a number makes a password even of a placeholder's words."""
+    if len(value) < 5 or not _WITH_NUMBER.fullmatch(value):
         return False
-    return _ADVICE.isdisjoint(piece.lower() for piece in _PIECE.findall(value))
+    start = value[:64].lower()
+    return len(set(start)) > 2 and not _NO_CHOICE.search(start)

@@ -10,12 +10,13 @@ from exporter.redact.marks import MARK, mark
 from tests import hostile
 from tests.redact.fakes import HEX, draw, pem, redact, tokens
 from tests.redact.test_finds import PLACED
+from tests.redact.test_loose_places import LOOSE
 
 KINDS = sorted({kind for kind, *_ in [*tokens(), *PLACED]} | {"private-key"})
 PIECES = [
     *(token for _, token in tokens()),
-    *(place.replace("§", secret) for _, secret, place in PLACED),
-    *(part for *_, place in PLACED for part in place.split("§")),
+    *(place.replace("§", secret) for _, secret, place in PLACED + LOOSE),
+    *(part for *_, place in PLACED + LOOSE for part in place.split("§")),
     *map(mark, KINDS),
     *pem(size=100),
     *[" ", "\n", "\\n", "=", ": ", '"', "@", "\x1b[0m", draw(24)] * 8,
@@ -37,7 +38,7 @@ def test_redacting_twice_changes_nothing_and_no_find_touches_a_mark():
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_mark_is_neither_a_secret_nor_the_name_of_one(kind):
-    texts = [place.replace("§", mark(kind)) for *_, place in PLACED]
+    texts = [place.replace("§", mark(kind)) for *_, place in PLACED + LOOSE]
     texts += [f"{mark(kind)}: {draw(24)}", f"https://{mark(kind)}@example.org"]
     assert [text for text in texts if scanner.find(text)] == []
 
