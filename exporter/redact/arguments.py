@@ -33,7 +33,7 @@ def _password(found: re.Match[str]) -> Iterator[Span]:
     secret = found["secret"]
     if found[0].startswith("sqlplus"):
         secret = secret.rpartition("@")[0]
-    is_a_name = re.fullmatch(r"[A-Za-z]+(?:[_./-][A-Za-z]+)+|[\w.+-]+@[\w-]+\.[\w.]+", secret)
+    is_a_name = re.fullmatch(r"[a-z]{1,7}|[A-Za-z]+(?:[_./-][A-Za-z]+)+|[\w.+-]+@[\w-]+\.[\w.]+", secret)
     if is_password(secret) and not is_a_name:
         yield found.start("secret"), found.start("secret") + len(secret), "password"
 

@@ -78,6 +78,7 @@ Pass the password to argon2id, with password reset2fa_enabled
 Log in with OAuth2/OpenID
 login("ada@example.org", "wrong-password")
 auth=("user", "password")
+saveProviderCredentials(manager, "github")
 The token at 0x{draw(40, HEX)} is a stablecoin, and the token address is {draw(44)}
 Adding key ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAI{draw(43)} ada@box
 <div key="{draw(32, HEX)}">
