@@ -220,6 +220,19 @@ def test_a_late_secret_is_hidden_where_it_stood_bare_earlier(log):
     assert leaks(log.machine.out, PASSWORD) == []
 
 
+def test_a_mark_whose_rule_is_gone_is_carried_to_later_repeats(log):
+    log.say("The door opens with ibex.")
+    log.turns()
+    for settings in ('[redact]\nliterals = ["ibex"]\n', ""):
+        for name in ("whole", "carried"):
+            (log.machine.home.parent / name / "site.local.toml").write_text(settings)
+        log.turn()
+        log.build()
+    log.say("The door opens with ibex.")
+    log.build()
+    assert leaks(log.machine.out, "ibex") == []
+
+
 def test_early_problems_and_unknown_records_are_still_told(log):
     log.bare(type="novelty")
     with log.machine.session_file("s1").open("a") as file:

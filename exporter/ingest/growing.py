@@ -67,8 +67,15 @@ class Growth:
                 return
         stop = None if self._next else _stop(new.messages, Earlier(), notes)
         stored = self._updater.take(new, home, rewritten=rewritten, reset=reset)
-        if stop and stored and stored.derived and stored.keys == stop.keys and first_prompt(new.messages[:OPENING]):
-            self._note(stored, stop, Earlier(), self._updater.secrets)
+        secrets = self._updater.secrets
+        if (
+            stop
+            and stored
+            and stored.keys == stop.keys
+            and secrets is not None
+            and first_prompt(new.messages[:OPENING])
+        ):
+            self._note(stored, stop, Earlier(), secrets)
 
     def take_end(self, new: Conversation, home: Home, notes: Notes, *, rewritten: bool = False) -> bool:
         """`new` has at least the messages from the checkpoint on. Returns whether they were enough."""
@@ -135,9 +142,9 @@ class Growth:
         if secrets:
             rewrite(new, hiding(secrets), asset)
         new.title = new.title if new.title.strip() else before.title
-        found |= carry_marks(before, new, redact.allows, asset)
+        carried = carry_marks(before, new, redact.allows, asset)
         bulk.slim(new, updater.archive.settings.bulk)
-        return found.keys() <= secrets.keys()
+        return found.keys() <= secrets.keys() and not carried.changed
 
     def _merged(self, old: Stored, new: Conversation, rewritten: bool) -> Conversation | None:
         """None if the new end bears on earlier messages, or on what every file's front matter says."""

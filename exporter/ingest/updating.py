@@ -21,7 +21,7 @@ from exporter.archive.staging import Staged
 from exporter.ingest.policy import Policy
 from exporter.ingest.redacting import clean, hide_in_edits
 from exporter.model import NO_PROJECT, Conversation, Memory, Message
-from exporter.redact.carry import carry_marks
+from exporter.redact.carry import Carried, carry_marks
 from exporter.redact.document import hiding, redact_document
 from exporter.redact.walk import rewrite, rewrite_value
 from exporter.sources.common.home import Home
@@ -45,8 +45,9 @@ class Updater:
         self.saved: dict[str, Saved] = {}
         self.excluded: set[str] = set()
         self.mended: list[str] = []
-        self.secrets: dict[str, str] = {}
-        """Those that are hidden throughout the document that was taken last, each with its mark."""
+        self.secrets: dict[str, str] | None = None
+        """Those that are hidden throughout the document that was taken last, each with its mark. None if it also has
+        marks that today's rules don't make."""
         self.clashes: list[str] = []
         """Keys of the front matter that two joined files set differently."""
 
@@ -67,7 +68,8 @@ class Updater:
                 self.mended.append(path)
             return self._note(save(self.archive.root, new, path, None, self.staged), None, lost=True)
         move = bool(secrets) and self._hide(old, secrets)
-        self.secrets = self._carry(old.document, new) | secrets
+        if self._carry(old.document, new).changed:
+            self.secrets = None
         if isinstance(new, Conversation):
             bulk.slim(new, self.archive.settings.bulk)
         if reset and isinstance(old.document, Conversation):
@@ -137,7 +139,7 @@ class Updater:
     def _share_marks(self, one: Stored, other: Stored, base: Stored | None) -> bool:
         """What either of the two hides is hidden in all. Returns whether there was any such thing."""
         forms = [(each, each.document.title) for each in (one, other, base) if each]
-        secrets = self._carry(one.document, other.document) | self._carry(other.document, one.document)
+        secrets = self._carry(one.document, other.document).secrets | self._carry(other.document, one.document).secrets
         for stored, title in forms:
             hide_in_edits(stored, title, secrets)
             for part in stored.parts:
@@ -166,14 +168,14 @@ class Updater:
         paths = self.saved[id].entry.paths if id in self.saved else self._paths.get(id)
         return load(self.archive.root, paths, self.staged.writes) if paths else None
 
-    def _carry(self, old: Document, new: Document) -> dict[str, str]:
+    def _carry(self, old: Document, new: Document) -> Carried:
         derived = [d for d in (old, new) if isinstance(d, Conversation) and has_derived_title(d)]
         for conversation in derived:  # cut short, it could hold half of a secret
             conversation.title = ""
-        secrets = carry_marks(old, new, self.policy.redact.allows, self.assets.rewrite)
+        carried = carry_marks(old, new, self.policy.redact.allows, self.assets.rewrite)
         for conversation in derived:
             conversation.title = derived_title(conversation)
-        return secrets
+        return carried
 
     def _update(
         self, old: Stored, new: Document | None, *, rewritten: bool = False, reset: bool = False, move: bool = False

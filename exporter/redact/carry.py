@@ -7,6 +7,7 @@ text beside the new one.
 import re
 from collections.abc import Callable
 from functools import partial
+from typing import NamedTuple
 
 from exporter.model import Conversation, Memory, messages_of
 from exporter.redact.document import DISTINCTIVE, hiding
@@ -26,17 +27,19 @@ _GUESSES = {"[REDACTED:password]", "[REDACTED:token]", "[REDACTED:api-key]"}
 """The marks of rules that go by a name. A literal's mark is never one of them."""
 
 
-def carry_marks(
-    old: Document, new: Document, allows: Callable[[str], bool], asset: RewriteAsset | None
-) -> dict[str, str]:
-    """Both change in place: `new` gains marks, and `old` loses those of false alarms that are now allowed.
+class Carried(NamedTuple):
+    secrets: dict[str, str]
+    """What was learnt: each hidden text with its mark."""
+    changed: bool
+    """Also by a mark over a text that is too short to be among the `secrets`."""
 
-    Returns what was learnt: each hidden text with its mark.
-    """
+
+def carry_marks(old: Document, new: Document, allows: Callable[[str], bool], asset: RewriteAsset | None) -> Carried:
+    """Both change in place: `new` gains marks, and `old` loses those of false alarms that are now allowed."""
     archived = _texts(old, asset)
     marked = [(slot, text) for slot, texts in archived.items() for text in texts if OPENING in text]
     if not marked:
-        return {}
+        return Carried({}, changed=False)
     fresh = _texts(new, asset)
     everything = [text for texts in fresh.values() for text in texts]
     resolved: dict[str, str] = {}
@@ -78,7 +81,7 @@ def carry_marks(
     if resolved or spread:
         _rewrite(old, change, asset)
         _rewrite(new, change, asset)
-    return spread
+    return Carried(spread, changed=bool(resolved or spread))
 
 
 def _is_shown(secret: str, archived: dict[Slot, list[str]], fresh: dict[Slot, list[str]]) -> bool:
