@@ -95,7 +95,8 @@ class _Caching(SimpleHTTPRequestHandler):
 
 
 class _NamingACharset(_Caching):
-    extensions_map = {".js": "application/javascript; charset=utf-8"}
+    def guess_type(self, path):
+        return f"{super().guess_type(path)}; charset=utf-8"
 
 
 def test_the_index_is_read_although_the_server_calls_every_script_utf_8(visit, shelf):
