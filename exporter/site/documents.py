@@ -25,7 +25,7 @@ from exporter.site.pages import Overview, Page
 from exporter.site.paging import page_name
 from exporter.site.templates import Templates
 from exporter.site.theme import Theme
-from exporter.site.turns import PageLayout, prompts
+from exporter.site.turns import PageLayout, as_prose, prompts
 
 _FRONT_MATTER = re.compile(r"\A---\r?\n(.*?\n)---\r?\n", re.DOTALL)
 
@@ -128,7 +128,12 @@ class DocumentPages:
     def _conversation(self, page: Page, values: dict[str, Any]) -> bytes:
         layout = PageLayout(self._templates.settings.highlight_lines, values["links"], page.children)
         turns = layout.turns(page.messages, page.start, page.done, page.told, values.get("only_talk", False))
-        return self._templates.render("conversation.html", turns=turns, **values)
+        # In a theme made for the first release, `turn` has three arguments and knows no plans or questions.
+        shows_plans = len(self._templates.macros("turn.html").turn.arguments) > 3
+        if not shows_plans:
+            for turn in turns:
+                turn.items = [as_prose(item) for item in turn.items if item.kind != "done"]
+        return self._templates.render("conversation.html", turns=turns, shows_plans=shows_plans, **values)
 
     def _memory(self, memory: Memory, values: dict[str, Any]) -> bytes:
         found = _FRONT_MATTER.match(memory.text)

@@ -91,7 +91,8 @@ class Prose:
                 references = "][" in text and "]:" in text
                 parser, inline = self._parser(references)
                 html, rest = ("", text) if references else render_common(text, self._renderer, inline.html)
-                return Markup(html + str(parser(rest)) if rest else html)
+                html += str(parser(rest)) if rest else ""
+                return Markup(html.replace("</p><", "<"))  # the block that follows ends the paragraph
             except jinja2.TemplateError:
                 raise
             except Exception:  # text that trips the parser must not stop every later build

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property, partial
+from pathlib import Path
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -22,6 +23,7 @@ from exporter.site.prose import Prose
 from exporter.site.theme import Theme
 
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f]")
+_MACRO = re.compile(r"{% macro (\w+)")
 _LABEL_FILTERS = "project_name project_page source_page colour compact size unmarked".split()  # noqa: SIM905
 _compiled: dict[str, "Templates"] = {}
 
@@ -30,6 +32,8 @@ class Templates:
     def __init__(self, theme: Theme) -> None:
         self._theme, self.settings, self.zone = theme, theme.settings, ZoneInfo(theme.timezone)
         sources = {name: path.read_text("utf-8-sig", "replace") for name, path in theme.files("templates").items()}
+        if len(theme.folders) > 1:
+            sources |= _with_default_macros(sources, theme.folders[-1] / "templates")
         default = jinja2.PrefixLoader({"default": jinja2.FileSystemLoader(theme.folders[-1] / "templates")})
         # A theme may come with someone else's archive, and must not run code on this machine.
         environment = SandboxedEnvironment if len(theme.folders) > 1 else jinja2.Environment
@@ -84,6 +88,17 @@ class Templates:
         """The text of static files, for a page that stands alone."""
         found = self._theme.files("static")
         return Markup(_visible("\n".join(found[name].read_text("utf-8-sig") for name in names).replace("</", "<\\/")))
+
+
+def _with_default_macros(sources: dict[str, str], default: Path) -> dict[str, str]:
+    """A theme's file of macros starts out with the default's, so one that was copied before a macro came has it too."""
+    completed = {}
+    for path in default.glob("*.html"):
+        text = path.read_text("utf-8")
+        if "{% block " not in text and sources.get(path.name, text) != text:
+            given = "".join(f"{{% set {name} = _default.{name} %}}" for name in _MACRO.findall(text))
+            completed[path.name] = f'{{% import "default/{path.name}" as _default %}}{given}{sources[path.name]}'
+    return completed
 
 
 @contextmanager

@@ -137,6 +137,8 @@ class PageLayout:
                     step.anchor = anchor(*place)
                 elif not step.results and not step.panels:
                     continue
+                elif not step.results:
+                    step.anchor = f"{anchor(*place)}-call"
             elif results:
                 place, first = next(iter(results.items()))
                 stray = Stray(name="Result", subject=one_line(_plain(first.text), 100), outcome=action.outcome)
@@ -167,6 +169,11 @@ class PageLayout:
             return Item("note", place, _plain(block.text))
         panel = Panel("prose", block.text) if message.kind in _PROSE_EVENTS else steps.output(block.text)
         return Item("event", place, panel, one_line(_plain(block.text), 100))
+
+
+def as_prose(item: Item) -> Item:
+    """A plan or a question as its text."""
+    return Item("prose", item.anchor, item.content.text) if item.kind in ("plan", "question") else item
 
 
 def _plain(text: str) -> str:
