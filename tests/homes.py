@@ -1,7 +1,6 @@
 """A scratch home with an archive beside it, driven through the command line."""
 
 import base64
-import codecs
 import contextlib
 import json
 import os
@@ -14,7 +13,6 @@ import zlib
 import pytest
 import zstandard
 
-from exporter.search.packing import unpack
 from tests.support import ROOT, run, write_lines
 
 COMMAND = [sys.executable, "-m", "convexport"]
@@ -130,8 +128,6 @@ def leaks(archive, text, raw=False):
             continue
         if path.suffix == ".zst":
             data += zstandard.ZstdDecompressor().decompressobj().decompress(data)
-        if data.startswith(codecs.BOM_UTF16_LE) and path.suffix == ".js":
-            data += unpack(path)
         for packed in re.findall(rb"[A-Za-z0-9+/]{16,}={0,2}", data) if path.suffix == ".js" else ():
             for window in (15, -15, 31):
                 with contextlib.suppress(ValueError, zlib.error):

@@ -14,7 +14,7 @@ from urllib.parse import parse_qsl, urlsplit
 from exporter.archive.folder import ArchiveFolder
 from exporter.commands.serve_meaning import MeaningSearch
 from exporter.errors import ConvexportError
-from exporter.site.data_scripts import pack
+from exporter.search.packing import pack
 
 ADDRESS = "127.0.0.1"
 DEFAULT_PORT = 8000

@@ -3,7 +3,7 @@
 import hashlib
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import accumulate, chain, count
+from itertools import chain, count
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,7 +16,6 @@ from exporter.search.contents import Chunk, Segment, grouped
 from exporter.search.packing import pack
 from exporter.search.passages import SCHEMA, TITLE, read_chunk
 from exporter.search.segment import GAP, LARGE
-from exporter.search.vocabulary import Vocabulary
 from exporter.search.words import LONGEST_TERM, spaced, terms
 
 Numbers = NDArray[np.int32]
@@ -37,29 +36,29 @@ class _Batch(NamedTuple):
 
 def write_segment(folder: Path, chunks: list[Chunk]) -> Segment:
     name = hashlib.sha256(f"{SCHEMA} {' '.join(chunk.name for chunk in chunks)}".encode()).hexdigest()[:12]
-    vocabulary, batches, start = Vocabulary(), [], 0
+    vocabulary: defaultdict[bytes, int] = defaultdict(count().__next__)  # each word's code
+    batches, start = [], 0
     for some in grouped(chunks, _BATCH):
         batches.append(_read(folder, some, vocabulary, start))
         start += sum(map(sum, batches[-1].lengths))
     lengths = chain.from_iterable(batch.lengths for batch in batches)
     table = [(chunk.name, chunk.document, chunk.number, own) for chunk, own in zip(chunks, lengths, strict=True)]
     files.write_if_changed(folder / name / "spans.js", pack(msgspec.json.encode(table)))
-    ordered, bounds, positions = _inverted(vocabulary.words(), batches)
+    ordered, bounds, positions = _inverted([word.decode() for word in vocabulary], batches)
     if chunks[0].talk:
         spelt = "".join(f" {term}" for term in ordered if term.isalpha() and len(term) > 3)
         files.write_if_changed(folder / name / "words.js", pack(spelt.encode()))
     return _write_shards(folder, Segment(name, chunks[0].talk, chunks, [], []), ordered, bounds, positions)
 
 
-def _read(folder: Path, chunks: list[Chunk], vocabulary: Vocabulary, start: int) -> _Batch:
+def _read(folder: Path, chunks: list[Chunk], vocabulary: defaultdict[bytes, int], start: int) -> _Batch:
     texts, spans = [], []
     for number, chunk in enumerate(chunks):
         for passage in sorted(read_chunk(folder, chunk.name), key=lambda passage: passage.field):
-            texts.append(spaced(passage.text))
+            texts.append(spaced(passage.text).split())
             spans.append(number * TITLE + passage.field)
-    codes, starts = vocabulary.read(b" ".join(texts))
-    ends = list(accumulate(len(text) + 1 for text in texts))
-    counts = np.diff(starts.searchsorted(ends), prepend=0)  # of the words in each passage
+    counts = np.fromiter(map(len, texts), np.intp)  # of the words in each passage
+    codes = np.fromiter(map(vocabulary.__getitem__, chain.from_iterable(texts)), np.int32, int(counts.sum()))
     gaps = np.arange(0, GAP * len(texts), GAP, dtype=np.int32).repeat(counts)
     lengths = np.bincount(spans, counts + GAP, len(chunks) * TITLE).astype(int).reshape(-1, TITLE)
     return _Batch(codes, np.arange(start, start + len(codes), dtype=np.int32) + gaps, lengths.tolist())
@@ -111,7 +110,7 @@ def _write_shards(folder: Path, segment: Segment, ordered: list[str], bounds: Nu
         numbers = np.concatenate((counts[start:end], steps[bounds[start] : bounds[end]]), dtype="<i4")
         small = np.minimum(numbers, LARGE).astype(np.uint8)
         planes = numbers.compress(small == LARGE).view(np.uint8).reshape(-1, 4).T
-        data = pack(line, small.tobytes(), planes[0].tobytes(), planes[1].tobytes(), planes[2:].tobytes())
+        data = pack(line + small.tobytes() + planes.tobytes())
         files.write_if_changed(folder / f"{segment.name}/{number}.js", data)
     return segment
 

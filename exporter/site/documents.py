@@ -16,8 +16,8 @@ from exporter.archive.family import Family
 from exporter.archive.folder import ArchiveFolder
 from exporter.archive.notes import caption, message_of
 from exporter.model import Conversation, Memory
+from exporter.search.packing import pack
 from exporter.site.assets import Assets, Link
-from exporter.site.data_scripts import pack
 from exporter.site.inventory import File, signature
 from exporter.site.labels import Labels
 from exporter.site.outcome import outcome_of

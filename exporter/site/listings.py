@@ -13,8 +13,8 @@ from exporter.archive.family import with_descendants
 from exporter.archive.journal import WorkDay, journal
 from exporter.archive.statistics import Tally, statistics
 from exporter.model import GLOBAL_PROJECT
+from exporter.search.packing import pack
 from exporter.site import charts
-from exporter.site.data_scripts import pack
 from exporter.site.inventory import File, signature
 from exporter.site.labels import Labels, colour, project_name, project_page, size, source_page
 from exporter.site.project_files import histories

@@ -11,9 +11,9 @@ from exporter.archive.entry import Entry
 from exporter.archive.family import Family
 from exporter.archive.reading import Reading
 from exporter.model import Memory
+from exporter.search.packing import DamagedIndexError, unpack
 from exporter.site.assets import Assets
 from exporter.site.carrying import Choice, Chooser
-from exporter.site.data_scripts import unpack
 from exporter.site.documents import DocumentPages, overview_path, page_path
 from exporter.site.inventory import File, Record, signature
 from exporter.site.labels import Labels
@@ -55,8 +55,8 @@ class Writer:
         """The outline of the earlier pages comes from the site, if it is there as it was written."""
         name = overview_path(entry.id)
         try:
-            overview = msgspec.json.decode(unpack((self._site / name).read_bytes()), type=Overview)
-        except (OSError, ValueError):
+            overview = msgspec.json.decode(unpack(self._site / name), type=Overview)
+        except (DamagedIndexError, ValueError):
             return None
         if not before.checkpoint or before.pages.get(name) != self._signature(overview):
             return None

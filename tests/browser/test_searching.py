@@ -94,16 +94,6 @@ class _Caching(SimpleHTTPRequestHandler):
         return super().send_head()
 
 
-class _NamingACharset(_Caching):
-    def guess_type(self, path):
-        return f"{super().guess_type(path)}; charset=utf-8"
-
-
-def test_the_index_is_read_although_the_server_calls_every_script_utf_8(visit, shelf):
-    with serving(ThreadingHTTPServer(("127.0.0.1", 0), partial(_NamingACharset, directory=shelf.site))) as address:
-        expect(visit(address, "search.html?q=capybara").locator(".snippet")).to_contain_text("capybara")
-
-
 def test_a_reload_shows_a_rebuilt_site_behind_a_caching_server(visit, tmp_path):
     shelf = Shelf(tmp_path / "a", talk("old", user("otter")), talk("other", user("heron"))).build()
     with serving(ThreadingHTTPServer(("127.0.0.1", 0), partial(_Caching, directory=shelf.site))) as address:

@@ -1,6 +1,5 @@
 import json
 import random
-import re
 import shutil
 import subprocess
 import sys
@@ -8,8 +7,7 @@ import sys
 import pytest
 
 from exporter.search import Filters, index, search
-from exporter.search.packing import pack, unpack
-from exporter.search.vocabulary import Vocabulary
+from exporter.search.packing import unpack
 from exporter.search.words import composed, located, words
 from tests import hostile
 from tests.homes import Machine, leaks
@@ -52,25 +50,6 @@ def test_the_quick_and_the_slow_way_to_split_words_agree():
         assert [word for word, _, _ in located(text)] == words(text)
 
 
-@pytest.mark.parametrize("bits", [2, 17])
-def test_each_word_keeps_its_code_however_crowded_the_cache_is(monkeypatch, bits):
-    monkeypatch.setattr("exporter.search.vocabulary._SLOT_BITS", bits)
-    rng, vocabulary = random.Random(5), Vocabulary()
-    alike = ["a" * length + end for length in range(20) for end in ("a", "b", "é")]
-    for count in (0, 1, 500, 500):
-        said = rng.choices(alike, k=count)
-        codes, _ = vocabulary.read(" ".join(said).encode())
-        assert [vocabulary.words()[code] for code in codes] == said
-
-
-def test_any_bytes_make_one_plain_string_in_a_script(tmp_path):
-    for size in (0, 1, 2, 3, 300_000):
-        data = random.Random(size).randbytes(size)
-        (tmp_path / "data.js").write_bytes(script := pack(data[:100], data[100:]))
-        assert re.fullmatch(r'convexportData\("[\u0100-\uffff]+"\)\n', script.decode("utf-16"))
-        assert unpack(tmp_path / "data.js") == data
-
-
 def test_a_title_is_found_whatever_its_script(tmp_path):
     titles = {"strasse": "Die Straße", "οδος": "ΟΔΟΣ", "연결": "연결이", "ベース": "データベース", "full": "ＦＵＬＬ"}
     shelf = Shelf(tmp_path / "a", *(talk(query, user("x"), title=title) for query, title in titles.items()))
@@ -93,7 +72,6 @@ def test_hits_do_not_depend_on_how_the_index_is_cut(tmp_path, monkeypatch):
     monkeypatch.setattr("exporter.search.postings._SHARD", 40)
     monkeypatch.setattr("exporter.search.chunks._TALK_CHUNK", 300)
     monkeypatch.setattr("exporter.search.postings._BATCH", 700)
-    monkeypatch.setattr("exporter.search.vocabulary._SLOT_BITS", 4)
     rng, shelf, texts = random.Random(2), Shelf(tmp_path / "a"), {}
     for _ in range(25):
         name = f"c{rng.randrange(8)}"

@@ -1,8 +1,5 @@
 """Archives written straight from the model, and ways to look into a built site."""
 
-import base64
-import codecs
-import zlib
 from collections import Counter
 from html.parser import HTMLParser
 from urllib.parse import unquote, urlsplit
@@ -92,15 +89,8 @@ class Shelf:
     def holding(self, word):
         """The files of the site and the search cache that hold a word, packed or not."""
         paths = [p for folder in (self.site, self.root / ".cache/search") for p in folder.rglob("*") if p.is_file()]
-        return [path for path in paths if word.encode() in unpacked(path)]
-
-
-def unpacked(path):
-    """What a script of data holds, or any other file as it is."""
-    data = path.read_bytes()
-    if data.startswith(b"convexportData("):
-        return zlib.decompress(base64.b64decode(data.split(b'"')[1]))
-    return unpack(path) if data.startswith(codecs.BOM_UTF16_LE) else data
+        packed = {path for path in paths if path.read_bytes().startswith(b"convexportData(")}
+        return [path for path in paths if word.encode() in (unpack(path) if path in packed else path.read_bytes())]
 
 
 class Parsed(HTMLParser):

@@ -15,8 +15,6 @@
 
   const encode = (text) => new TextEncoder().encode(text);
   const decode = (bytes) => new TextDecoder().decode(bytes);
-  // The scripts of the search index are in UTF-16, and start with its mark.
-  const scriptText = (bytes) => new TextDecoder(new Uint8Array(bytes)[0] === 0xff ? "utf-16le" : "utf-8").decode(bytes);
   function fromBase64(text) {
     const binary = atob(text);
     const bytes = new Uint8Array(binary.length);
@@ -203,7 +201,7 @@
     window.convexportLock = {
       path: new URL(here).pathname,
       address: lockedAddress,
-      packed: async (address, fresh) => /"(.*)"/s.exec(scriptText(await read(address, fresh)))[1],
+      packed: async (address, fresh) => /"(.*)"/.exec(decode(await read(address, fresh)))[1],
     };
     document.open(); // it drops every listener, so they are added after it
     history.replaceState(state, "");

@@ -64,9 +64,9 @@ const convexport = (() => {
     }).finally(() => script.remove());
   }
 
-  function load(url, { namedByContent, unpack = inflate } = {}) {
+  function load(url, { namedByContent } = {}) {
     if (!loading.has(url)) {
-      loading.set(url, packedAt(url, !namedByContent).then(unpack));
+      loading.set(url, packedAt(url, !namedByContent).then(inflate));
       loading.get(url).catch(() => loading.delete(url));
     }
     return loading.get(url);

@@ -6,7 +6,7 @@ convexport.index = (() => {
   const [LARGE, BETWEEN] = [255, 0xff];
   const FIELDS = ["user", "assistant", "memory", "plan", "note", "thinking", "event", "tool", "title"];
   const TITLE = FIELDS.indexOf("title");
-  const load = convexport.loadPacked;
+  const load = (url) => convexport.load(url, { namedByContent: true });
   const decoded = (bytes) => new TextDecoder().decode(bytes);
 
   /** The first index from `low` on whose item is not `below`. */
@@ -132,7 +132,7 @@ convexport.index = (() => {
   }
 
   async function open() {
-    const { projects, sources, languages, ...catalog } = JSON.parse(decoded(await load("search/catalog.js", false)));
+    const { projects, sources, languages, ...catalog } = await convexport.loadJson("search/catalog.js");
     const documents = catalog.documents.map(([id, title, project, source, firstDay, lastDay, day, isMemory, lengths]) => (
       { id, title, project, source, firstDay, lastDay, day, isMemory, lengths }
     ));
