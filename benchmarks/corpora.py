@@ -51,18 +51,30 @@ def replies(home: Path, text: str, megabytes: float) -> Path:
 
 
 @contextmanager
-def one_more_prompt(session: Path) -> Iterator[None]:
+def one_more_turn(session: Path) -> Iterator[None]:
     size = session.stat().st_size
     with session.open("rb") as file:
         file.seek(max(0, size - 1_000_000))
         last = next(r for r in map(json.loads, reversed(file.read().split(b"\n")[1:-1])) if "uuid" in r)
-    record = {key: last[key] for key in ("cwd", "sessionId", "timestamp")} | {
-        "parentUuid": last["uuid"],
-        "type": "user",
-    }
-    record |= {"uuid": str(uuid.uuid4()), "message": {"role": "user", "content": "And one more thing."}}
+    call = {"type": "tool_use", "id": f"toolu_{uuid.uuid4().hex}", "name": "Bash", "input": {"command": "make check"}}
+    turn = [
+        ("user", [{"type": "text", "text": "And one more thing."}]),
+        ("assistant", [call]),
+        ("user", [{"type": "tool_result", "tool_use_id": call["id"], "content": "test_one_more PASSED\n" * 40}]),
+        ("assistant", [{"type": "text", "text": "All of it passes."}]),
+    ]
     with session.open("ab") as file:
-        file.write(json.dumps(record).encode() + b"\n")
+        for role, content in turn:
+            message = {"role": role, "content": content}
+            if role == "assistant":
+                message |= {
+                    "id": f"msg_{uuid.uuid4().hex}",
+                    "model": "claude-sonnet-4-5",
+                    "usage": {"output_tokens": 9},
+                }
+            links = {"parentUuid": last["uuid"], "uuid": str(uuid.uuid4()), "type": role, "message": message}
+            last = {key: last[key] for key in ("cwd", "sessionId", "timestamp")} | links
+            file.write(json.dumps(last).encode() + b"\n")
     try:
         yield
     finally:

@@ -88,7 +88,7 @@ def peers(bench: Bench) -> Iterator[Row]:
     cold, largest = middle(rounds["whole"]), corpora.sessions(home)[-1]
     yield "Nothing changed", _unchanged(bench, home, cold)
     yield (
-        f"One more prompt in its largest session, of {largest.stat().st_size / 1e6:.0f} MB",
+        f"One more turn in its largest session, of {largest.stat().st_size / 1e6:.0f} MB",
         _grown(bench, home, largest, cold),
     )
     if not bench.home:
@@ -148,7 +148,7 @@ def _unchanged(bench: Bench, home: Path, cold: Run) -> str:
 
 
 def _grown(bench: Bench, home: Path, session: Path, cold: Run) -> str:
-    with corpora.one_more_prompt(session):
+    with corpora.one_more_turn(session):
         run, written = bench.rebuild(home)
     return f"{_share(run, cold)}; {_kinds(written)}"
 
@@ -161,7 +161,7 @@ def _watched(bench: Bench, home: Path, session: Path) -> str:
         for _ in range(ROUNDS):
             time.sleep(8)  # it rests after each build
             before, start = catalog.stat().st_mtime_ns, time.perf_counter()
-            prompts.enter_context(corpora.one_more_prompt(session))
+            prompts.enter_context(corpora.one_more_turn(session))
             while catalog.stat().st_mtime_ns == before:
                 if time.perf_counter() - start > 60:
                     raise SystemExit("watch did not take up a new prompt within a minute")
@@ -173,12 +173,10 @@ def _watched(bench: Bench, home: Path, session: Path) -> str:
 def giant(bench: Bench) -> Iterator[Row]:
     home = bench.corpus("giant", 1, "--claude-only", "--giant", 300 * bench.scale)
     cold, session = bench.build(home), corpora.sessions(home)[-1]
-    with corpora.one_more_prompt(session):
+    with corpora.one_more_turn(session):
         run, written = bench.rebuild(home)
-    ratio = max(cold.peak_mb, run.peak_mb) * 1e6 / session.stat().st_size
-    measured = f"{cold.peak_mb:,.0f} MB cold ({cold.seconds:.1f} s), {run.peak_mb:,.0f} MB to update; {ratio:.1f} times"
-    yield "One 300 MB session", measured
-    yield "The same, one line longer", f"{run.seconds:.1f} s; {_kinds(written)}"
+    yield "One 300 MB session", f"{cold.seconds:.1f} s and {cold.peak_mb:,.0f} MB of memory"
+    yield "The same, one turn longer", f"{_share(run, cold)}, and {run.peak_mb:,.0f} MB; {_kinds(written)}"
 
 
 def cursor(bench: Bench) -> Iterator[Row]:
