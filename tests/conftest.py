@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 KEPT_VARIABLES = ("PATH", "LANG", "LC_", "TMP", "TEMP", "SYSTEMROOT", "PYTEST", "PYTHON", "COVERAGE", "CHROMIUM")
-KEPT_VARIABLES += ("COMSPEC", "WINDIR", "KF_RULE_CACHE_DIR")
+KEPT_VARIABLES += ("COMSPEC", "WINDIR", "USERNAME", "KF_RULE_CACHE_DIR")
 NETWORK = {k: v for k, v in os.environ.items() if re.match(r"(?i)HF_HUB_(?!CACHE)|HF_ENDPOINT|SSL_CERT|\w+_PROXY$", k)}
 
 
