@@ -175,6 +175,21 @@ def test_with_the_remote_away_the_build_is_committed_and_pushed_later(clones, tm
     assert "Pushed" in a.sync().out
 
 
+@pytest.mark.parametrize(("step", "program"), [("fetch", "uploadpack"), ("push", "receivepack")])
+def test_a_silent_remote_does_not_hold_the_build_for_ever(clones, monkeypatch, step, program):
+    a = clones[0]
+    a.claude("s1", "hello")
+    git(a.out, "config", f"remote.origin.{program}", "read -r never_sent #")
+    with monkeypatch.context() as patch:
+        patch.setattr(git_module, "REMOTE_SECONDS", 2)
+        said = a.sync(status=1).err
+    assert f"git {step} was stopped" in said
+    assert "the next sync pushes it" in said
+    assert len(a.items()) == 1
+    git(a.out, "config", "--unset", f"remote.origin.{program}")
+    assert "Pushed" in a.sync().out
+
+
 def test_settings_that_conflict_stop_the_commit_until_the_user_has_made_the_other_machines_changes(clones):
     a, b, _ = clones
     settle(clones)

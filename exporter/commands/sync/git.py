@@ -20,6 +20,9 @@ from exporter.errors import ConvexportError
 Changes = dict[str, str]
 """For each path: A, M or D."""
 
+REMOTE_SECONDS = 30 * 60
+"""Git waits for ever on a remote that has fallen silent, and no later sync would get to its build."""
+
 
 class GitError(ConvexportError):
     pass
@@ -71,8 +74,16 @@ class Git:
 
     def _run(self, *arguments: str, data: bytes = b"") -> bytes:
         command = ["git", "-c", "core.excludesFile=", *arguments]  # a global `tmp/` must not keep a project out
+        limit = REMOTE_SECONDS if arguments[0] in ("fetch", "push") else None
         try:
-            done = subprocess.run(command, cwd=self.root, env=self._environment, input=data, capture_output=True)
+            done = subprocess.run(
+                command, cwd=self.root, env=self._environment, input=data, capture_output=True, timeout=limit
+            )
+        except subprocess.TimeoutExpired:
+            raise GitError(
+                f"git {arguments[0]} was stopped after {REMOTE_SECONDS // 60} minutes. "
+                f"If the connection is only slow, run `git {arguments[0]}` in {self.root} yourself."
+            ) from None
         except FileNotFoundError:
             raise ConvexportError("`sync` needs the git program, which is not on the PATH.") from None
         if done.returncode:
