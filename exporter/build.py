@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from exporter import parallel, search
 from exporter.archive import excluded, runs
 from exporter.archive.catalog import Catalog
+from exporter.archive.entry import Entry
 from exporter.archive.folder import ArchiveFolder
 from exporter.archive.indexes import write_indexes
 from exporter.archive.loading import Stored
@@ -87,7 +88,8 @@ def build(
         cache = _finish(job, results, discovery, removed, shrunk)
         replace(cache, clean=cache.clean | clean_notes).write(archive)
         job.catalog.save()
-        write_indexes(root, job.catalog.entries)
+        entries = job.catalog.entries
+        write_indexes(root, entries)
 
         report = replace(
             report_of(
@@ -97,7 +99,7 @@ def build(
             cleaned=rechecked.cleaned,
             removed=len(removed),
             looked_in={key: list(map(str, paths)) for key, paths in discovery.looked_in.items()},
-            page=_update_site(job, options.site, purge=shrunk or options.purge),
+            page=_update_site(job, entries, options.site, purge=shrunk or options.purge),
         )
         if options.read_sources:
             runs.note_success(root, "build", [str(home.path) for home in homes if home.confined])
@@ -130,7 +132,7 @@ def _finish(job: Job, results: list[Archived], discovery: Discovery, removed: se
     )
 
 
-def _update_site(job: Job, wanted: bool, purge: bool) -> str | None:
+def _update_site(job: Job, entries: list[Entry], wanted: bool, purge: bool) -> str | None:
     """Returns its first page. With `purge`, a site or an index that was left as it is would hold what has just gone."""
     root = job.archive.root
     search.drop_outdated(root, {id: entry.content_hash for id, entry in job.catalog.by_id.items()}, purge)
@@ -139,7 +141,7 @@ def _update_site(job: Job, wanted: bool, purge: bool) -> str | None:
         return None
     from exporter.site import build_site  # slow to import
 
-    build_site(job.archive, job.catalog.entries, job.workers, job.progress)
+    build_site(job.archive, entries, job.workers, job.progress)
     search.prepare(job.catalog)
     return str(root / "site" / "index.html")
 

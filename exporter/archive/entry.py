@@ -1,12 +1,13 @@
 """What listings need to know of one conversation or memory, without reading its Markdown."""
 
 import re
+import zlib
 from typing import Any, Literal
 
 from msgspec import Struct, msgpack, to_builtins
 
 from exporter.activity import facts
-from exporter.activity.days import Day, charges_of, days_of, total, with_charges
+from exporter.activity.days import Charge, Day, charges_of, days_of, total, with_charges
 from exporter.activity.derived import Derived, derive
 from exporter.activity.plans import PlanFact, plans
 from exporter.activity.titles import words_after
@@ -62,7 +63,7 @@ class Entry(Struct, kw_only=True, array_like=True, gc=False):
     """Of `started` and `updated`. All days are in the archive's time zone."""
     days: dict[str, Day] = {}
     requests: list[int] = []
-    charges: bytes = b""
+    packed_charges: bytes = b""
     """The ids of its requests, and each one's `Charge`, packed: they are needed only where a fork has copied some."""
     root: str | None = None
     """The folder that the paths of its edits start from."""
@@ -121,6 +122,10 @@ class Entry(Struct, kw_only=True, array_like=True, gc=False):
         return total(day.dollars for day in self.days.values())
 
     @property
+    def charges(self) -> list[Charge]:
+        return msgpack.decode(zlib.decompress(self.packed_charges), type=list[Charge]) if self.packed_charges else []
+
+    @property
     def unpriced_models(self) -> list[str]:
         return sorted(
             {model for day in self.days.values() for model, spent in day.spent.items() if spent.dollars is None}
@@ -143,6 +148,11 @@ _ITEM_FIELDS = (
     *("id", "kind", "source", "native_id", "title", "project", "cwd", "git_branch", "started", "updated"),
     *("message_count", "parent", "forked_from", "models", "usage", "files", "tags"),
 )
+
+
+def packed(charges: list[Charge]) -> bytes:
+    """As they are, they would be most of the catalog, which every command reads."""
+    return zlib.compress(msgpack.encode(charges), 1)
 
 
 def summarize(
@@ -188,7 +198,7 @@ def summarize(
 
     charges = charges_of(document, settings.zone, settings.prices)
     entry.days = with_charges(days_of(document, said, settings.zone), charges)
-    entry.requests, entry.charges = [charge.request for charge in charges], msgpack.encode(charges)
+    entry.requests, entry.packed_charges = [charge.request for charge in charges], packed(charges)
     entry.root, entry.edits = facts.root_of(document), facts.edits(document, done)
     entry.commits, entry.pull_requests = facts.commits(document, done), facts.pull_requests(document, done)
     entry.remotes = facts.remotes(document, done)

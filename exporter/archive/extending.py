@@ -3,13 +3,12 @@
 from collections import Counter
 from typing import TypeVar
 
-from msgspec import msgpack
 from msgspec.structs import replace
 
-from exporter.activity.days import Charge, Day, with_charges
+from exporter.activity.days import Day, with_charges
 from exporter.activity.facts import Commit, FileEdit
 from exporter.activity.plans import PlanFact
-from exporter.archive.entry import OPENING_LENGTH, Entry
+from exporter.archive.entry import OPENING_LENGTH, Entry, packed
 from exporter.archive.hashing import hash_of_parts
 from exporter.archive.loading import StoredPart
 
@@ -22,8 +21,7 @@ def extended(entry: Entry, start: int, old: Entry, new: Entry) -> Entry | None:
     wants_words = len(entry.opening) < OPENING_LENGTH // 2
     if opened[0] != opened[1] or entry.root != new.root or (wants_words and old.opening != new.opening):
         return None
-    charges = msgpack.decode(entry.charges, type=list[Charge])[: len(entry.requests) - len(old.requests)]
-    charges += msgpack.decode(new.charges, type=list[Charge])
+    charges = entry.charges[: len(entry.requests) - len(old.requests)] + new.charges
     commits: dict[str, Commit] = {}
     for commit in _joined(entry.commits, new.commits, start):
         commits.setdefault(commit.hash, commit)
@@ -36,7 +34,7 @@ def extended(entry: Entry, start: int, old: Entry, new: Entry) -> Entry | None:
         prompt_count=entry.prompt_count - old.prompt_count + new.prompt_count,
         days=with_charges(_days(entry, start, old, new), charges),
         requests=[charge.request for charge in charges],
-        charges=msgpack.encode(charges),
+        packed_charges=packed(charges),
         edits=_joined(entry.edits, new.edits, start),
         commits=list(commits.values()),
         pull_requests=[replace(one, time=new.updated) if one.message is None else one for one in entry.pull_requests],

@@ -2,10 +2,9 @@
 
 from collections import defaultdict
 
-from msgspec import msgpack
 from msgspec.structs import replace
 
-from exporter.activity.days import Charge, with_charges
+from exporter.activity.days import with_charges
 from exporter.archive.entry import Entry
 
 
@@ -28,7 +27,7 @@ def counted_once(entries: list[Entry]) -> list[Entry]:
     changed = {}
     for entry in sorted((entry for entry in entries if entry.id in sharing), key=_age):
         if not seen.isdisjoint(entry.requests):
-            own = (charge for charge in msgpack.decode(entry.charges, type=list[Charge]) if charge.request not in seen)
+            own = (charge for charge in entry.charges if charge.request not in seen)
             changed[entry.id] = replace(entry, days=with_charges(entry.days, own))
         seen.update(entry.requests)
     return [changed.get(entry.id, entry) for entry in entries]

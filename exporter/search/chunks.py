@@ -15,7 +15,7 @@ from exporter.search.packing import DamagedIndexError, pack
 from exporter.search.passages import PLAN, TALK, TITLE, USER, Passage, chunk_data, chunk_path, read_chunk
 
 _TALK_CHUNK, _CHUNK = 48_000, 256_000
-"""In characters. Most snippets load one of talk. The others are larger, so that a file read again takes little room."""
+"""In characters. Most snippets load one of talk. The others are larger, which makes for fewer files."""
 
 
 def write_chunks(folder: Path, entry: Entry, reading: Reading, before: Indexed) -> Indexed:
