@@ -32,11 +32,11 @@ class Templates:
     def __init__(self, theme: Theme) -> None:
         self._theme, self.settings, self.zone = theme, theme.settings, ZoneInfo(theme.timezone)
         sources = {name: path.read_text("utf-8-sig", "replace") for name, path in theme.files("templates").items()}
-        if len(theme.folders) > 1:
+        if not theme.is_default:
             sources |= _with_default_macros(sources, theme.folders[-1] / "templates")
         default = jinja2.PrefixLoader({"default": jinja2.FileSystemLoader(theme.folders[-1] / "templates")})
         # A theme may come with someone else's archive, and must not run code on this machine.
-        environment = SandboxedEnvironment if len(theme.folders) > 1 else jinja2.Environment
+        environment = jinja2.Environment if theme.is_default else SandboxedEnvironment
         self._environment = environment(
             loader=jinja2.ChoiceLoader([jinja2.DictLoader(sources), default]),
             autoescape=True,

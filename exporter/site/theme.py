@@ -30,6 +30,10 @@ class Theme(Struct):
             )
         return cls(settings, (own, default), archive.settings.timezone)
 
+    @property
+    def is_default(self) -> bool:
+        return len(self.folders) == 1
+
     def files(self, kind: str) -> dict[str, Path]:
         """The "static" files or the "templates", by name. Links are left out: the archive may be someone else's."""
         found: dict[str, Path] = {}

@@ -1,6 +1,7 @@
 """Writes the files of one conversation or memory, or the listings, where they are not known to be right."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import chain
 from pathlib import Path
 
@@ -22,6 +23,8 @@ from exporter.site.pages import Overview
 from exporter.site.templates import Templates
 from exporter.site.theme import Theme
 
+_RANKING = "search-ranking.js"
+
 
 class Writer:
     """`look` changes with whatever changes every page. A record `before` names only files that exist."""
@@ -31,10 +34,16 @@ class Writer:
         self._templates = Templates.of(theme, look)
 
     def listings(self, entries: list[Entry], before: Record) -> Record:
-        static = [(f"static/{name}", "", path.read_bytes) for name, path in self._theme.files("static").items()]
-        made = chain(static, Listings(self._templates, self._labels, entries).files())
-        is_default = len(self._theme.folders) == 1  # another theme may show anything on any listing
-        return Record(pages=self._write(made, before.pages if is_default else {}, self._labels))
+        made = chain(self._static(), Listings(self._templates, self._labels, entries).files())
+        known = before.pages if self._theme.is_default else {}  # another theme may show anything on any listing
+        return Record(pages=self._write(made, known, self._labels))
+
+    def _static(self) -> Iterator[File]:
+        found = self._theme.files("static")
+        for name, path in found.items():
+            yield f"static/{name}", "", path.read_bytes
+        if not self._theme.is_default and _RANKING not in found:
+            yield f"static/{_RANKING}", "", partial(self._templates.render, _RANKING)
 
     def document(self, entry: Entry, family: Family, reading: Reading, before: Record) -> Record:
         assets = Assets(self._root)
