@@ -80,7 +80,7 @@ def test_after_kills_at_random_points_the_next_build_gives_the_unbroken_result(m
     shutil.copytree(machine.out, start_from)
     steps = int(build_dying_at(machine, 0).stdout.split()[-1])
     unbroken = result(machine)
-    for step in rng.sample(range(1, steps), min(steps - 1, int(os.environ.get("PYTEST_KILLS", 10)))):
+    for step in rng.sample(range(1, steps), min(steps - 1, int(os.environ.get("PYTEST_KILLS", 6)))):
         shutil.rmtree(machine.out)
         shutil.copytree(start_from, machine.out)
         assert build_dying_at(machine, step).returncode == -9

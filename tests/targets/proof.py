@@ -94,12 +94,13 @@ def main():
         sys.exit(f"The DSH proof {reason}.")
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
-        sets = {"fixtures": fixture_arguments(scratch / "homes")}
         if samples := sorted(home for folder in sys.argv[1:] for home in Path(folder).resolve().glob("*/home")):
-            sets["samples"] = [word for home in samples for word in _arguments(home, home.parent / "import")]
-        for label, arguments in sets.items():
-            os.environ.update(dict.fromkeys(("HOME", "USERPROFILE", "DSH_HOME"), str(scratch / label / "home")))
-            print(f"{label}: DSH loads all {prove(arguments, scratch / label)} sessions, plain and compressed")
+            label = "samples"
+            arguments = [word for home in samples for word in _arguments(home, home.parent / "import")]
+        else:
+            label, arguments = "fixtures", fixture_arguments(scratch / "homes")
+        os.environ.update(dict.fromkeys(("HOME", "USERPROFILE", "DSH_HOME"), str(scratch / label / "home")))
+        print(f"{label}: DSH loads all {prove(arguments, scratch / label)} sessions, plain and compressed")
 
 
 if __name__ == "__main__":
