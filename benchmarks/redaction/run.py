@@ -48,11 +48,11 @@ def count_flagged(name: str, samples: list[Sample], flagged: list[set[int]], sho
         print("  flagged", ascii(line[:200]))
 
 
-def count_hidden(samples: list[Sample], finds: list[list[scanner.Span]], show: bool) -> None:
+def count_hidden(samples: list[Sample], finds: list[list[scanner.Find]], show: bool) -> None:
     hidden = 0
     for sample, spans in zip(samples, finds, strict=True):
         for (start, end), label in sample.secrets.items():
-            if any(first <= start and end <= last for first, last, _ in spans):
+            if any(first <= start and end <= last for first, last, *_ in spans):
                 hidden += 1
             elif show:
                 before, secret = sample.text[max(0, start - 50) : start], sample.text[start:end]
@@ -81,7 +81,7 @@ def main() -> None:
     print(f"convexport: {size / max(1e-6, time.process_time() - started):.0f} MB per CPU second")
     count_hidden(samples, finds, args.show)
     flagged = [
-        {line for start, end, _ in spans for line in lines_of(sample.text, start, end)}
+        {line for start, end, *_ in spans for line in lines_of(sample.text, start, end)}
         for sample, spans in zip(samples, finds, strict=True)
     ]
     count_flagged("convexport", samples, flagged, args.show)

@@ -129,13 +129,21 @@ def _sql(found: re.Match[str]) -> Iterator[Span]:
         yield *found.span(1), "password"
 
 
-RULES = [
+URL_RULES = [
     Rule(
         ["://", r":\/\/"],
         r""":\\?/\\?/(?P<user>[^\s:/?#"'`<>\\]{0,200})"""
         r"""(?::(?P<password>[^\s/"'`<>\\]{1,300}|[A-Za-z0-9+/=]{12,100}))?@(?=[\w\[$<{-])""",
         _url,
     ),
+    Rule(["@tcp(", "@unix(", "@cloudsql("], r"@\w+\(", _mysql_dsn),
+    Rule(
+        ["%3a%2f%2f"],
+        r"(?i)%3A%2F%2F(?P<user>[\w.~-]{0,100})%3A(?P<password>(?:[\w.~!*-]|%(?!40|2F)[0-9A-F]{2}){1,300}+)%40",
+        _encoded_url,
+    ),
+]
+HEADER_RULES = [
     Rule(
         ["authorization"],
         rf"(?i)(?P<header>authorization){_HEADER}(?:(?P<scheme>[a-z-]{{3,12}}) )?{_CREDENTIAL}",
@@ -145,17 +153,13 @@ RULES = [
     Rule(['auth"', "auth\\"], rf"""auth{_HEADER}(?P<secret>[A-Za-z0-9+/]{{8,}}+={{0,2}})""", _registry_login),
     Rule(["cookie"], rf"""(?i)cookie(?:{_HEADER}| \\?["'])(?P<cookies>[^\r\n"'`\\]{{1,8000}})""", _cookies),
     Rule([" -b '", ' -b "'], r""" -b ["'](?P<cookies>[^\r\n"'`\\]{1,8000})""", _cookies),
+]
+COMMAND_RULES = [
     Rule(
         ["echo ", "printf "],
         rf"""(?:echo(?: -n)?|printf(?: \\?["']?%s\\?["']?)?) {_ARGUMENT}(?:\\?["'])?"""
         rf" ?\| ?{_READS_A_SECRET}(?: (?P<name>\w+))?",
         _piped,
-    ),
-    Rule(["@tcp(", "@unix(", "@cloudsql("], r"@\w+\(", _mysql_dsn),
-    Rule(
-        ["%3a%2f%2f"],
-        r"(?i)%3A%2F%2F(?P<user>[\w.~-]{0,100})%3A(?P<password>(?:[\w.~!*-]|%(?!40|2F)[0-9A-F]{2}){1,300}+)%40",
-        _encoded_url,
     ),
     Rule(
         [".fill(", ".type(", ".pressSequentially("],

@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 from exporter.redact import kingfisher, scanner
 from exporter.redact.marks import MARK, OPENING, mark
-from exporter.redact.scanner import Span
+from exporter.redact.rule import Span
 from exporter.settings import RedactSettings
 
 _MOST_REMEMBERED = 4_000_000
@@ -43,7 +43,7 @@ class Redactor:
         return any(pattern.fullmatch(text) for pattern in self._allowed)
 
     def _spans(self, text: str, field: str) -> list[Span]:
-        spans = list(scanner.find(text, field)) if self._built_in else []
+        spans = [found[:3] for found in scanner.find(text, field)] if self._built_in else []
         marked = text
         if self._own and OPENING in text:  # the user's patterns must not take a mark for a part of what they seek
             text = MARK.sub(lambda found: "\0" * len(found[0]), text)

@@ -3,21 +3,34 @@
 import re
 from bisect import bisect_left, bisect_right
 from functools import cache, lru_cache
+from typing import NamedTuple
 
 from ahocorasick_rs import BytesAhoCorasick, Implementation
 
 from exporter.redact import arguments, assignments, kingfisher, places, private_keys, prose, shapes, tokens
 from exporter.redact.marks import MARK, OPENING
 from exporter.redact.names import holds, is_secret
+from exporter.redact.repeats import spreads
 from exporter.redact.rule import BLANK, Rule
-from exporter.redact.rule import Span as Span
 
 VERSION = 5
 """Raise it when the rules find more: the next build then cleans what is already archived."""
 
-_SURE = [*private_keys.RULES, *tokens.RULES, *places.RULES, *assignments.RULES]
-_RULES = [*_SURE, *shapes.RULES, *arguments.RULES, *prose.RULES]
-"""Where finds overlap, the earlier rule names the kind. Kingfisher's come after the sure ones."""
+_NAMED_RULES = {
+    "private-key": private_keys.RULES,
+    "known-form": tokens.RULES,
+    "url": places.URL_RULES,
+    "header": places.HEADER_RULES,
+    "command": places.COMMAND_RULES,
+    "assignment": assignments.RULES,
+    "kingfisher": [],
+    "shape": shapes.RULES,
+    "argument": arguments.RULES,
+    "sentence": prose.RULES,
+}
+"""Archives record these names, so they must not change. Where finds overlap, the earlier rule names the kind."""
+_RULES = [(name, rule) for name, rules in _NAMED_RULES.items() for rule in rules]
+_KINGFISHER_RANK = [name for name, _ in _RULES].index("shape") - 0.5
 _COLOUR = re.compile(r"(?:\x1b|\\u001[bB])\[[0-9;]{0,40}[mK]")
 _ESCAPE = re.compile(r"\\(?:\\?[nr]|t)")
 _UNESCAPED = {"\\\\n": "\r\r\n", "\\n": "\r\n", "\\\\r": "\r\r\r", "\\r": "\r\r", "\\t": "\t\t"}
@@ -25,11 +38,23 @@ _UNESCAPED = {"\\\\n": "\r\r\n", "\\n": "\r\n", "\\\\r": "\r\r\r", "\\r": "\r\r"
 _STAND_INS = [("密码", "\x01\x02"), ("密钥", "\x01\x03")]
 """Triggers are sought in ASCII, with one byte for each character."""
 _CONTEXTS = {"authorization": "Authorization: ", "cookie": "Cookie: ", "-u": "curl -u ", "--user": "curl -u "}
-_Find = tuple[int, int, float, str]
-"""Start, end, rank and kind."""
+_Match = tuple[int, int, float, str, str]
+"""The start, end, rank, kind and rule of a find that may still overlap others."""
 
 
-def find(text: str, field: str = "") -> list[Span]:
+class Find(NamedTuple):
+    """A secret in a text."""
+
+    start: int
+    end: int
+    kind: str
+    rule: str
+    """The name of the built-in rule that found it."""
+    spreads: bool
+    """Whether its bare repeats are to be hidden too."""
+
+
+def find(text: str, field: str = "") -> list[Find]:
     """The secrets in `text`, in order and without overlaps.
 
     `field` is the key, or the preceding argument, whose value `text` is in a tool's input.
@@ -41,7 +66,7 @@ def find(text: str, field: str = "") -> list[Span]:
     return _find(text, field)
 
 
-def _find(text: str, field: str) -> list[Span]:
+def _find(text: str, field: str) -> list[Find]:
     if OPENING in text:
         text = MARK.sub(lambda mark: BLANK * len(mark[0]), text)
     if OPENING in field:  # the kind in a mark is no name for the next value
@@ -49,13 +74,15 @@ def _find(text: str, field: str) -> list[Span]:
     if not field:
         return _scan(text)
     context = _context(field)
-    spans = _scan(context + text)
+    finds = _scan(context + text)
     if context:
-        spans = [(max(0, start - len(context)), end - len(context), kind) for start, end, kind in spans]
+        finds = [each._replace(start=max(0, each.start - len(context)), end=each.end - len(context)) for each in finds]
     holder = holds(field)
     if holder and "\n" not in text.strip() and is_secret(holder, field, text.strip()):
-        return [(len(text) - len(text.lstrip()), len(text.rstrip()), spans[0][2] if spans else holder.kind)]
-    return spans
+        start, end = len(text) - len(text.lstrip()), len(text.rstrip())
+        kind, rule = (finds[0].kind, finds[0].rule) if finds else (holder.kind, "assignment")
+        return [Find(start, end, kind, rule, spreads(text, start, end, kind, rule))]
+    return finds
 
 
 @lru_cache(maxsize=1024)
@@ -64,12 +91,12 @@ def _context(field: str) -> str:
 
 
 @cache
-def _triggers() -> tuple[BytesAhoCorasick, list[list[tuple[int, Rule]]]]:
-    """The automaton, and for each of its words the rules with their ranks."""
-    rules: dict[bytes, list[tuple[int, Rule]]] = {}
-    for rank, rule in enumerate(_RULES):
+def _triggers() -> tuple[BytesAhoCorasick, list[list[tuple[int, str, Rule]]]]:
+    """The automaton, and for each of its words the rules with their ranks and names."""
+    rules: dict[bytes, list[tuple[int, str, Rule]]] = {}
+    for rank, (name, rule) in enumerate(_RULES):
         for trigger in rule.triggers:
-            rules.setdefault(_fold(trigger), []).append((rank, rule))
+            rules.setdefault(_fold(trigger), []).append((rank, name, rule))
     return BytesAhoCorasick(list(rules), implementation=Implementation.DFA), list(rules.values())
 
 
@@ -80,46 +107,49 @@ def _fold(text: str) -> bytes:
     return text.encode("ascii", "replace").lower()
 
 
-def _scan(text: str) -> list[Span]:
+def _scan(text: str) -> list[Find]:
     automaton, rules = _triggers()
     hits = automaton.find_matches_as_indexes(_fold(text), True)
     if "\\" in text:
         text = _ESCAPE.sub(lambda escape: _UNESCAPED[escape[0]], text)
-    finds: list[_Find] = [
-        (start, end, 0 if known else len(_SURE) - 0.5, kind) for (start, end, kind), known in kingfisher.find(text)
+    matches: list[_Match] = [
+        (start, end, 0 if known else _KINGFISHER_RANK, kind, "kingfisher")
+        for (start, end, kind), known in kingfisher.find(text)
     ]
     resume: dict[int, int] = {}
     for trigger, position, _ in hits:
-        for rank, rule in rules[trigger]:
+        for rank, name, rule in rules[trigger]:
             if found := position >= resume.get(rank, 0) and rule.pattern.match(text, position):
                 resume[rank] = found.end()
                 for start, end, kind in rule.judge(found):
-                    finds.append((start, end, rank, kind))
+                    matches.append((start, end, rank, kind, name))
                     resume[rank] = max(resume[rank], end)
-    return _merge(finds) if finds else []
+    return [
+        Find(start, end, kind, name, spreads(text, start, end, kind, name))
+        for start, end, _, kind, name in _merge(matches)
+    ]
 
 
-def _merge(finds: list[_Find]) -> list[Span]:
-    spans: list[Span] = []
-    best = 0.0
-    for start, end, rank, kind in sorted(finds):
-        if spans and start < spans[-1][1]:
-            first, last, other = spans[-1]
-            spans[-1] = first, max(last, end), kind if rank < best else other
-            best = min(best, rank)
+def _merge(matches: list[_Match]) -> list[_Match]:
+    """Joins those that overlap. The one of the best rank names the result."""
+    merged: list[_Match] = []
+    for match in sorted(matches):
+        if merged and match[0] < merged[-1][1]:
+            last = merged[-1]
+            best = match if match[2] < last[2] else last
+            merged[-1] = last[0], max(last[1], match[1]), *best[2:]
         else:
-            spans.append((start, end, kind))
-            best = rank
-    return spans
+            merged.append(match)
+    return merged
 
 
-def _find_in_colours(text: str, field: str) -> list[Span]:
+def _find_in_colours(text: str, field: str) -> list[Find]:
     """Colour codes can stand anywhere, even inside a secret that grep has matched a part of."""
     cuts, removed = [], [0]
     for code in _COLOUR.finditer(text):
         cuts.append(code.start() - removed[-1])
         removed.append(removed[-1] + len(code[0]))
     return [
-        (start + removed[bisect_right(cuts, start)], end + removed[bisect_left(cuts, end)], kind)
-        for start, end, kind in _find(_COLOUR.sub("", text), field)
+        Find(start + removed[bisect_right(cuts, start)], end + removed[bisect_left(cuts, end)], kind, rule, is_sure)
+        for start, end, kind, rule, is_sure in _find(_COLOUR.sub("", text), field)
     ]

@@ -28,7 +28,7 @@ def test_redacting_twice_changes_nothing_and_no_find_touches_a_mark():
     for _ in range(4000):
         text = "".join(rng.choices([*PIECES, hostile.text(rng)], k=rng.randint(1, 7)))
         field = rng.choice(["", "", "password", "Authorization", "Cookie", "-u"])
-        spans = scanner.find(text, field)
+        spans = [found[:3] for found in scanner.find(text, field)]
         edges = [edge for start, end, _ in spans for edge in (start, end)]
         assert edges == sorted(edges) and all(0 <= start < end <= len(text) for start, end, _ in spans)
         assert all(re.fullmatch("[a-z0-9-]+", kind) and not MARK.search(text, start, end) for start, end, kind in spans)
@@ -54,6 +54,6 @@ def test_a_run_of_secrets_needs_no_pass_for_each():
     for piece in [*dict.fromkeys(PIECES), "pul" + "-" + draw(40, HEX), draw(32, HEX) + "-us" + "12"]:
         text = piece * 12
         for _ in range(3):
-            for start, end, kind in reversed(scanner.find(text)):
+            for start, end, kind, *_ in reversed(scanner.find(text)):
                 text = text[:start] + mark(kind) + text[end:]
         assert scanner.find(text) == [], piece
