@@ -1,3 +1,3 @@
 """The private implementation of convexport. Programs import `convexport` instead."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

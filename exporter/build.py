@@ -12,21 +12,21 @@ from exporter.archive.catalog import Catalog
 from exporter.archive.entry import Entry
 from exporter.archive.folder import ArchiveFolder
 from exporter.archive.indexes import write_indexes
-from exporter.archive.loading import Stored
+from exporter.archive.stored import Stored
 from exporter.errors import ConvexportError, unknown
 from exporter.files import absolute
-from exporter.ingest.archiving import Archived, archive_items, known_items
 from exporter.ingest.build_cache import BuildCache
+from exporter.ingest.counts import marks_in, report_of
 from exporter.ingest.discovery import Discovery
+from exporter.ingest.items import Archived, archive_items, known_items
 from exporter.ingest.job import Job
 from exporter.ingest.manifests import clean_manifests
 from exporter.ingest.note_rules import redact_notes
-from exporter.ingest.planning import tasks_for, tasks_for_raw_copies
 from exporter.ingest.policy import Policy
-from exporter.ingest.rechecking import recheck
-from exporter.ingest.removing import remove_unused_assets, remove_unwanted
+from exporter.ingest.recheck import recheck
+from exporter.ingest.removal import remove_unused_assets, remove_unwanted
 from exporter.ingest.report import Report
-from exporter.ingest.reporting import marks_in, report_of
+from exporter.ingest.tasks import tasks_for, tasks_for_raw_copies
 from exporter.sources import registry
 from exporter.sources.common.base import Source
 from exporter.sources.common.home import Home

@@ -9,7 +9,7 @@ from typing import Literal, TypedDict, Unpack
 from exporter.archive.catalog import Catalog
 from exporter.archive.filters import Filters
 from exporter.archive.folder import ArchiveFolder
-from exporter.archive.locating import locate
+from exporter.archive.location import locate
 from exporter.errors import ConvexportError
 from exporter.ingest.report import Report
 from exporter.model import Conversation, Memory

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from exporter.model import Conversation, Text
-from exporter.sources.common import reading
+from exporter.sources.common import steps
 from exporter.sources.common.home import Home, Scan
 from exporter.sources.common.notes import Notes
 
@@ -39,11 +39,11 @@ def read_home(source, home, variables=None, imports=()):
     read = Read()
     read.notes = notes = Notes(read.assets.__setitem__)
     scan = Scan(Home(Path(home), variables or {}), notes)
-    read.items += source.discover(reading.existing(source.locations(scan.home), notes, set()), scan)
+    read.items += source.discover(steps.existing(source.locations(scan.home), notes, set()), scan)
     for path in imports:
         read.items += source.discover_import(Path(path), scan)
     for item in read.items:
-        for found in reading.read_item(source, item, notes):
+        for found in steps.read_item(source, item, notes):
             (read.conversations if isinstance(found, Conversation) else read.memories).append(found)
     return read
 

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from exporter.activity import diffs
 from exporter.activity.fields import Input
-from exporter.activity.pairing import Place
+from exporter.activity.pairs import Place
 from exporter.activity.tools import Kind
 from exporter.model import ToolResult
 

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from exporter.activity.actions import Action, Change, Edit, Shell
 from exporter.activity.days import times_of
-from exporter.activity.pairing import Place
+from exporter.activity.pairs import Place
 from exporter.activity.paths import full, relative
 from exporter.activity.tools import OPENS_PULL_REQUEST
 from exporter.model import Conversation, Message, Text

@@ -26,7 +26,7 @@ from exporter.activity.actions import (
     Web,
 )
 from exporter.activity.fields import Input, first_key, listed, old_and_new, text_key
-from exporter.activity.pairing import Pair, pairs
+from exporter.activity.pairs import Pair, pairs
 from exporter.activity.paths import full, relative
 from exporter.activity.plan_files import plan_in
 from exporter.activity.todos import TodoList

@@ -8,7 +8,7 @@ from typing import Literal
 from msgspec import Struct
 
 from exporter.activity.actions import Action, Asked, Plan, Question
-from exporter.activity.pairing import Place
+from exporter.activity.pairs import Place
 from exporter.activity.recognition import actions
 from exporter.activity.summary import what_was_done
 from exporter.model import Attachment, Image, Message, Text, ToolResult

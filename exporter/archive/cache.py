@@ -7,7 +7,7 @@ from typing import TypeVar
 from msgspec import inspect, msgpack
 
 from exporter import __version__, files
-from exporter.archive.hashing import short_hash
+from exporter.archive.hashes import short_hash
 
 T = TypeVar("T")
 

@@ -12,15 +12,15 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from exporter import parallel
-from exporter.archive import choosing
+from exporter.archive import choices
 from exporter.archive.cache import read_cache, write_cache
+from exporter.archive.costs import counted_once
 from exporter.archive.entry import Entry
 from exporter.archive.filters import Filters
 from exporter.archive.folder import ArchiveFolder
-from exporter.archive.locating import markdown_files
+from exporter.archive.location import markdown_files
 from exporter.archive.names import grouped
 from exporter.archive.notes import note_paths, notes_hash
-from exporter.archive.spending import counted_once
 from exporter.errors import ConvexportError, unknown
 from exporter.model import Conversation, Memory
 from exporter.settings import Settings
@@ -120,7 +120,7 @@ class Catalog:
         """Those of `entries` that the filters keep."""
         source, project = filters.source, filters.project and self.project_named(filters.project)
         if source:
-            choosing.check_source(source, (entry.source for entry in self.by_id.values()))
+            choices.check_source(source, (entry.source for entry in self.by_id.values()))
         days = filters.days(self.archive.settings.timezone)
         return [
             entry
@@ -132,7 +132,7 @@ class Catalog:
         ]
 
     def project_named(self, name: str) -> str:
-        return choosing.project_named(name, {entry.project for entry in self.by_id.values()})
+        return choices.project_named(name, {entry.project for entry in self.by_id.values()})
 
     def with_sub_agents(self, ids: set[str]) -> set[str]:
         found = set(ids)
@@ -166,7 +166,7 @@ def _documents(root: Path) -> Iterator[tuple[list[str], list[int]]]:
 
 def _read(archive: ArchiveFolder, task: tuple[list[str], list[int]]) -> _Record:
     from exporter.archive.assets import ASSET
-    from exporter.archive.loading import DamagedFileError, is_wreck, load
+    from exporter.archive.stored import DamagedFileError, is_wreck, load
 
     paths, stamp = task
     try:

@@ -3,8 +3,8 @@
 from itertools import zip_longest
 from typing import Any
 
-from exporter.archive.loading import Header, Stored
 from exporter.archive.markdown.pieces import Place, bodies_of, pieces
+from exporter.archive.stored import Header, Stored
 from exporter.model import Conversation
 
 _ABSENT: Any = object()

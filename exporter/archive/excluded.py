@@ -9,8 +9,8 @@ from exporter import files
 from exporter.archive import names
 from exporter.archive.entry import Entry
 from exporter.archive.folder import ArchiveFolder
-from exporter.archive.loading import DamagedFileError, load
 from exporter.archive.notes import note_paths, owner_of
+from exporter.archive.stored import DamagedFileError, load
 
 FOLDER = "excluded"
 _RULES = "rules.txt"

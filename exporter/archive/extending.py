@@ -9,8 +9,8 @@ from exporter.activity.days import Day, with_charges
 from exporter.activity.facts import Commit, FileEdit
 from exporter.activity.plans import PlanFact
 from exporter.archive.entry import OPENING_LENGTH, Entry, packed
-from exporter.archive.hashing import hash_of_parts
-from exporter.archive.loading import StoredPart
+from exporter.archive.hashes import hash_of_parts
+from exporter.archive.stored import StoredPart
 
 Fact = TypeVar("Fact", FileEdit, Commit, PlanFact)
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from exporter import files, settings
 from exporter.archive.entry import Entry
-from exporter.archive.locating import CACHE, MARK
+from exporter.archive.location import CACHE, MARK
 from exporter.archive.version import FORMAT, check_format, raise_format
 from exporter.errors import ConvexportError
 from exporter.model import Conversation, Memory

@@ -9,12 +9,12 @@ from pathlib import Path
 from urllib.parse import quote
 
 from exporter import files
-from exporter.activity.wording import counted
+from exporter.activity.amounts import counted
 from exporter.archive.cache import read_cache, write_cache
 from exporter.archive.entry import Entry
 from exporter.archive.family import with_descendants
-from exporter.archive.hashing import short_hash
-from exporter.archive.locating import CACHE
+from exporter.archive.hashes import short_hash
+from exporter.archive.location import CACHE
 from exporter.archive.markdown.syntax import label
 from exporter.archive.names import folder_name
 

@@ -11,7 +11,7 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta, Struct
 
-from exporter.archive.hashing import short_hash
+from exporter.archive.hashes import short_hash
 from exporter.archive.names import folder_name
 
 Sha256 = Annotated[str, Meta(pattern=r"\A[0-9a-f]{64}\Z")]

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from exporter.activity.titles import derived_title, has_derived_title
 from exporter.archive.bulk import is_same_but_for_bulk
-from exporter.archive.hashing import short_hash
+from exporter.archive.hashes import short_hash
 from exporter.model import (
     RECOVERED,
     Block,

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from exporter import files
 from exporter.activity.talk import talk
-from exporter.archive.hashing import short_hash
-from exporter.archive.locating import NOTES, markdown_files
+from exporter.archive.hashes import short_hash
+from exporter.archive.location import NOTES, markdown_files
 from exporter.model import Conversation, Note
 
 _PATH = re.compile(rf"{NOTES}/([0-9a-f]{{16}})(?![0-9a-f]).*\.md", re.DOTALL)

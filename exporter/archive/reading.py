@@ -8,9 +8,9 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from exporter.archive.entry import Entry
-from exporter.archive.hashing import hash_of_parts
-from exporter.archive.loading import ReadPart, joined, read_part
+from exporter.archive.hashes import hash_of_parts
 from exporter.archive.notes import read_notes
+from exporter.archive.stored import ReadPart, joined, read_part
 from exporter.model import Conversation, Memory, Message, messages_of
 
 

@@ -11,7 +11,7 @@ from filelock import BaseFileLock, FileLock, Timeout
 from msgspec import Struct
 
 from exporter.archive.cache import read_cache, write_cache
-from exporter.archive.locating import CACHE, MARK
+from exporter.archive.location import CACHE, MARK
 
 LOG = f"{CACHE}/job.log"
 _JOB_ID = f"{CACHE}/job.pid"

@@ -9,8 +9,8 @@ from pathlib import Path
 from msgspec import Struct, json
 
 from exporter import files
-from exporter.archive.hashing import short_hash
-from exporter.archive.locating import CACHE
+from exporter.archive.hashes import short_hash
+from exporter.archive.location import CACHE
 from exporter.archive.names import part_number
 
 FOLDER = f"{CACHE}/staged"

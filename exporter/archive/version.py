@@ -4,7 +4,7 @@ import tomllib
 from pathlib import Path
 
 from exporter import __version__, files
-from exporter.archive.locating import MARK
+from exporter.archive.location import MARK
 from exporter.errors import ConvexportError
 
 FORMAT = 2

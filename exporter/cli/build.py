@@ -6,8 +6,8 @@ import textwrap
 from pathlib import Path
 
 from exporter import files
-from exporter.activity.wording import counted
-from exporter.archive.locating import locate
+from exporter.activity.amounts import counted
+from exporter.archive.location import locate
 from exporter.build import Options, build
 from exporter.cli.common import waiting
 from exporter.cli.output import print_json, print_table, say, warn

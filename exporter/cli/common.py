@@ -6,7 +6,7 @@ from typing import TypeVar
 from exporter import parallel
 from exporter.archive.catalog import Catalog
 from exporter.archive.folder import ArchiveFolder
-from exporter.archive.locating import locate
+from exporter.archive.location import locate
 from exporter.cli.output import warn
 
 C = TypeVar("C", bound=Catalog)

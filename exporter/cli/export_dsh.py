@@ -7,17 +7,17 @@ from pathlib import Path
 from msgspec import json
 from msgspec.structs import asdict
 
-from exporter.activity.wording import counted
+from exporter.activity.amounts import counted
 from exporter.cli.common import open_as
 from exporter.cli.filters import filters_of
 from exporter.cli.output import print_json, say, shorten, warn
 from exporter.files import absolute
+from exporter.resume import instructions
+from exporter.resume.dsh.export import Summary, export
+from exporter.resume.dsh.root import chosen_root, is_own_root
+from exporter.share.gate import Gate
 from exporter.sources.common.home import Home
 from exporter.sources.dsh import layout
-from exporter.targets import instructions
-from exporter.targets.dsh.export import Summary, export
-from exporter.targets.dsh.root import chosen_root, is_own_root
-from exporter.targets.gate import Gate
 
 _INSTRUCTIONS_READ = 65536
 _NOT_HELD = {

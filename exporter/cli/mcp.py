@@ -11,7 +11,7 @@ from exporter.errors import ConvexportError
 def run(args: argparse.Namespace) -> int:
     if not find_spec("mcp"):
         raise ConvexportError('the MCP server is an extra. Install it from the checkout with `pip install ".[mcp]"`.')
-    from exporter.targets.mcp import make_server
+    from exporter.recall.mcp import make_server
 
     # A search may start workers, and a forked one would inherit the lock of the thread that reads requests.
     multiprocessing.set_start_method("spawn", force=True)

@@ -7,9 +7,9 @@ from exporter.cli.common import open_as, waiting
 from exporter.cli.output import say
 from exporter.errors import UsageError
 from exporter.model import Note
-from exporter.targets.annotating import Addition, annotate, conversation_named, key_of
-from exporter.targets.gate import Gate
-from exporter.targets.summarising import note_by
+from exporter.share.annotations import Addition, annotate, conversation_named, key_of
+from exporter.share.gate import Gate
+from exporter.share.model_notes import note_by
 
 
 def run(args: argparse.Namespace) -> int:

@@ -9,18 +9,18 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from exporter import files
-from exporter.activity.wording import counted
+from exporter.activity.amounts import counted
 from exporter.cli.common import open_as
 from exporter.cli.output import print_json, say, warn
 from exporter.cli.progress import showing_progress
 from exporter.errors import ConvexportError
 from exporter.files import absolute
-from exporter.targets.gate import Gate
-from exporter.targets.markdown_export import export_markdown
-from exporter.targets.publish import Published, choose, export_page, publish
+from exporter.share.gate import Gate
+from exporter.share.markdown_export import export_markdown
+from exporter.share.publish import Published, choose, export_page, publish
 
 if TYPE_CHECKING:
-    from exporter.targets.locking import Lock
+    from exporter.share.lock import Lock
 
 
 def run(args: argparse.Namespace) -> int:
@@ -42,8 +42,8 @@ def run(args: argparse.Namespace) -> int:
 def _lock_for(target: Path) -> "Lock":
     if not (find_spec("cryptography") and find_spec("zxcvbn")):
         raise ConvexportError('--lock is an extra. Install it from the checkout with `pip install ".[lock]"`.')
-    from exporter.targets import passphrases
-    from exporter.targets.locking import LOCK_FILE, Lock
+    from exporter.share import passphrases
+    from exporter.share.lock import LOCK_FILE, Lock
 
     was_locked, offer = (target / LOCK_FILE).exists(), passphrases.generated()
     given = os.environ.get("CONVEXPORT_PASSPHRASE")

@@ -7,8 +7,8 @@ from exporter.archive.statistics import statistics
 from exporter.cli.common import open_as
 from exporter.cli.filters import filters_of
 from exporter.cli.output import print_json, say
-from exporter.targets.gate import Gate
-from exporter.targets.standup import standup
+from exporter.share.gate import Gate
+from exporter.text.report import standup
 
 
 def run(args: argparse.Namespace) -> int:

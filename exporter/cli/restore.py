@@ -2,7 +2,7 @@
 
 import argparse
 
-from exporter.activity.wording import counted
+from exporter.activity.amounts import counted
 from exporter.cli.common import open_catalog, waiting
 from exporter.cli.output import print_json, say, warn
 from exporter.commands.restore import restore

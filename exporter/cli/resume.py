@@ -5,12 +5,12 @@ import os
 import sys
 from pathlib import Path
 
-from exporter.activity.wording import counted
+from exporter.activity.amounts import counted
 from exporter.build import homes_named
 from exporter.cli.common import open_as
 from exporter.cli.output import safe, say, warn
-from exporter.targets.gate import Gate
-from exporter.targets.sessions.resuming import resume
+from exporter.resume.hand_over import resume
+from exporter.share.gate import Gate
 
 _CUTS = {
     "talk": "It is too long for a model's context, so it is cut to its talk: tool calls stand as one line each.",

@@ -6,8 +6,8 @@ import os
 import sys
 from pathlib import Path
 
-from exporter.activity.wording import counted
-from exporter.archive.locating import locate
+from exporter.activity.amounts import counted
+from exporter.archive.location import locate
 from exporter.cli.filters import filters_of
 from exporter.cli.output import print_encoded, safe, say, shorten, warn
 from exporter.search import Hit, Hits, search

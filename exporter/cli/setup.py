@@ -3,7 +3,7 @@
 import argparse
 import sys
 
-from exporter.archive.locating import locate
+from exporter.archive.location import locate
 from exporter.archive.runs import LOG
 from exporter.build import homes_named
 from exporter.cli.build import print_summary, print_warnings
@@ -11,7 +11,7 @@ from exporter.cli.common import waiting
 from exporter.cli.output import say, warn
 from exporter.cli.progress import showing_progress
 from exporter.commands.setup import first_build, install, undo
-from exporter.commands.setup.planning import Plan, plan_for
+from exporter.commands.setup.plan import Plan, plan_for
 from exporter.commands.setup.record import Record
 from exporter.commands.sync.git import without_password
 from exporter.errors import ConvexportError

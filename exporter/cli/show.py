@@ -9,7 +9,7 @@ from exporter.archive.notes import caption
 from exporter.cli.common import open_as
 from exporter.cli.output import print_json, say
 from exporter.model import Memory
-from exporter.targets.excerpts import excerpt
+from exporter.text.excerpts import excerpt
 
 
 def run(args: argparse.Namespace) -> int:

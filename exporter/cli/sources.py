@@ -3,8 +3,8 @@
 import argparse
 import textwrap
 
-from exporter.activity.wording import counted
-from exporter.archive.locating import locate
+from exporter.activity.amounts import counted
+from exporter.archive.location import locate
 from exporter.build import homes_named
 from exporter.cli.output import print_json, say, warn
 from exporter.cli.progress import showing_progress

@@ -2,8 +2,8 @@
 
 import argparse
 
+from exporter.activity.amounts import ESTIMATE, counted, money
 from exporter.activity.days import total
-from exporter.activity.wording import ESTIMATE, counted, money
 from exporter.archive.statistics import Statistics, Tally, statistics
 from exporter.cli.common import open_catalog
 from exporter.cli.filters import filters_of

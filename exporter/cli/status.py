@@ -4,11 +4,11 @@ import argparse
 import textwrap
 from datetime import UTC, datetime
 
-from exporter.activity.wording import counted
+from exporter.activity.amounts import counted
 from exporter.cli.common import open_catalog
 from exporter.cli.output import print_json, say
 from exporter.commands.status import Deletion, Status, status
-from exporter.commands.status.joining import Join
+from exporter.commands.status.joins import Join
 
 
 def run(args: argparse.Namespace) -> int:

@@ -2,8 +2,8 @@
 
 import argparse
 
-from exporter.activity.wording import counted
-from exporter.archive.locating import locate
+from exporter.activity.amounts import counted
+from exporter.archive.location import locate
 from exporter.cli.build import options_from, print_summary, print_warnings
 from exporter.cli.common import waiting
 from exporter.cli.output import print_json, say, warn

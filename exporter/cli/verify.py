@@ -2,7 +2,7 @@
 
 import argparse
 
-from exporter.activity.wording import counted
+from exporter.activity.amounts import counted
 from exporter.cli.common import open_archive, waiting
 from exporter.cli.output import print_json, say
 from exporter.cli.progress import showing_progress

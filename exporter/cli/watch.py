@@ -8,9 +8,9 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from exporter.activity.wording import counted
+from exporter.activity.amounts import counted
 from exporter.archive import runs
-from exporter.archive.locating import MARK, locate
+from exporter.archive.location import MARK, locate
 from exporter.cli import explain
 from exporter.cli.build import options_from, print_summary, print_warnings
 from exporter.cli.common import waiting

@@ -5,7 +5,7 @@ import argparse
 from exporter.archive.catalog import Catalog
 from exporter.cli.common import open_as
 from exporter.cli.output import print_json, say
-from exporter.targets.why.answers import answer_text, why
+from exporter.why.answers import answer_text, why
 
 
 def run(args: argparse.Namespace) -> int:

@@ -9,7 +9,7 @@ from exporter.archive import excluded
 from exporter.archive.catalog import Catalog
 from exporter.archive.entry import Entry, summarize
 from exporter.archive.folder import FORGOTTEN, ArchiveFolder
-from exporter.archive.hashing import short_hash
+from exporter.archive.hashes import short_hash
 from exporter.archive.manifest import valid_manifests
 from exporter.build import Options, build
 from exporter.model import Conversation, Text, messages_of

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from exporter.archive.cache import read_cache, write_cache
 from exporter.archive.catalog import Catalog
 from exporter.archive.folder import ArchiveFolder
-from exporter.archive.hashing import short_hash
+from exporter.archive.hashes import short_hash
 from exporter.archive.manifest import manifest_path
 from exporter.ingest.discovery import Remembered
 from exporter.ingest.policy import Policy

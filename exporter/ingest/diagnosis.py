@@ -9,12 +9,12 @@ from msgspec.structs import replace
 
 from exporter import parallel
 from exporter.archive.folder import ArchiveFolder
-from exporter.archive.locating import MARK
+from exporter.archive.location import MARK
 from exporter.ingest.build_cache import BuildCache
 from exporter.ingest.discovery import Discovery, Found
 from exporter.model import Conversation
 from exporter.sources import registry
-from exporter.sources.common import reading
+from exporter.sources.common import steps
 from exporter.sources.common.base import Source
 from exporter.sources.common.home import Home
 from exporter.sources.common.notes import Notes, Problem
@@ -79,7 +79,7 @@ def _diagnosis(source: Source, discovery: Discovery, own: list[_Reading]) -> Dia
 
 def _read(context: None, found: Found) -> _Reading:
     source, notes, read = registry.all_sources()[found.source], Notes(), _Reading()
-    for document in reading.read_item(source, found.item, notes):
+    for document in steps.read_item(source, found.item, notes):
         if isinstance(document, Conversation):
             read.conversations.add(document.id)
         else:

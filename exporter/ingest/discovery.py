@@ -13,10 +13,10 @@ from msgspec import Struct, json
 
 from exporter import projects
 from exporter.archive.entry import Entry
-from exporter.archive.hashing import short_hash
+from exporter.archive.hashes import short_hash
 from exporter.redact.marks import OPENING
 from exporter.sources import registry
-from exporter.sources.common import reading
+from exporter.sources.common import steps
 from exporter.sources.common.base import Item, ProjectFolder, Source
 from exporter.sources.common.home import File, Home, Scan, Walks
 from exporter.sources.common.notes import Notes, Problem
@@ -115,7 +115,7 @@ class Discovery:
 
     def _in_home(self, source: Source, seen: set[str], scan: Scan) -> Iterable[Item]:
         locations = self._locations(source, scan.home)
-        roots = reading.existing(locations, scan.notes, seen)
+        roots = steps.existing(locations, scan.notes, seen)
         self.looked_in[source.key] += locations
         self.existing[source.key] += roots
         return source.discover(roots, scan)

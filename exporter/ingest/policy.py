@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from exporter import projects
 from exporter.archive.entry import Entry
 from exporter.archive.folder import ArchiveFolder
-from exporter.archive.hashing import short_hash
+from exporter.archive.hashes import short_hash
 from exporter.model import Conversation, Memory, conversation_id
 from exporter.redact.redactor import Redactor
 from exporter.redact.walk import rewrite_value

@@ -5,19 +5,19 @@ from msgspec.structs import replace
 
 from exporter.archive.entry import Entry
 from exporter.archive.folder import FORGOTTEN, ArchiveFolder
-from exporter.archive.loading import DamagedFileError
 from exporter.archive.manifest import Manifest, encode_manifest, manifest_path, read_manifest
 from exporter.archive.raw import RawCopies
 from exporter.archive.staging import Staged
+from exporter.archive.stored import DamagedFileError
 from exporter.ingest.capture import Capture, capture, snapshots
-from exporter.ingest.growing import Growth
+from exporter.ingest.filer import Saved, Updater
+from exporter.ingest.growth import Growth
 from exporter.ingest.manifests import concealed, revealed
 from exporter.ingest.policy import Policy
-from exporter.ingest.preloading import preloading
-from exporter.ingest.updating import Saved, Updater
+from exporter.ingest.warm_up import preloading
 from exporter.model import Conversation, Memory
 from exporter.sources import registry
-from exporter.sources.common import reading
+from exporter.sources.common import steps
 from exporter.sources.common.base import Item, Snapshot
 from exporter.sources.common.home import Home
 from exporter.sources.common.notes import REPORT_IT, Notes, Problem, problem_from
@@ -105,7 +105,7 @@ class _Work:
             self._start_growth(taken, afresh=self.task.force or missing)
             for number, snapshot in enumerate(states):
                 if not self._read_on(snapshot, taken):
-                    for document in reading.parse(self.source, snapshot, self.notes):
+                    for document in steps.parse(self.source, snapshot, self.notes):
                         self._archive(document, snapshot, rewritten=taken.rewritten or number > 0)
             outcome.saved, outcome.mended = self.updater.saved, self.updater.mended
             lacking = {id for id in before.conversations if id not in self.context.paths}
@@ -134,7 +134,7 @@ class _Work:
         if not (bookmark := self.growth.bookmark(self.before.copies, taken.contained)):
             return False
         notes, home = Notes(self.updater.assets.waiting.__setitem__), self.context.homes[self.task.home]
-        found = list(reading.parse(self.source, replace(snapshot, bookmark=bookmark), notes))
+        found = list(steps.parse(self.source, replace(snapshot, bookmark=bookmark), notes))
         try:
             if not (found and isinstance(found[0], Conversation) and self.growth.take_end(found[0], home, notes)):
                 return False
@@ -172,7 +172,7 @@ class _Work:
         if item is None:
             return Capture(replace(self.before))
         try:
-            snapshot = reading.snapshot(self.source, item)
+            snapshot = steps.snapshot(self.source, item)
         except Exception as error:
             self.notes.add(problem_from(error, item.files[0].path if item.files else item.key))
             return Capture(replace(self.before), failed=True)

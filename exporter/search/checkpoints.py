@@ -8,7 +8,7 @@ import msgspec
 
 from exporter.activity.actions import Plan
 from exporter.activity.recognition import actions
-from exporter.archive.hashing import short_hash
+from exporter.archive.hashes import short_hash
 from exporter.archive.reading import Reading
 from exporter.model import Message, ToolCall, ToolResult
 from exporter.search.contents import Checkpoint

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Collection
 
-from exporter.archive.choosing import check_source, project_named
+from exporter.archive.choices import check_source, project_named
 from exporter.archive.filters import Filters
 from exporter.errors import UsageError, unknown
 from exporter.search import passages

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from exporter import __version__, files, parallel
-from exporter.archive.locating import CACHE, DOCUMENTS, MARK, NOTES, markdown_files
+from exporter.archive.location import CACHE, DOCUMENTS, MARK, NOTES, markdown_files
 from exporter.search.passages import SCHEMA
 
 if TYPE_CHECKING:

@@ -21,8 +21,8 @@ from exporter.site.assets import Assets, Link
 from exporter.site.inventory import File, signature
 from exporter.site.labels import Labels
 from exporter.site.outcome import outcome_of
+from exporter.site.page_breaks import page_name
 from exporter.site.pages import Overview, Page
-from exporter.site.paging import page_name
 from exporter.site.templates import Templates
 from exporter.site.theme import Theme
 from exporter.site.turns import PageLayout, as_prose, prompts

@@ -10,7 +10,7 @@ from exporter.activity.derived import derive
 from exporter.activity.talk import Done, Said, story
 from exporter.archive.family import Relative
 from exporter.model import Attachment, Block, Conversation, Image, Message
-from exporter.site.paging import by_page, page_name, page_ranges
+from exporter.site.page_breaks import by_page, page_name, page_ranges
 from exporter.site.turns import Prompt, prompts
 
 

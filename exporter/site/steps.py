@@ -7,12 +7,12 @@ from typing import Any
 from msgspec import Struct
 
 from exporter.activity.actions import Action, Edit, Read, Shell, SubAgent
-from exporter.activity.pairing import Place
+from exporter.activity.pairs import Place
 from exporter.archive.family import Relative
 from exporter.model import ToolResult
 from exporter.search.passages import anchor
 from exporter.site.highlight import highlight, language_of
-from exporter.site.numbering import Column, column
+from exporter.site.line_numbers import Column, column
 from exporter.site.terminal import coloured, slabs
 
 _SUBJECT_LENGTH = 160

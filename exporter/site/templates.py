@@ -14,7 +14,7 @@ import jinja2
 from jinja2.sandbox import SandboxedEnvironment
 from markupsafe import Markup
 
-from exporter.activity import wording
+from exporter.activity import amounts
 from exporter.archive.markdown.controls import has_controls
 from exporter.errors import ConvexportError
 from exporter.site import labels
@@ -46,9 +46,9 @@ class Templates:
         )
         self._environment.filters |= {name: getattr(labels, name) for name in _LABEL_FILTERS}
         self._environment.filters |= {
-            "counted": wording.counted,
-            "duration": wording.duration,
-            "money": wording.money,
+            "counted": amounts.counted,
+            "duration": amounts.duration,
+            "money": amounts.money,
             "day": partial(labels.day, zone=self.zone),
             "moment": partial(labels.moment, zone=self.zone),
             "clock": partial(labels.clock, zone=self.zone),

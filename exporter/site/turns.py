@@ -5,7 +5,7 @@ from typing import Any
 from msgspec import Struct
 
 from exporter.activity.actions import Action, Stray
-from exporter.activity.pairing import Place
+from exporter.activity.pairs import Place
 from exporter.activity.summary import what_was_done
 from exporter.activity.talk import Done, Said
 from exporter.activity.titles import plan_heading

@@ -2,7 +2,7 @@
 
 import pytest
 
-from exporter.activity.pairing import pairs
+from exporter.activity.pairs import pairs
 from exporter.activity.recognition import actions
 from exporter.activity.summary import what_was_done
 from exporter.model import Message, ToolCall, ToolResult

@@ -16,9 +16,9 @@ from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption,
 
 from tests.browser.conftest import _Quiet
 from tests.homes import Machine
+from tests.ingest.test_leaving_out import with_picture
+from tests.share.test_lock import PASSPHRASE
 from tests.site.support import PIXEL
-from tests.test_leaving_out import with_picture
-from tests.test_lock import PASSPHRASE
 
 
 @pytest.fixture(scope="module")

@@ -3,9 +3,9 @@
 import pytest
 
 import convexport
+from exporter.recall.replies import Replies
 from exporter.search import Filters, search
 from exporter.search.matching import NOTHING_FITS
-from exporter.targets.replies import Replies
 from tests.search.questions import HISTORY, QUESTIONS, SLOW
 from tests.site.support import Shelf
 from tests.support import run

@@ -19,7 +19,7 @@ PLAN_FILE = {"file_path": "/home/a/.claude/plans/p.md", "content": "# Move the w
 
 @pytest.fixture(autouse=True)
 def small(monkeypatch):
-    monkeypatch.setattr("exporter.archive.saving.PART_SIZE", 1200)
+    monkeypatch.setattr("exporter.archive.layout.PART_SIZE", 1200)
     monkeypatch.setattr("exporter.search.chunks._CHUNK", 400)
     monkeypatch.setattr("exporter.search.chunks._TALK_CHUNK", 250)
 

@@ -5,9 +5,9 @@ import sys
 
 import pytest
 
+from exporter.recall.replies import Replies
 from exporter.search import Filters, search
 from exporter.search.matching import NOTHING_FITS
-from exporter.targets.replies import Replies
 from tests.search.questions import ERROR, HISTORY, case
 from tests.site.support import Shelf, reply, used, user
 from tests.support import run

@@ -7,7 +7,7 @@ from urllib.parse import unquote, urlsplit
 from msgspec.structs import replace
 
 from exporter import files
-from exporter.archive import merge, names, saving
+from exporter.archive import layout, merge, names
 from exporter.archive.catalog import Catalog
 from exporter.archive.folder import ArchiveFolder
 from exporter.archive.staging import Staged
@@ -62,7 +62,7 @@ class Shelf:
                 path, staged = names.path_of(document), Staged("test")
                 for old in self.root.glob(f"conversations/**/*{document.id[:8]}*.md"):
                     old.unlink()
-                saving.save(self.root, document, path, None, staged)
+                layout.save(self.root, document, path, None, staged)
                 staged.commit(self.root)
         for name in ("catalog", "lookup"):  # a test can rewrite a file within one tick of the clock
             (archive.cache / name).unlink(missing_ok=True)

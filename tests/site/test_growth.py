@@ -17,8 +17,8 @@ ID = talk("a").id
 
 @pytest.fixture(autouse=True)
 def small(monkeypatch):
-    monkeypatch.setattr("exporter.archive.saving.PART_SIZE", 1500)
-    monkeypatch.setattr("exporter.site.paging._MESSAGES", 4)
+    monkeypatch.setattr("exporter.archive.layout.PART_SIZE", 1500)
+    monkeypatch.setattr("exporter.site.page_breaks._MESSAGES", 4)
     monkeypatch.setattr("exporter.site.build.write_text", lambda *_: None)
     monkeypatch.setattr("exporter.site.build.finish_site_index", lambda *_: None)
     monkeypatch.setattr("exporter.site.listings.Listings.files", lambda _: ())

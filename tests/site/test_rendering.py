@@ -18,7 +18,7 @@ from exporter.site.highlight import highlight
 from exporter.site.inline import Inline
 from exporter.site.labels import clock
 from exporter.site.lexing import joined, lexer_of
-from exporter.site.numbering import column
+from exporter.site.line_numbers import column
 from exporter.site.templates import Templates
 from exporter.site.terminal import coloured, slabs
 from exporter.site.theme import Theme

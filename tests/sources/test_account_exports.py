@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from exporter.sources.claude_ai import SOURCE
-from exporter.sources.common import reading
+from exporter.sources.common import steps
 from exporter.sources.common.accounts.elements import elements
 from exporter.sources.common.home import Home, Scan
 from exporter.sources.common.notes import Notes
@@ -69,7 +69,7 @@ def test_a_large_zip_is_read_in_any_order_without_being_held(tmp_path):
     tracemalloc.start()
     items = list(SOURCE.discover_import(path, Scan(Home(tmp_path), notes)))
     for item, expected in reversed(list(zip(items, chats, strict=True))):
-        assert said(*reading.read_item(SOURCE, item, notes), "user") == [expected["chat_messages"][0]["text"]]
+        assert said(*steps.read_item(SOURCE, item, notes), "user") == [expected["chat_messages"][0]["text"]]
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 25_000_000  # of 30 MB; reading any JSON file reserves 16 MB for a moment

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from exporter.sources.common import editors, reading
+from exporter.sources.common import editors, steps
 from exporter.sources.common.base import ProjectFolder
 from exporter.sources.common.home import Home, Scan
 from exporter.sources.common.notes import Notes
@@ -92,7 +92,7 @@ def test_a_build_copies_no_credential_and_changes_no_source(key, tmp_path):
 @each_source
 def test_discovery_opens_nothing_when_nothing_changed(key, tmp_path, monkeypatch):
     source, home = all_sources()[key], Home(fixture_home(key, tmp_path))
-    roots, first = reading.existing(source.locations(home), Notes(), set()), Scan(home, Notes())
+    roots, first = steps.existing(source.locations(home), Notes(), set()), Scan(home, Notes())
     items = list(source.discover(roots, first))
     again = Scan(home, Notes(), first.remembered)
     with monkeypatch.context() as patch:

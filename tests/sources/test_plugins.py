@@ -4,7 +4,7 @@ from contextlib import closing
 import pytest
 
 from convexport.sources import Home, Notes, Scan
-from exporter.sources.common import reading
+from exporter.sources.common import steps
 from tests.test_docs import examples
 
 
@@ -19,7 +19,7 @@ def read(source, home):
     notes, found = Notes(), []
     with notes.guard():
         for item in source.discover(source.locations(Home(home)), Scan(Home(home), notes)):
-            found += reading.read_item(source, item, notes)
+            found += steps.read_item(source, item, notes)
     return found, notes.problems
 
 

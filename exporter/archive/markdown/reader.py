@@ -3,7 +3,7 @@
 import re
 from typing import cast, get_args
 
-from exporter.archive.hashing import short_hash
+from exporter.archive.hashes import short_hash
 from exporter.archive.markdown import syntax, views
 from exporter.archive.markdown.calls import read_call
 from exporter.archive.markdown.syntax import Attributes

@@ -6,11 +6,11 @@ from pathlib import Path
 
 from exporter import parallel
 from exporter.archive.folder import ArchiveFolder
-from exporter.archive.locating import CACHE
+from exporter.archive.location import CACHE
 from exporter.build import Options, build
 from exporter.commands.setup import pieces
 from exporter.commands.setup.jobs import SYSTEMS
-from exporter.commands.setup.planning import Plan
+from exporter.commands.setup.plan import Plan
 from exporter.commands.setup.record import Record
 from exporter.commands.sync import Synced, sync
 from exporter.commands.sync.git import Git

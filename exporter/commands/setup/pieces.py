@@ -6,7 +6,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from exporter import files
-from exporter.archive.hashing import short_hash
+from exporter.archive.hashes import short_hash
 from exporter.commands.setup.forms import Slot
 from exporter.commands.setup.record import Installed, Record
 

@@ -12,12 +12,12 @@ from msgspec import Struct
 from exporter.archive import runs
 from exporter.archive.catalog import Catalog
 from exporter.archive.folder import FORGOTTEN, ArchiveFolder
-from exporter.archive.locating import DOCUMENTS, MARK, NOTES
+from exporter.archive.location import DOCUMENTS, MARK, NOTES
 from exporter.archive.manifest import item_name
 from exporter.build import Options, homes_named, sources_named
 from exporter.commands.setup.agents import found_in
 from exporter.commands.setup.record import Record
-from exporter.commands.status.joining import Join, joins
+from exporter.commands.status.joins import Join, joins
 from exporter.commands.status.retention import RULES, days_kept
 from exporter.commands.sync.git import Git, without_password
 from exporter.errors import ConvexportError

@@ -11,12 +11,12 @@ from exporter import parallel
 from exporter.archive import runs
 from exporter.archive.catalog import Catalog
 from exporter.archive.folder import WRITTEN_ANEW, ArchiveFolder
-from exporter.archive.locating import MARK
+from exporter.archive.location import MARK
 from exporter.build import Options, build
 from exporter.commands.sync import outgoing
 from exporter.commands.sync.git import Git, GitError, Upstream
 from exporter.commands.sync.incoming import Pulled, pull
-from exporter.commands.sync.recovering import recover
+from exporter.commands.sync.lost_files import recover
 from exporter.errors import ConvexportError
 from exporter.ingest.report import Report
 

@@ -13,8 +13,8 @@ from pathlib import Path
 from msgspec import Struct
 
 from exporter.archive import names
-from exporter.archive.loading import DamagedFileError, Stored, read_files
-from exporter.archive.locating import MARK
+from exporter.archive.location import MARK
+from exporter.archive.stored import DamagedFileError, Stored, read_files
 from exporter.errors import ConvexportError
 
 Changes = dict[str, str]

@@ -12,8 +12,8 @@ from msgspec import Struct
 
 from exporter import files
 from exporter.archive import indexes, names, notes
-from exporter.archive.loading import Stored
 from exporter.archive.manifest import decode_manifest, encode_manifest
+from exporter.archive.stored import Stored
 from exporter.commands.sync import own_files
 from exporter.commands.sync.git import Git, GitError, Upstream
 from exporter.errors import ConvexportError

@@ -6,7 +6,7 @@ from typing import Any
 
 from exporter import files, settings
 from exporter.archive.folder import new_settings
-from exporter.archive.locating import MARK
+from exporter.archive.location import MARK
 from exporter.commands.sync.git import Git
 from exporter.errors import ConvexportError
 

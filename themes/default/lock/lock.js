@@ -1,5 +1,5 @@
 // Opens a page of a locked site, and leads its links, pictures and data to their encrypted files.
-// exporter/targets/locking.py is the other half.
+// exporter/share/lock.py is the other half.
 "use strict";
 
 (() => {

@@ -1,0 +1,240 @@
+"""Puts one conversation or memory into the archive: names its project, redacts it, merges it, and stages it."""
+
+from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from exporter import projects
+from exporter.activity.titles import derived_title, has_derived_title
+from exporter.archive import bulk, damage, names
+from exporter.archive.assets import Assets
+from exporter.archive.edits import join_front_matter, joined_bodies
+from exporter.archive.entry import Entry
+from exporter.archive.folder import ArchiveFolder
+from exporter.archive.layout import as_written, end_of, save, save_edited
+from exporter.archive.markdown.formatters import without_reformatting
+from exporter.archive.markdown.reader import is_note
+from exporter.archive.merge import complete, continuation, merge, title_following_text
+from exporter.archive.staging import Staged
+from exporter.archive.stored import Stored, load
+from exporter.ingest.policy import Policy
+from exporter.ingest.redaction import clean, hide_in_edits
+from exporter.model import NO_PROJECT, Conversation, Memory, Message
+from exporter.redact.carry import Carried, carry_marks
+from exporter.redact.document import hiding, redact_document
+from exporter.redact.walk import rewrite, rewrite_value
+from exporter.sources.common.home import Home
+
+Document = Conversation | Memory
+
+
+class Saved(Struct):
+    entry: Entry
+    status: Literal["new", "updated", "unchanged"]
+    lost: bool = False
+    """The archive holds, or may hold, something that this reading of the source lacks."""
+
+
+class Updater:
+    """Stages the documents of one task."""
+
+    def __init__(self, archive: ArchiveFolder, policy: Policy, paths: dict[str, list[str]], staged: Staged) -> None:
+        self.archive, self.policy, self._paths, self.staged = archive, policy, paths, staged
+        self.assets = Assets(archive.root, staged)
+        self.saved: dict[str, Saved] = {}
+        self.excluded: set[str] = set()
+        self.mended: list[str] = []
+        self.secrets: dict[str, str] | None = None
+        """Those that are hidden throughout the document that was taken last, each with its mark. None if it also has
+        marks that today's rules don't make."""
+        self.clashes: list[str] = []
+        """Keys of the front matter that two joined files set differently."""
+
+    def take(self, new: Document, home: Home, *, rewritten: bool = False, reset: bool = False) -> Stored | None:
+        """Archive a new reading of a source. Returns what was saved, unless it is excluded."""
+        old = self._stored(new.id)
+        if not self.place(new, old, home):
+            self.excluded.add(new.id)
+            return None
+        secrets = self.secrets = redact_document(new, self.policy.redact, self.assets.rewrite)
+        if old is None:
+            self._name_project(new, new.project)
+            if isinstance(new, Conversation):
+                bulk.slim(new, self.archive.settings.bulk)
+                new = complete(new)
+            path = self._free_path(new)
+            if (self.archive.root / path).exists():
+                self.mended.append(path)
+            return self._note(save(self.archive.root, new, path, None, self.staged), None, lost=True)
+        move = bool(secrets) and self._hide(old, secrets)
+        if self._carry(old.document, new).changed:
+            self.secrets = None
+        if isinstance(new, Conversation):
+            bulk.slim(new, self.archive.settings.bulk)
+        if reset and isinstance(old.document, Conversation):
+            old.document.messages = [message for message in old.document.messages if not is_note(message)]
+        if old.damage and damage.can_mend(old, new):
+            damage.prepare(self.archive, old, new)
+            self.mended.append(old.damage[0])
+            reset = True
+        elif old.edited and not (reset or old.damage) and _reaches(new, old.document):
+            old = self._with_bodies(old, without_reformatting(old.bodies, as_written(new, old)))
+        return self._update(old, new, rewritten=rewritten, reset=reset, move=move)
+
+    def place(self, new: Document, old: Stored | None, home: Home) -> bool:
+        """Notes its repository and its project. Returns whether the settings let it in."""
+        if isinstance(new, Conversation):
+            new.git_remote = projects.normal_remote(new.git_remote)
+            projects.note_repository_root(new, home)
+        if old is None or old.document.project == NO_PROJECT or self.archive.settings.exclude.projects:
+            new.project = projects.detect(new, home)
+        return not self.policy.excludes(new)
+
+    def recheck(self, paths: list[str]) -> bool:
+        """Apply today's rules to what is archived at `paths`. Returns whether they hid anything more."""
+        old = load(self.archive.root, paths, self.staged.writes)
+        before, document = names.wording(old.document), old.document
+        hid, project = clean(old, self.policy.redact, self.assets), document.project
+        self._name_project(document, document.detected_project or project)
+        if hid or document.project != project or old.outdated:
+            self._update(old, None, move=names.wording(document) != before)
+        else:
+            self._note(old, old, lost=False)
+        return hid
+
+    def join(self, id: str, other: Stored, base: Stored | None) -> bool:
+        """Take in another file of the same document, as from another machine. Returns whether it hid anything more.
+
+        Where people changed the same block differently, both files stay.
+        """
+        old = self._stored(id)
+        assert old is not None
+        wordings = [names.wording(each.document) for each in (old, other)]
+        hid = clean(other, self.policy.redact, self.assets)
+        if base:
+            clean(base, self.policy.redact, self.assets)
+        hid |= self._share_marks(old, other, base)
+        move = names.wording(old.document) != wordings[0]
+        bodies = joined_bodies(old, other, base) if other.edited else old.bodies
+        if bodies is None:
+            self._update(old, None, move=move)
+            root, path = self.archive.root, names.first_path(other.parts[0].path)
+            if names.wording(other.document) != wordings[1]:
+                path = names.beside(root, names.path_of(other.document))
+            self.assets.stage(save_edited(root, other, [], path, self.staged).document)
+            return hid
+        self.clashes += join_front_matter(old, other, base)
+        if other.edited:
+            old = self._with_bodies(old, bodies)
+        elif not old.edited and getattr(other.document, "parser", 0) < getattr(old.document, "parser", 0):
+            old.document, other.document = other.document, old.document  # the merge prefers a newer parser's form
+        for part in other.parts:
+            self.staged.remove(self.archive.root, part.path)
+        path = names.first_path(old.parts[0].path)
+        move = move or path.endswith(names.SECOND) or path == names.path_of(old.document, len(id))
+        self._update(old, None if other.edited else other.document, move=move)
+        return hid
+
+    def _share_marks(self, one: Stored, other: Stored, base: Stored | None) -> bool:
+        """What either of the two hides is hidden in all. Returns whether there was any such thing."""
+        forms = [(each, each.document.title) for each in (one, other, base) if each]
+        secrets = self._carry(one.document, other.document).secrets | self._carry(other.document, one.document).secrets
+        for stored, title in forms:
+            hide_in_edits(stored, title, secrets)
+            for part in stored.parts:
+                part.added = rewrite_value(part.added, hiding(secrets))
+        return bool(secrets)
+
+    def _with_bodies(self, old: Stored, bodies: list[str]) -> Stored:
+        """Staged with these bodies, and read again."""
+        root = self.archive.root
+        if bodies == old.bodies:
+            return old
+        old.set_bodies(bodies)
+        stored = save_edited(root, old, [], names.first_path(old.parts[0].path), self.staged)
+        self._note(stored, old, lost=False)
+        return load(root, [part.path for part in stored.parts], self.staged.writes)
+
+    def _hide(self, old: Stored, secrets: dict[str, str]) -> bool:
+        """A later message can show that an archived word is a secret. Returns whether the file's name must change."""
+        document, title, before = old.document, old.document.title, names.wording(old.document)
+        with title_following_text(document):
+            rewrite(document, hiding(secrets), self.assets.rewrite)
+        hide_in_edits(old, title, secrets)
+        return names.wording(document) != before
+
+    def _stored(self, id: str) -> Stored | None:
+        paths = self.saved[id].entry.paths if id in self.saved else self._paths.get(id)
+        return load(self.archive.root, paths, self.staged.writes) if paths else None
+
+    def _carry(self, old: Document, new: Document) -> Carried:
+        derived = [d for d in (old, new) if isinstance(d, Conversation) and has_derived_title(d)]
+        for conversation in derived:  # cut short, it could hold half of a secret
+            conversation.title = ""
+        carried = carry_marks(old, new, self.policy.redact.allows, self.assets.rewrite)
+        for conversation in derived:
+            conversation.title = derived_title(conversation)
+        return carried
+
+    def _update(
+        self, old: Stored, new: Document | None, *, rewritten: bool = False, reset: bool = False, move: bool = False
+    ) -> Stored:
+        root, before = self.archive.root, old.document
+        document, lost, last_message = replace(before), False, old.last_message
+        more: list[Message] = []
+        keep_edits = old.edited and not reset
+        if isinstance(before, Conversation) and isinstance(new, Conversation):
+            if new.parser < before.parser:
+                lost, keep_edits = True, old.edited
+            elif keep_edits:
+                more, lost = continuation(before, new, old.last_message), True
+                document = replace(merge(before, new).conversation, messages=before.messages + more)
+                last_message = end_of(new.messages) if more else last_message
+            else:
+                merged = merge(before, new, rewritten=rewritten, reset=reset)
+                document, lost = merged.conversation, merged.lost
+        elif new and not keep_edits:
+            document = new
+        own_name = before.detected_project or before.project
+        self._name_project(document, new.project if new and new.project and own_name == NO_PROJECT else own_name)
+        move = move or document.project != before.project
+        path = self._free_path(document) if move else names.first_path(old.parts[0].path)
+        if keep_edits:
+            edited = Stored(document, old.parts, last_message)
+            edited.retitle(before.title)
+            stored = save_edited(root, edited, more, path, self.staged)
+        else:
+            stored = save(root, document, path, old, self.staged)
+        return self._note(stored, old, lost)
+
+    def _name_project(self, document: Document, own_name: str) -> None:
+        remote = document.git_remote if isinstance(document, Conversation) else None
+        document.project = projects.renamed(self.archive.settings.projects, own_name, document.cwd, remote)
+        document.detected_project = own_name if document.project != own_name else None
+
+    def _free_path(self, document: Document) -> str:
+        path = names.path_of(document)
+        if path == self._paths.get(document.id, [""])[0] or path in self.staged.removals:
+            return path
+        if document.id in self.saved and path == self.saved[document.id].entry.paths[0]:
+            return path
+        taken = path in self.staged.writes or not damage.is_free(self.archive, path)
+        return names.path_of(document, len(document.id)) if taken else path
+
+    def _note(self, stored: Stored, old: Stored | None, lost: bool) -> Stored:
+        self.assets.stage(stored.document)
+        entry, earlier = stored.entry(self.archive.settings), self.saved.get(stored.document.id)
+        same = old and [(p.path, p.content_hash) for p in old.parts] == [(p.path, p.content_hash) for p in stored.parts]
+        saved = Saved(entry, "unchanged" if same else "updated" if old else "new", lost)
+        if earlier and earlier.status != "unchanged":
+            saved.status, saved.lost = earlier.status, lost or earlier.lost
+        self.saved[entry.id] = saved
+        return stored
+
+
+def _reaches(new: Document, old: Document) -> bool:
+    """Whether `new` can stand for the original of an edited file. A source that is behind would lack its end."""
+    if isinstance(new, Conversation) and isinstance(old, Conversation):
+        return new.parser == old.parser and (complete(new).updated or "") >= (old.updated or "")
+    return True

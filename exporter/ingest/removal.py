@@ -1,0 +1,49 @@
+"""Takes out of the archive what is excluded or forgotten, and the assets that nothing uses."""
+
+from collections.abc import Iterable
+
+from exporter import files
+from exporter.archive import excluded
+from exporter.archive.assets import stored_assets
+from exporter.archive.catalog import Catalog
+from exporter.archive.damage import discard
+from exporter.archive.folder import FORGOTTEN
+from exporter.archive.notes import note_paths
+from exporter.ingest.policy import Policy
+
+
+def remove_unwanted(catalog: Catalog, left_out: Iterable[str] = ()) -> set[str]:
+    """Returns the ids that went. `left_out` has those that the workers refused, whose sub-agents must follow them."""
+    archive, root, policy = catalog.archive, catalog.archive.root, Policy(catalog.archive)
+    entries = [*catalog.by_id.values(), *catalog.duplicates]
+    forgotten = catalog.with_sub_agents(policy.forgotten)
+    for id in forgotten - policy.forgotten:
+        files.write(root / FORGOTTEN / id, b"")
+    unwanted = catalog.with_sub_agents({*forgotten, *left_out, *(e.id for e in entries if policy.excludes(e))})
+    going = [entry for entry in entries if entry.id in unwanted]
+    for entry in going:
+        if entry.id not in forgotten:
+            excluded.put_away(archive, entry, policy.reading)
+        for path in reversed(entry.paths):
+            files.remove(root / path, root)
+    for id, paths in note_paths(root).items():
+        if id in forgotten or any(entry.id == id for entry in going):
+            for path in paths:
+                files.remove(root / path, root)
+    wrecks = [damage for damage in catalog.damaged if damage.id in forgotten]
+    for damage in wrecks:
+        for path in damage.paths:
+            files.remove(root / path, root)
+    discard(archive, forgotten)
+    excluded.discard(archive, forgotten)
+    if going or wrecks:
+        catalog.refresh()
+    return {entry.id for entry in going} | {damage.id for damage in wrecks if damage.id}
+
+
+def remove_unused_assets(catalog: Catalog) -> None:
+    root = catalog.archive.root
+    used = {path for each in (*catalog.by_id.values(), *catalog.duplicates) for path in each.assets}
+    used.update(path for damage in catalog.damaged for path in damage.assets)
+    for path in set(stored_assets(root)) - used:
+        files.remove(root / path, root)

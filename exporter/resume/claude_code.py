@@ -1,0 +1,87 @@
+"""A session as Claude Code keeps it: a chain of records, in a folder named after the working directory."""
+
+import re
+import string
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from exporter.model import Text, ToolCall
+from exporter.resume.session import Session, Written, as_uuid, tool_name, write_records
+from exporter.resume.steps import Step
+from exporter.sources.common.home import Home
+
+Json = dict[str, Any]
+_LONGEST_FOLDER = 200
+
+
+class ClaudeCodeWriter:
+    def __init__(self, home: Home) -> None:
+        self._root = home.variable("CLAUDE_CONFIG_DIR") or home.path / ".claude"
+
+    def write(self, session: Session) -> Written:
+        id, parent = session.uuid, None
+        records: list[Json] = [{"type": "custom-title", "customTitle": session.title, "sessionId": id}]
+        for number, (record, time) in enumerate(_records(session)):
+            own = as_uuid(id, number)
+            place = {"uuid": own, "parentUuid": parent, "isSidechain": False, "timestamp": session.time(time)}
+            records.append(record | place | {"sessionId": id, "cwd": session.cwd, "userType": "external"})
+            parent = own
+        return write_records(session, Path(self._root, "projects", _folder(session.cwd), f"{id}.jsonl"), records)
+
+
+def _records(session: Session) -> Iterator[tuple[Json, str | None]]:
+    yield _user(session.opening) | {"isMeta": True}, None
+    for number, step in enumerate(session.steps):
+        message = step.message
+        if message.role == "assistant":
+            yield from _reply(step, number)
+        else:
+            text = "\n\n".join(block.text for block in message.blocks if isinstance(block, Text))
+            yield _user(text) | ({} if message.role == "user" else {"isMeta": True}), message.time
+
+
+def _user(content: str | list[Json]) -> Json:
+    return {"type": "user", "message": {"role": "user", "content": content}}
+
+
+def _reply(step: Step, number: int) -> Iterator[tuple[Json, str | None]]:
+    """Without thinking, since the API wants a signature for it that only the model can make."""
+    content: list[Json] = []
+    results: list[Json] = []
+    for block in step.message.blocks:
+        if isinstance(block, Text) and block.text.strip():
+            content.append({"type": "text", "text": block.text})
+        elif isinstance(block, ToolCall):
+            id, (result, _) = f"toolu_imported_{number}_{len(results)}", step.results[block.call_id]
+            content.append({"type": "tool_use", "id": id, "name": tool_name(block.name), "input": block.input})
+            answer = {"content": result.text or "(no output)", "is_error": result.is_error}
+            results.append({"type": "tool_result", "tool_use_id": id} | answer)
+    if content:
+        message = {
+            "id": f"msg_imported_{number}",
+            "type": "message",
+            "role": "assistant",
+            "model": step.message.model or "imported",
+            "content": content,
+            "stop_reason": "tool_use" if results else "end_turn",
+            "usage": {"input_tokens": 0, "output_tokens": 0},
+        }
+        yield {"type": "assistant", "message": message}, step.message.time
+    if results:
+        yield _user(results), step.message.time
+
+
+def _folder(cwd: str) -> str:
+    """A long name is cut, and gets Java's 32-bit hash of the path in base 36."""
+    name = re.sub("[^A-Za-z0-9]", "-", cwd)
+    if len(name) <= _LONGEST_FOLDER:
+        return name
+    number = 0
+    for character in cwd:
+        number = (number * 31 + ord(character)) % 2**32
+    number, digits = min(number, 2**32 - number), ""
+    while number:
+        number, digit = divmod(number, 36)
+        digits = (string.digits + string.ascii_lowercase)[digit] + digits
+    return f"{name[:_LONGEST_FOLDER]}-{digits or 0}"

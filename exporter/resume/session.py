@@ -1,0 +1,74 @@
+"""A conversation made ready for another agent, and what each agent's writer offers."""
+
+import hashlib
+import os
+import re
+import uuid
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, Protocol
+
+from msgspec import Struct, json
+
+from exporter import files
+from exporter.resume.steps import Step
+from exporter.sources.common.imported import IMPORTED_FROM
+
+
+class Session(Struct):
+    id: str
+    title: str
+    cwd: str
+    source: str
+    created: float
+    steps: list[Step]
+    model: str = ""
+    """For the replies that name none."""
+    parent: str | None = None
+    depth: int = 0
+    origin: str = ""
+    """The conversation's id in the archive."""
+
+    @property
+    def uuid(self) -> str:
+        """The same for the same content. A conversation that has grown gets another session, beside the first."""
+        return as_uuid(self.origin, self.cwd, self.steps)
+
+    @property
+    def opening(self) -> str:
+        return f"convexport imported what follows from {self.source}. The tools used there may differ from yours."
+
+    def time(self, recorded: str | None) -> str:
+        """Agents want a time with a zone on every record."""
+        if recorded and recorded.endswith("Z"):
+            return recorded
+        return f"{datetime.fromtimestamp(self.created, UTC):%Y-%m-%dT%H:%M:%S}.000Z"
+
+
+class Written(Struct):
+    id: str
+    """The agent's own for the session."""
+    path: Path
+    is_new: bool
+
+
+class Writer(Protocol):
+    def write(self, session: Session) -> Written:
+        """Where the agent looks for it, marked as imported, and over nothing that is there."""
+
+
+def as_uuid(*parts: object) -> str:
+    return str(uuid.UUID(bytes=hashlib.sha256(json.encode(parts)).digest()[:16], version=4))
+
+
+def tool_name(name: str) -> str:
+    """As model APIs allow it."""
+    return re.sub(r"[^A-Za-z0-9_-]", "_", name)[:64]
+
+
+def write_records(session: Session, path: Path, records: list[dict[str, Any]]) -> Written:
+    is_new = not os.path.lexists(path)
+    if is_new:
+        marked = [record | {IMPORTED_FROM: session.origin} for record in records]
+        files.write(path, json.Encoder().encode_lines(marked), 0o600)
+    return Written(session.uuid, path, is_new)

@@ -1,0 +1,56 @@
+"""The days of a journal as Markdown, to paste into a stand-up or a weekly note."""
+
+from datetime import date
+
+from exporter.activity.amounts import ESTIMATE, counted, money
+from exporter.activity.days import total
+from exporter.archive.journal import ProjectDay, Work, WorkDay
+from exporter.archive.markdown.syntax import fits_inline, label, span
+
+
+def standup(days: list[WorkDay], unpriced: list[str]) -> str:
+    work = [one for day in days for project in day.projects for one in project.conversations]
+    first, last = days[0].day, days[-1].day
+    counts = {
+        "conversation": len({one.id for one in work}),
+        "commit": len({commit.hash for one in work for commit in one.commits}),
+        "pull request": len({pr.url for one in work for pr in one.pull_requests}),
+    }
+    totals = ", ".join(counted(count, noun) for noun, count in counts.items() if count)
+    cost = total(day.cost for day in days)
+    parts = [f"# Work on {first}" if first == last else f"# Work from {first} to {last}", _with_cost(totals, cost)]
+    for day in days:
+        parts.append(_with_cost(f"## {date.fromisoformat(day.day):%A}, {day.day}", day.cost))
+        for project in day.projects:
+            parts += [f"### {label(project.project)}", _project(project)]
+    notes = [ESTIMATE] if cost is not None else []
+    if unpriced:
+        notes.append(f"No price is known for {label(', '.join(unpriced))}.")
+    return "\n\n".join([*parts, *(f"_{note}_" for note in notes)])
+
+
+def _project(project: ProjectDay) -> str:
+    """Conversations of one branch stand together, since they are one piece of work."""
+    branches: dict[str | None, list[Work]] = {}
+    for work in project.conversations:
+        branches.setdefault(work.branch, []).append(work)
+    lines = []
+    for branch, group in branches.items():
+        if branch:
+            lines.append(f"- Branch {span(branch) if fits_inline(branch) else label(branch)}")
+        lines += (f"  {line}" if branch else line for work in group for line in _lines(work))
+    return "\n".join(lines)
+
+
+def _lines(work: Work) -> list[str]:
+    title = label(work.title.replace("`", ""))
+    changed = f" · {counted(len(work.files), 'file')} changed" if work.files else ""
+    return [
+        _with_cost(f"- **{title}**{changed}", work.cost),
+        *(f"  - Pull request [#{pr.number}]({pr.url})" for pr in work.pull_requests),
+        *(f"  - `{commit.hash[:8]}` {label(commit.subject)}" for commit in work.commits),
+    ]
+
+
+def _with_cost(text: str, cost: float | None) -> str:
+    return text if cost is None else f"{text} · {money(cost)}"
