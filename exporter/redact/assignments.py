@@ -4,8 +4,10 @@ import re
 import string
 from collections.abc import Iterable, Iterator
 
+from exporter.redact import identifiers
+from exporter.redact.labels import is_label
 from exporter.redact.names import TRIGGERS, Holds, holds, is_secret
-from exporter.redact.rule import BLANK, Rule, Span, line_before
+from exporter.redact.rule import BLANK, LINE_START, NEARBY, Assignment, Rule, Span, line_before
 from exporter.redact.values import is_random, is_random_bytes, is_scrambled, is_word_with_number, wordiness
 
 _NAME_CHARACTERS = string.ascii_letters + string.digits + "_-."
@@ -44,17 +46,17 @@ _NEXT_LINE = rf"""(?x)
     (?P<quote>{_QUOTE})?(?P<value>[\w+/=.~-]{{16,500}}+)(?=(?:{_QUOTE})?[,;)]{{0,2}}[ \t]{{0,8}}(?:[\r\n]|$))
 """
 _BLOCK = re.compile(r"[|>]-?\s{1,80}")
-_NEXT_SETTING = re.compile(r"[;&,](?=[A-Za-z_][\w.-]{0,30}=|amp;|quot;)|;(?=[A-Z][a-z]+$)|&&$|</|\\[\\u]")
+_NEXT_SETTING = re.compile(r"[;&,](?=[A-Za-z_][\w.-]{0,30}=|amp;|quot;)|;(?=[A-Z][a-z]+$)|&&$|\)\]\(|</|\\[\\u]")
 _CODE = re.compile(
     r"[-+!&*@$(\[{]*[A-Za-z_][\w$]*(?:[(\[<]|[?!]?\.[A-Za-z_#(\[]|::|->|[?!]?[:,=)|/])|[(\[{<=/\\]|[-+]?[\d.]{1,5}\b"
 )
 _NAMED_SO = re.compile(r"^[\w.]{0,80}(?:PrivateKey|[a-z]{3}_?(?:Key|Token|Secret|Password))\w{0,40}$")
+_COMPARISONS = ("==", "===", "!=", "!==")
 _TYPE = re.compile(r"(?i)(?:u?int|[uif]|str|arg|bytes|value)\d+")
 _SETS = re.compile(r"""(?i)(?:define|set\w*|put|get|getenv|env|fetch|add\w*|header)\(\s?\\*["']$""")
 _SPACED = re.compile(r"(?:\bENV|\bsetenv|\bsetx|[#%]define|\bset(?: -\w+)?)\s+$")
 _LABEL = re.compile(r"(?i)(?:api|access|secret|private|license|encryption|unseal) $")
 _NETRC = re.compile(r"\b(?:login|machine)[ \t]+\S+\s+(?:\d+[→\t]\s*|[+-]\s*)?$")
-_LINE_START = re.compile(r"(?:^|[→\t:])[-+#\s\d]*$")
 _LINE_END = re.compile(r"[ \t]{0,40}(?:[\r\n]|$)|[ \t]{1,40}#")
 
 
@@ -83,14 +85,46 @@ def _by_its_name(found: re.Match[str]) -> Iterator[Span]:
     if found["sign"]:
         yield from _wrapped(text, found.end(), holder, name)
     if holder not in (Holds.MAYBE, Holds.LIKELY) and found["sign"] and (span := _scrambled_value(found, start, name)):
-        yield *span, holder.kind
+        is_quoted = text[span[0] - 1] in "\"'"
+        if not identifiers.is_expression(_in_its_place(found, start, name, span, is_quoted)):
+            yield *span, holder.kind
         return
     begin, end, quoted = _value(text, found.end())
     value = text[begin:end]
-    if len(value) < 4 or not is_secret(holder, name, value):
+    if len(value) < 4:
         return
-    if _is_assigned(found, start, name, value, quoted) and (quoted or _is_literal(found, start, name, value, end)):
+    assignment = _in_its_place(found, start, name, (begin, end), quoted)
+    if not (is_secret(holder, name, value) or (holder is Holds.PASSWORD and _is_a_password_with_spaces(assignment))):
+        return
+    is_literal = quoted or _is_literal(found, start, name, value, end)
+    if is_literal and _is_assigned(found, start, name, value, quoted) and not is_harmless(assignment):
         yield begin, end, holder.kind
+
+
+def _in_its_place(found: re.Match[str], start: int, name: str, value: tuple[int, int], is_quoted: bool) -> Assignment:
+    text, (begin, end) = found.string, value
+    before, sign = text[max(0, start - NEARBY) : start], text[found.end("name") : begin]
+    return Assignment(before, name, sign, text[begin:end], text[end : end + NEARBY], is_quoted)
+
+
+def is_harmless(found: Assignment) -> bool:
+    """Whether a value that could pass for a secret is a type, code, a label or the name of a secret."""
+    if found.value.isalnum() and is_random(found.value) and wordiness(found.value[:300]) < 0.3:
+        return False
+    if identifiers.names_a_secret(found):
+        return True
+    if found.is_plainly_set:
+        return False
+    if identifiers.is_type(found) or identifiers.is_expression(found) or identifiers.is_variable(found):
+        return True
+    return is_label(found)
+
+
+def _is_a_password_with_spaces(found: Assignment) -> bool:
+    """Only where it is plainly set, since elsewhere words after `password` are most often a message."""
+    if not found.is_plainly_set or found.value != found.value.strip() or re.search(r"(?i)passw|[$`]", found.value):
+        return False
+    return " " in found.value and is_secret(Holds.PASSWORD, found.name, found.value.replace(" ", "-"))
 
 
 def _wrapped(text: str, position: int, holder: Holds, name: str) -> Iterator[Span]:
@@ -117,7 +151,7 @@ def _scrambled_value(found: re.Match[str], start: int, name: str) -> tuple[int, 
     if not word or not is_scrambled(word[0]) or (quoted and len(quoted[0]) >= len(word[0]) - 1):
         return None
     before = line_before(text, start, 40)
-    own_line = _LINE_START.search(before.removesuffix("export ")) and _LINE_END.match(text, word.end())
+    own_line = LINE_START.search(before.removesuffix("export ")) and _LINE_END.match(text, word.end())
     if in_env_form and (own_line or before.endswith(" ")) and not _NEXT_NAME.search(word[0]):
         return word.span()
     is_code = word[0].endswith((",", ";")) and wordiness(word[0]) > 0.5 and _CODE.match(word[0])
@@ -168,14 +202,14 @@ def _is_assigned(found: re.Match[str], start: int, name: str, value: str, quoted
             return quoted or not value.isalpha() or is_random(value)
         if name == "password" and _NETRC.search(text[max(0, start - 120) : start]):
             return not value.isalpha() or "machine " in text[max(0, start - 200) : start]
-        if name == "password" and quoted and _LINE_START.search(line_before(text, start, 40)):  # Gradle's form
+        if name == "password" and quoted and LINE_START.search(line_before(text, start, 40)):  # Gradle's form
             return True
         if holds(name) is Holds.PASSWORD and found["space"].strip():
             return is_random(value) or (bool(re.search(r"\d", value)) and (quoted or not value.islower()))
         return value.replace("-", "").replace("/", "").replace("+", "").rstrip("=").isalnum() and is_random(value, 20)
     if not quoted and text.startswith(("'", '"'), found.end()):  # the quote closes a prompt, as in input("Key: ")
         return is_random(value)
-    return not (quoted and re.fullmatch(r"[+,.)].*[+,.(]", value))
+    return not (quoted and re.fullmatch(r"[+,.)].*[+,.(]| [+.] .*", value))
 
 
 def _is_literal(found: re.Match[str], start: int, name: str, value: str, end: int) -> bool:
@@ -189,7 +223,7 @@ def _is_literal(found: re.Match[str], start: int, name: str, value: str, end: in
     in_env_form = name.lstrip("+").isupper() or text[start - 1 : start] == ";"
     if tight and in_env_form and not re.match(r"[\w.]+[(\[]|[a-z_]+\.[a-z_]+\.", value):
         return True
-    alone = _LINE_END.match(text, end) and _LINE_START.search(line_before(text, start, 40))
+    alone = _LINE_END.match(text, end) and LINE_START.search(line_before(text, start, 40))
     is_setting = bool(alone and (tight or found["sign"] == ":"))
     if is_setting and is_word_with_number(value) and holds(name) is Holds.PASSWORD and not _TYPE.fullmatch(value):
         return True
@@ -198,13 +232,17 @@ def _is_literal(found: re.Match[str], start: int, name: str, value: str, end: in
     if _CODE.match(value):
         return is_random(value, 20) and not re.search(r"[(\[<]|::|->", value) and wordiness(value[:300]) < 0.5
     if not re.fullmatch(r"[-+!&*@$]*[A-Za-z_][\w$-]*[?!]?", value):
-        return True
+        head = re.split(r"[(){}\[\]]|::", value)[0]
+        is_code = found["sign"] in _COMPARISONS or head != value
+        return is_setting or not is_code or is_random(head, 12) or is_word_with_number(head)
     if is_random(value, 12) or (is_random(value, 8) and wordiness(value) < 0.5 and "_" not in value):
         return True
     if re.search(r"\d", value):
         return not (re.search("(?i)passw|pwd|secret|token|key", value) or _TYPE.fullmatch(value))
     if found["space"]:
         return True
+    if value.startswith(name.lower()):  # as in `passphrase: passphrases`
+        return False
     return is_setting and value.isalpha() and value.islower() and (len(value) > 5 or name.isupper())
 
 

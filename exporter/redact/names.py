@@ -55,19 +55,28 @@ _OF_A_FORM = word_set("change confirm create forgot input login repeat require r
 _TELLING = re.compile(r"\b(?:password|passwd|secret|token|apikey|(?:api|access|private|license) key) ")
 _OF_A_SERVICE = re.compile(
     r"(?i)(?<![a-z])(?!(?:artifact|asset|blob|build|commit|content|entity|event|file|item|node|query|record"
-    r"|request|session|source|state|storage|task|thread|trace)[_-]?key)[a-z]{4,}[_-]?key$"
+    r"|request|session|source|state|storage|task|thread|trace"
+    r"|contains|delete|find|remove)[_-]?key)[a-z]{4,}[_-]?key$"
 )
 """As in `weather_key`, where a bare `key` would as likely hold a hash."""
 _HEX_KEY = re.compile(f"{UUID.pattern}|[0-9a-f]{{24,64}}")
 _GLUED_PASS = re.compile("(?:admin|ftp|mail|mysql|pg|root|smtp|user)pass|(?!old)[a-z]+pwd")
 _VERSIONED = re.compile(r"[A-Za-z@/-]{0,60}\d{1,3}(?:\.\d{1,3})+$")
-_TEST_RESULT = re.compile(r"(?i:test|bench)|[\d.]+[a-z%]{1,2}$|.*/")
+_NO_KEY = re.compile(r"0x[0-9a-fA-F]{1,8}|[\w.+-]+@[a-z-]+(?:\.[a-z]+)+")
+"""A flag's number, or the e-mail address that picks a signing key."""
+_TEST_RESULT = re.compile(r"(?i:test|bench)|[\d.]+[a-z%]{1,2}$|.*/|#[0-9a-fA-F]{6}$")
+"""What follows `pass` where it is the opposite of `fail`: a test's name, a time, a path or a colour."""
+
+
+def words_of(name: str) -> list[str]:
+    """The words of a name in any style, in lower case and without its numbers."""
+    return [word.lower() for word in _WORD.findall(name)]
 
 
 @lru_cache(maxsize=4096)
 def holds(name: str) -> Holds | None:
     """The last word decides: `db_password` holds a secret, and `password_file` and `max_tokens` do not."""
-    words = [word.lower() for word in _WORD.findall(name[-80:])]
+    words = words_of(name[-80:])
     while words and words[-1] in _QUALIFIERS:
         words.pop()
     before, last = ["", "", *words][-2:]
@@ -126,6 +135,8 @@ def is_secret(holder: Holds, name: str, value: str) -> bool:
         return False
     if value.isdigit():
         return len(value) >= 15
+    if _NO_KEY.fullmatch(value):
+        return False
     if holder is Holds.SECRET:
         return _is_mixed(value) or (name.isupper() and "SECRET" in name)
     is_one_piece = value.isalnum() and value.islower()  # a name would have a sign or a capital between its words
@@ -146,7 +157,6 @@ def _names_itself(name: str, value: str) -> bool:
     """A constant such as `RESET_PASSWORD = "auth/resetPassword"`, or the name of an environment variable."""
     if not re.fullmatch(r"[A-Za-z_./:-]{1,80}", value):
         return False
-    words = {word.lower() for word in _WORD.findall(value)}
     if value.isupper() and "_" in value:
         return True
-    return not words.isdisjoint(word.lower() for word in _WORD.findall(name)[-1:]) or "passw" in value.lower()
+    return not set(words_of(value)).isdisjoint(words_of(name)[-1:]) or "passw" in value.lower()

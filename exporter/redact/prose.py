@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from exporter.redact.names import Holds, holds
 from exporter.redact.rule import Rule, Span, line_before
+from exporter.redact.terms import is_technical_name, names_a_type
 from exporter.redact.values import is_hash_or_id, is_password, is_random
 
 _OPENING = r"""(?:\\?["'`]|\*\*|“)"""
@@ -46,6 +47,8 @@ def _key(found: re.Match[str]) -> Iterator[Span]:
     value, between = found["value"], found["between"]
     if not is_random(value, 20) or not re.search(r"\d", value) or _ABOUT_SOMETHING_ELSE.search(between):
         return
+    if is_technical_name(value):
+        return
     name = " ".join(line_before(found.string, found.end("noun"), 40).split()[-2:])
     holder = holds(name)
     if holder is None:
@@ -73,7 +76,8 @@ def _chosen(found: re.Match[str]) -> Iterator[Span]:
     """Only a number or a sign tells a password from the next word of the sentence."""
     value = found["value"].rstrip(_PUNCTUATION)
     has_mix = re.search(r"[A-Za-z]", value) and re.search(r"\d|[!@#$%^&*].", value.strip("*"))
-    if len(value) >= 6 and (has_mix or value.isdigit()) and is_password(value) and not _JARGON.search(value):
+    is_jargon = _JARGON.search(value) or names_a_type(value)
+    if len(value) >= 6 and (has_mix or value.isdigit()) and is_password(value) and not is_jargon:
         yield found.start("value"), found.start("value") + len(value), "password"
 
 

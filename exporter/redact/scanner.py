@@ -1,19 +1,18 @@
 """Runs the built-in rules: one pass finds every trigger word, and a rule is tried only where its own stands."""
 
-import re
 from bisect import bisect_left, bisect_right
 from functools import cache, lru_cache
 from typing import NamedTuple
 
 from ahocorasick_rs import BytesAhoCorasick, Implementation
 
-from exporter.redact import arguments, assignments, kingfisher, places, private_keys, prose, shapes, tokens
+from exporter.redact import arguments, assignments, kingfisher, manifests, places, private_keys, prose, shapes, tokens
 from exporter.redact.marks import MARK, OPENING
 from exporter.redact.names import holds, is_secret
 from exporter.redact.repeats import spreads
-from exporter.redact.rule import BLANK, Rule
+from exporter.redact.rule import BLANK, COLOUR, Assignment, Rule, unescape
 
-VERSION = 5
+VERSION = 6
 """Raise it when the rules find more: the next build then cleans what is already archived."""
 
 _NAMED_RULES = {
@@ -23,6 +22,7 @@ _NAMED_RULES = {
     "header": places.HEADER_RULES,
     "command": places.COMMAND_RULES,
     "assignment": assignments.RULES,
+    "manifest": manifests.RULES,
     "kingfisher": [],
     "shape": shapes.RULES,
     "argument": arguments.RULES,
@@ -31,10 +31,6 @@ _NAMED_RULES = {
 """Archives record these names, so they must not change. Where finds overlap, the earlier rule names the kind."""
 _RULES = [(name, rule) for name, rules in _NAMED_RULES.items() for rule in rules]
 _KINGFISHER_RANK = [name for name, _ in _RULES].index("shape") - 0.5
-_COLOUR = re.compile(r"(?:\x1b|\\u001[bB])\[[0-9;]{0,40}[mK]")
-_ESCAPE = re.compile(r"\\(?:\\?[nr]|t)")
-_UNESCAPED = {"\\\\n": "\r\r\n", "\\n": "\r\n", "\\\\r": "\r\r\r", "\\r": "\r\r", "\\t": "\t\t"}
-"""Each keeps its length, so that positions stay true."""
 _STAND_INS = [("密码", "\x01\x02"), ("密钥", "\x01\x03")]
 """Triggers are sought in ASCII, with one byte for each character."""
 _CONTEXTS = {"authorization": "Authorization: ", "cookie": "Cookie: ", "-u": "curl -u ", "--user": "curl -u "}
@@ -61,7 +57,7 @@ def find(text: str, field: str = "") -> list[Find]:
     """
     if len(text) < 4:
         return []
-    if ("\x1b" in text or ("\\" in text and "\\u001" in text)) and _COLOUR.search(text):
+    if ("\x1b" in text or ("\\" in text and "\\u001" in text)) and COLOUR.search(text):
         return _find_in_colours(text, field)
     return _find(text, field)
 
@@ -79,6 +75,8 @@ def _find(text: str, field: str) -> list[Find]:
         finds = [each._replace(start=max(0, each.start - len(context)), end=each.end - len(context)) for each in finds]
     holder = holds(field)
     if holder and "\n" not in text.strip() and is_secret(holder, field, text.strip()):
+        if assignments.is_harmless(Assignment("", field, "=", text.strip(), "", is_quoted=True)):
+            return finds
         start, end = len(text) - len(text.lstrip()), len(text.rstrip())
         kind, rule = (finds[0].kind, finds[0].rule) if finds else (holder.kind, "assignment")
         return [Find(start, end, kind, rule, spreads(text, start, end, kind, rule))]
@@ -110,8 +108,7 @@ def _fold(text: str) -> bytes:
 def _scan(text: str) -> list[Find]:
     automaton, rules = _triggers()
     hits = automaton.find_matches_as_indexes(_fold(text), True)
-    if "\\" in text:
-        text = _ESCAPE.sub(lambda escape: _UNESCAPED[escape[0]], text)
+    text = unescape(text)
     matches: list[_Match] = [
         (start, end, 0 if known else _KINGFISHER_RANK, kind, "kingfisher")
         for (start, end, kind), known in kingfisher.find(text)
@@ -146,10 +143,10 @@ def _merge(matches: list[_Match]) -> list[_Match]:
 def _find_in_colours(text: str, field: str) -> list[Find]:
     """Colour codes can stand anywhere, even inside a secret that grep has matched a part of."""
     cuts, removed = [], [0]
-    for code in _COLOUR.finditer(text):
+    for code in COLOUR.finditer(text):
         cuts.append(code.start() - removed[-1])
         removed.append(removed[-1] + len(code[0]))
     return [
         Find(start + removed[bisect_right(cuts, start)], end + removed[bisect_left(cuts, end)], kind, rule, is_sure)
-        for start, end, kind, rule, is_sure in _find(_COLOUR.sub("", text), field)
+        for start, end, kind, rule, is_sure in _find(COLOUR.sub("", text), field)
     ]

@@ -10,22 +10,30 @@ _PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+")
 _UNSPEAKABLE = re.compile(r"[^aeiouy]{5}|[aeiou]{4}|q[^ul]|j[^aeious]|[^aeiouyn]x[^aeiouy]|^[^aeiouy]{4}|[bcdfgkpvw]z")
 _DIGITS_AMONG_LETTERS = re.compile(r"[A-Za-z][0-9]++(?=[A-Za-z])")
 _MASK = re.compile(r"xxxxx|XXXXX|\*\*\*|\.\.\.|…|•|EXAMPLE|[Ee]xample|REDACTED|[Rr]edacted|(?i:placeholder)|" + BLANK)
+_PASSWORD_HASH = r"""
+      ^(?:\{[\w@-]+\})?\$(?:2[abxy]?|[156y]|apr1|(?:argon2|pbkdf2|scrypt|bcrypt|sha)[\w-]*)\$
+    | ^(?:pbkdf2_sha\d+|bcrypt_sha256|argon2)\$ | ^\{(?:S?SHA\d*|S?MD5|CRYPT)\} |
+"""
 _REFERENCE = re.compile(
-    r"""
+    _PASSWORD_HASH
+    + r"""
       \$[{(] | \{\{ | \#\{ | <% | %\(\w+\) | \{[\w.\[\]'"()!:]*\} | ^\$[A-Za-z_:.]+\d?$ | ^\$[A-Z_0-9]+(?!\w)
     | ^<.*>$ | ^<[A-Za-z][a-z\d]*[_/-][\w/-]+$ | ^<[A-Za-z_]+$
      | ^\[.*\]$ | ^\(.*\)$ | ^%\w+%?$ | ^%[sdv]\W | ^@\w+@$ | ^__\w+__$ | ^[:@*&!][A-Za-z_]+$
     | ^[a-z][a-z0-9+]*:// | ^(?:arn|env|file|vault|ref|secret|keychain|sha\d+|md5): | ^ENC[\[(]
     | ^(?:~|\.\.?|[A-Za-z]:)[/\\] | ^/[a-z_.][a-z_.-]*(?:/|$) | ^/(?:Users|Library|Volumes)/ | ^--?[a-z-]+$
     | \.(?:pem|key|json|txt|ya?ml|toml|env|p12|pfx|jks|crt|pub|py|[jt]sx?|md|html|go|rs|sh)$
-    | \[\^ | [aA0]-[zZ9fF]\] | \\[sdw][*+{] | \.[*+]\)? \??$ | \(\?[:iP=!<] | ^\$(?:2[abxy]|argon2\w*|[156y]|apr1)\$
+    | \[\^ | [aA0]-[zZ9fF]\] | \\[sdw][*+{] | \.[*+]\)? \??$ | \(\?[:iP=!<]
+    | ^\$\$[A-Z_]+$ | ^'%[sdv]'$ | ^%\{[a-z] | ^\*[a-z]+\*$ | ^urn:
     """,
     re.VERBOSE,
 )
 _NO_PASSWORD = re.compile(
-    r"""
+    _PASSWORD_HASH
+    + r"""
       \$\{[A-Za-z_]\w{2,}[}:] | ^\$\(?[A-Z_]+\)?(?![^/:"']) | ^\$\([a-z]+\b | ^\$?\{\{.*\}\}$ | ^<[\w-]+>$ | ^%\w+%$ | ://
-    | [aA0]-[zZ9fF]\] | ^\$(?:2[abxy]|argon2\w*|[156y]|apr1)\$ | ^[A-Za-z_][\w.]{2,}[(\[].*[)\]][,;]?$
+    | [aA0]-[zZ9fF]\] | ^[A-Za-z_][\w.]{2,}[(\[].*[)\]][,;]?$
+    | [$#%]\{[A-Za-z][a-z_]{3,}[.:(\[}] | ^(?:\{\d(?:![rs])?\}\W?)+$ | ^[a-z:./_-]+\{\}[a-z:./_{}-]*$
     """,
     re.VERBOSE,
 )
