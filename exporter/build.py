@@ -12,6 +12,7 @@ from exporter.archive.catalog import Catalog
 from exporter.archive.entry import Entry
 from exporter.archive.folder import ArchiveFolder
 from exporter.archive.indexes import write_indexes
+from exporter.archive.kept_out import keep_out
 from exporter.archive.stored import Stored
 from exporter.errors import ConvexportError, unknown
 from exporter.files import absolute
@@ -20,6 +21,7 @@ from exporter.ingest.counts import marks_in, report_of
 from exporter.ingest.discovery import Discovery
 from exporter.ingest.items import Archived, archive_items, known_items
 from exporter.ingest.job import Job
+from exporter.ingest.lost_manifests import rewrite_lost_manifests
 from exporter.ingest.manifests import clean_manifests
 from exporter.ingest.note_rules import redact_notes
 from exporter.ingest.policy import Policy
@@ -89,7 +91,8 @@ def build(
         replace(cache, clean=cache.clean | clean_notes).write(archive)
         job.catalog.save()
         entries = job.catalog.entries
-        write_indexes(root, entries)
+        kept_out = keep_out(job.catalog)
+        write_indexes(root, [entry for entry in entries if entry.id not in kept_out.ids])
 
         report = replace(
             report_of(
@@ -108,7 +111,7 @@ def build(
 
 def _start(archive: ArchiveFolder, options: Options, homes: list[Home], progress: parallel.Progress) -> Job:
     archive.set_up(options.machine)
-    archive.raw.mkdir(mode=0o700, parents=True, exist_ok=True)
+    rewrite_lost_manifests(archive)
     policy, workers = Policy(archive), options.jobs or parallel.cores()
     excluded.bring_back(archive, policy.reading)
     catalog, cache = Catalog(archive, workers), BuildCache.read(archive).valid_under(policy)

@@ -3,7 +3,8 @@
 import errno
 import os
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path, PureWindowsPath
 
 TEMPORARY = ".convexport-tmp"
@@ -12,9 +13,10 @@ _LONG = 240  # with room for a suffix such as -wal
 _PAUSES = (0.02, 0.1, 0.5, 0)
 
 
-def write(path: Path, data: bytes | Iterable[bytes], mode: int = 0o666) -> None:
-    temporary = path.with_name(f".{os.getpid()}{TEMPORARY}")
-    flags = os.O_WRONLY | os.O_CREAT | os.O_TRUNC | getattr(os, "O_BINARY", 0)
+def write(path: Path, data: bytes | Iterable[bytes], mode: int = 0o666, *, derived: bool = False) -> None:
+    """What replaces a file is on the disk first, unless it is `derived` and so can be made again."""
+    temporary = temporary_in(path.parent)
+    flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0)
     try:
         descriptor = os.open(temporary, flags, mode)
     except FileNotFoundError:
@@ -23,10 +25,48 @@ def write(path: Path, data: bytes | Iterable[bytes], mode: int = 0o666) -> None:
     try:
         with os.fdopen(descriptor, "wb") as file:
             file.writelines([data] if isinstance(data, bytes) else data)
+            if not derived and path.exists():
+                file.flush()
+                os.fsync(descriptor)
         replace(temporary, path)
     except BaseException:
         temporary.unlink(missing_ok=True)
         raise
+
+
+def temporary_in(folder: Path) -> Path:
+    """A name that no other thread, process or machine is using."""
+    return folder / f".{os.urandom(6).hex()}{TEMPORARY}"
+
+
+def flush(paths: Sequence[Path]) -> None:
+    """Wait until these files and their names are on the disk. Call it before removing what they stand in for."""
+    for path in paths:
+        _sync(path, os.O_RDWR if os.name == "nt" else os.O_RDONLY)
+    for folder in {path.parent for path in paths}:
+        with suppress(OSError):  # Windows and some network disks can't flush a folder
+            _sync(folder, os.O_RDONLY)
+
+
+def _sync(path: Path, flags: int) -> None:
+    descriptor = os.open(path, flags)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def read_text(path: Path) -> str:
+    """The text of a file that people save by hand. Raises ValueError, with the line, if it is not UTF-8."""
+    data = path.read_bytes()
+    try:
+        text, wrong = data.decode("utf-8-sig"), data.find(b"\0")  # UTF-16 without its mark decodes, with NULs
+    except UnicodeDecodeError as error:
+        text, wrong = "", error.start
+    if wrong >= 0:
+        line = data.count(b"\n", 0, wrong) + 1
+        raise ValueError(f"line {line} is not UTF-8, the encoding that the file must be saved in")
+    return text
 
 
 def replace(source: Path, target: Path) -> None:
@@ -47,10 +87,10 @@ def holds(path: Path, data: bytes) -> bool:
 
 
 def write_if_changed(path: Path, data: bytes) -> bool:
-    """Leaves a file that is already right untouched, its time too. Returns whether it wrote."""
+    """For a file that can be made again. One that is already right keeps its time. Returns whether it wrote."""
     if holds(path, data):
         return False
-    write(path, data)
+    write(path, data, derived=True)
     return True
 
 

@@ -9,6 +9,7 @@ from zoneinfo import ZoneInfo
 import msgspec
 from msgspec import Meta, Struct
 
+from exporter import files
 from exporter.activity.days import day_of
 from exporter.activity.prices import Price
 from exporter.errors import ConvexportError, unknown
@@ -69,12 +70,18 @@ class Settings(Struct):
 
 
 def load_settings(root: Path) -> Settings:
-    return msgspec.convert(_laid_over(_read(root / SHARED), _read(root / LOCAL)), Settings)
+    return msgspec.convert(_laid_over(read_table(root / SHARED), read_table(root / LOCAL)), Settings)
 
 
-def _read(path: Path) -> dict[str, Any]:
+def shared_exclusions(root: Path) -> ExcludeSettings:
+    """Those that hold for every machine."""
+    return msgspec.convert(read_table(root / SHARED), Settings).exclude
+
+
+def read_table(path: Path) -> dict[str, Any]:
+    """One settings file, checked. A missing one is empty."""
     try:
-        table = tomllib.loads(path.read_text("utf-8-sig"))
+        table = tomllib.loads(files.read_text(path))
         _check_names(table, path)
         settings = msgspec.convert(table, Settings)
         _check_redaction(settings.redact, path)

@@ -30,4 +30,4 @@ def write_cache(path: Path, kind: type[T], value: T, private: bool = False) -> N
         path.parent.mkdir(mode=0o700, exist_ok=True)
         data = f"{schema_version(kind)}\n".encode() + msgpack.encode(value)
         if not files.holds(path, data):
-            files.write(path, data, 0o600 if private else 0o666)
+            files.write(path, data, 0o600 if private else 0o666, derived=True)

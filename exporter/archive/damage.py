@@ -62,4 +62,6 @@ def discard(archive: ArchiveFolder, ids: set[str]) -> None:
 
 def _keep(archive: ArchiveFolder, id: str, path: str) -> None:
     if data := (archive.root / path).read_bytes():
-        files.write(archive.raw / FOLDER / f"{id[:8]}-{short_hash(data)}.md", data, 0o600)
+        kept = archive.raw / FOLDER / f"{id[:8]}-{short_hash(data)}.md"
+        files.write(kept, data, 0o600)
+        files.flush([kept])

@@ -24,23 +24,24 @@ def put_away(archive: ArchiveFolder, entry: Entry, rules: str) -> None:
         with suppress(FileNotFoundError):
             files.write(folder / path, (archive.root / path).read_bytes(), 0o600)
     files.write(folder / _RULES, rules.encode(), 0o600)
+    files.flush([file for file in folder.rglob("*") if file.is_file()])
 
 
 def bring_back(archive: ArchiveFolder, rules: str) -> None:
     """All that other settings than today's put away, for the build to judge anew."""
     folders = [folder for folder in _folders(archive) if not files.holds(folder / _RULES, rules.encode())]
     for folder in folders:
+        places: dict[str, str] = {}
         for first, paths in _documents(folder).items():
             other = names.beside(archive.root, first)  # another machine may have archived it again meanwhile
             target = other if (archive.root / first).exists() else first
-            for path in paths:
-                place = names.part_path(target, names.part_number(path))
-                files.write(archive.root / place, (folder / path).read_bytes())
-        for asset in folder.glob("assets/*/*"):
-            files.write_if_changed(archive.root / asset.relative_to(folder), asset.read_bytes())
-        for path in note_paths(folder).get(folder.name, []):
-            if not (archive.root / path).exists():
-                files.write(archive.root / path, (folder / path).read_bytes())
+            places |= {path: names.part_path(target, names.part_number(path)) for path in paths}
+        assets = [asset.relative_to(folder).as_posix() for asset in folder.glob("assets/*/*")]
+        notes = [path for path in note_paths(folder).get(folder.name, []) if not (archive.root / path).exists()]
+        places |= {path: path for path in (*assets, *notes)}
+        for path, place in places.items():
+            files.write_if_changed(archive.root / place, (folder / path).read_bytes())
+        files.flush([archive.root / place for place in places.values()])
         shutil.rmtree(folder)
 
 

@@ -53,6 +53,20 @@ class RawCopies:
             return frames.origin(file)
         return copy.path
 
+    def on_disk(self) -> list[Copy]:
+        """The intact copies, oldest first, as their files tell without a manifest."""
+        found = []
+        for file in sorted(self._folder.glob(f"{self._item}-*.zst"), key=lambda file: file.stat().st_mtime_ns):
+            with suppress(ValueError, zstandard.ZstdError), io.BufferedReader(frames.Reader(file)) as stream:
+                digest, size = hashlib.sha256(), 0
+                while chunk := stream.read(CHUNK):
+                    digest.update(chunk)
+                    size += len(chunk)
+                copy = Copy("", digest.hexdigest(), size)
+                if self.path(copy) == file:
+                    found.append(Copy(self.true_path(copy), copy.sha256, size))
+        return found
+
     def remove_all(self, but: Iterable[Copy] = ()) -> None:
         for file in set(self._folder.glob(f"{self._item}-*")) - set(map(self.path, but)):
             files.remove(file, self._top)
@@ -101,14 +115,13 @@ class RawCopies:
 
     def flush(self, copy: Copy) -> None:
         """Wait until it is on the disk, so that a power cut can't take both it and the copy that it replaces."""
-        with self.path(copy).open("r+b") as file:
-            os.fsync(file.fileno())
+        files.flush([self.path(copy)])
 
     def _has(self, copy: Copy, recheck: bool) -> bool:
         return self.is_intact(copy) if recheck else self.path(copy).exists()
 
     def _compress(self, pieces: Iterable[frames.Piece], origin: str, earlier: Path | None = None) -> Path:
-        temporary = self._top / f".{os.getpid()}{files.TEMPORARY}"
+        temporary = files.temporary_in(self._top)
         try:
             with open(temporary, "wb", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
                 file.writelines(frames.packed(pieces, origin, earlier))
@@ -127,6 +140,11 @@ def read_held(raw: Path) -> set[str]:
     with suppress(FileNotFoundError):
         return set((raw / _HELD).read_text("utf-8", "replace").split("\n")) - {""}
     return set()
+
+
+def held_items(raw: Path) -> set[str]:
+    """The names of the items that this `raw/` has held copies of."""
+    return {_item_of(path) for path in read_held(raw) if path.count("/") == 3}
 
 
 def update_held(raw: Path, added: set[str], keep: Callable[[str, str], bool]) -> None:

@@ -37,8 +37,13 @@ class Staged(Struct):
         self.removals.append(path)
 
     def commit(self, root: Path) -> None:
-        """A change to several Markdown files is noted first, so that `recover` can finish it after a kill."""
+        """A change to several Markdown files is noted first, so that `recover` can finish it after a kill.
+
+        Only a change that replaces or removes a file waits for the disk, so a first build never does.
+        """
         several = sum(path.endswith(".md") for path in (*self.writes, *self.removals)) > 1
+        if self.removals or any((root / path).exists() for path in self.writes):
+            files.flush([root / waiting for waiting in self.writes.values()])
         if several:
             files.write(root / _JOURNAL, json.encode(self))
         try:
@@ -60,9 +65,10 @@ class Staged(Struct):
             except OSError:  # the folder is linked to another disk
                 files.write(root / path, (root / waiting).read_bytes())
                 (root / waiting).unlink()
-        for path in self.removals:
-            if path not in self.writes:
-                files.remove(root / path, root)
+        if going := [path for path in self.removals if path not in self.writes]:
+            files.flush([root / path for path in self.writes])
+        for path in going:
+            files.remove(root / path, root)
 
     def discard(self, root: Path) -> None:
         for waiting in self.writes.values():

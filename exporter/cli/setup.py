@@ -4,6 +4,7 @@ import argparse
 import sys
 
 from exporter.archive.location import locate
+from exporter.archive.repository import without_password
 from exporter.archive.runs import LOG
 from exporter.build import homes_named
 from exporter.cli.build import print_summary, print_warnings
@@ -13,7 +14,6 @@ from exporter.cli.progress import showing_progress
 from exporter.commands.setup import first_build, install, undo
 from exporter.commands.setup.plan import Plan, plan_for
 from exporter.commands.setup.record import Record
-from exporter.commands.sync.git import without_password
 from exporter.errors import ConvexportError
 from exporter.sources.common.home import Home
 

@@ -5,7 +5,6 @@ from msgspec.structs import replace
 from exporter import files
 from exporter.archive.folder import ArchiveFolder
 from exporter.archive.manifest import Manifest, encode_manifest, item_names, manifest_path, valid_manifests
-from exporter.archive.names import folder_name
 from exporter.archive.raw import RawCopies, update_held
 from exporter.ingest.policy import Policy
 from exporter.redact.marks import OPENING, mark
@@ -30,10 +29,8 @@ def clean_manifests(archive: ArchiveFolder, policy: Policy, excluded: set[str]) 
     """Returns the items that it removed. Another machine removes its own: it needs them to find its raw copies."""
     root, removed = archive.root, set()
     for name, manifest in valid_manifests(root):
-        machine = name.partition("/")[0]
-        is_ours = machine == folder_name(archive.settings.machine) or (archive.raw / machine).is_dir()
         if not policy.forgotten.isdisjoint(manifest.conversations + manifest.excluded):
-            if is_ours:
+            if archive.is_own(name):
                 RawCopies(archive.raw, name).remove_all()
                 files.remove(root / manifest_path(name), root)
                 removed.add(name)

@@ -1,6 +1,9 @@
 """Takes out of the archive what is excluded or forgotten, and the assets that nothing uses."""
 
 from collections.abc import Iterable
+from copy import copy
+
+from msgspec.structs import replace
 
 from exporter import files
 from exporter.archive import excluded
@@ -8,8 +11,10 @@ from exporter.archive.assets import stored_assets
 from exporter.archive.catalog import Catalog
 from exporter.archive.damage import discard
 from exporter.archive.folder import FORGOTTEN
+from exporter.archive.manifest import valid_manifests
 from exporter.archive.notes import note_paths
 from exporter.ingest.policy import Policy
+from exporter.settings import shared_exclusions
 
 
 def remove_unwanted(catalog: Catalog, left_out: Iterable[str] = ()) -> set[str]:
@@ -20,6 +25,7 @@ def remove_unwanted(catalog: Catalog, left_out: Iterable[str] = ()) -> set[str]:
     for id in forgotten - policy.forgotten:
         files.write(root / FORGOTTEN / id, b"")
     unwanted = catalog.with_sub_agents({*forgotten, *left_out, *(e.id for e in entries if policy.excludes(e))})
+    unwanted -= _added_elsewhere(catalog, (unwanted - forgotten) & catalog.by_id.keys())
     going = [entry for entry in entries if entry.id in unwanted]
     for entry in going:
         if entry.id not in forgotten:
@@ -39,6 +45,19 @@ def remove_unwanted(catalog: Catalog, left_out: Iterable[str] = ()) -> set[str]:
     if going or wrecks:
         catalog.refresh()
     return {entry.id for entry in going} | {damage.id for damage in wrecks if damage.id}
+
+
+def _added_elsewhere(catalog: Catalog, ids: set[str]) -> set[str]:
+    """Those of `ids` that another machine has archived, and that only this machine's own settings exclude."""
+    archive = catalog.archive
+    if not ids or (shared := shared_exclusions(archive.root)) == archive.settings.exclude:
+        return set()
+    as_others_see_it = copy(archive)
+    as_others_see_it.settings = replace(archive.settings, exclude=shared)
+    policy = Policy(as_others_see_it)
+    everywhere = catalog.with_sub_agents({id for id in ids if policy.excludes(catalog.by_id[id])})
+    manifests = (manifest for name, manifest in valid_manifests(archive.root) if not archive.is_own(name))
+    return (ids - everywhere) & {id for manifest in manifests for id in manifest.conversations}
 
 
 def remove_unused_assets(catalog: Catalog) -> None:

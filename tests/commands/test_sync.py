@@ -3,9 +3,9 @@
 import frontmatter
 import pytest
 
-from exporter.archive import layout
-from exporter.commands.sync import git as git_module
+from exporter.archive import layout, repository
 from exporter.commands.sync import outgoing
+from exporter.commands.sync.git import Git
 from tests.archive.test_edits import edit
 from tests.homes import Machine, git, leaks
 from tests.support import tree
@@ -154,14 +154,14 @@ def test_losing_a_race_to_push_pulls_again_and_never_forces(clones, tmp_path, mo
     git(tmp_path / "remote.git", "config", "receive.denyNonFastForwards", "true")
     a.claude("s1", "from a")
     b.claude("s2", "from b")
-    commit = git_module.Git.commit_only
+    commit = Git.commit_only
 
     def overtaken(*arguments):
-        monkeypatch.setattr(git_module.Git, "commit_only", commit)
+        monkeypatch.setattr(Git, "commit_only", commit)
         b.sync()
         commit(*arguments)
 
-    monkeypatch.setattr(git_module.Git, "commit_only", overtaken)
+    monkeypatch.setattr(Git, "commit_only", overtaken)
     assert "Pushed" in a.sync().out
     assert len(a.items()) == 2
 
@@ -181,7 +181,7 @@ def test_a_silent_remote_does_not_hold_the_build_for_ever(clones, monkeypatch, s
     a.claude("s1", "hello")
     git(a.out, "config", f"remote.origin.{program}", "read -r never_sent #")
     with monkeypatch.context() as patch:
-        patch.setattr(git_module, "REMOTE_SECONDS", 2)
+        patch.setattr(repository, "REMOTE_SECONDS", 2)
         said = a.sync(status=1).err
     assert f"git {step} was stopped" in said
     assert "the next sync pushes it" in said
@@ -390,7 +390,7 @@ def test_a_global_ignore_rule_keeps_nothing_out_and_the_archives_own_is_named(cl
     (a.out / ".gitignore").write_text("private/\n")
     a.claude("s1", "scratch work", cwd="/home/dev/tmp")
     a.claude("s2", "for me alone", cwd="/home/dev/private")
-    assert f"{a.sync().out}".count("(ignored by git)") == 2  # the conversation and its project's index
+    assert f"{a.sync().out}".count("(ignored by git)") == 2  # the conversation and its manifest
     assert "scratch work" in history(a) and "for me alone" not in history(a)
 
 

@@ -138,12 +138,12 @@ def test_an_exclusion_that_is_taken_back_loses_no_edit_even_without_raw_copies(b
     file.write_text(file.read_text("utf-8").replace("seen", "my own words"), "utf-8")
     for folder in (built.home / ".claude", built.out / "raw"):
         shutil.rmtree(folder)
-    before = tree(built.out, "site.toml", "site", "manifest")
+    before = tree(built.out, "site.toml", "site", "manifest", "raw")
     for settings in (f"[exclude]\n{RULES[0]}\n", f"[exclude]\n{RULES[1]}\n", ""):
         built.settings(settings)
         built.build()
         assert bool(leaks(built.out, "my own words")) == (not settings)
-    assert tree(built.out, "site.toml", "site", "manifest") == before
+    assert tree(built.out, "site.toml", "site", "manifest", "raw") == before
 
 
 def test_what_is_excluded_can_still_be_forgotten(built):

@@ -10,10 +10,11 @@ from pathlib import Path
 from msgspec import Struct
 
 from exporter.archive import runs
+from exporter.archive.repository import without_password
 from exporter.commands.setup import agents, jobs, pieces
 from exporter.commands.setup.pieces import Piece
 from exporter.commands.setup.record import Job, Record
-from exporter.commands.sync.git import Git, without_password
+from exporter.commands.sync.git import Git
 from exporter.errors import ConvexportError
 from exporter.files import absolute
 from exporter.projects import may_look_at

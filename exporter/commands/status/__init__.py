@@ -14,12 +14,13 @@ from exporter.archive.catalog import Catalog
 from exporter.archive.folder import FORGOTTEN, ArchiveFolder
 from exporter.archive.location import DOCUMENTS, MARK, NOTES
 from exporter.archive.manifest import item_name
+from exporter.archive.repository import without_password
 from exporter.build import Options, homes_named, sources_named
 from exporter.commands.setup.agents import found_in
 from exporter.commands.setup.record import Record
 from exporter.commands.status.joins import Join, joins
 from exporter.commands.status.retention import RULES, days_kept
-from exporter.commands.sync.git import Git, without_password
+from exporter.commands.sync.git import Git
 from exporter.errors import ConvexportError
 from exporter.ingest.build_cache import BuildCache, fingerprint
 from exporter.ingest.discovery import Discovery, Found

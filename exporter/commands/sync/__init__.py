@@ -10,11 +10,13 @@ from msgspec.structs import replace
 from exporter import parallel
 from exporter.archive import runs
 from exporter.archive.catalog import Catalog
-from exporter.archive.folder import WRITTEN_ANEW, ArchiveFolder
+from exporter.archive.folder import ArchiveFolder
+from exporter.archive.kept_out import keep_out
 from exporter.archive.location import MARK
+from exporter.archive.repository import GitError
 from exporter.build import Options, build
 from exporter.commands.sync import outgoing
-from exporter.commands.sync.git import Git, GitError, Upstream
+from exporter.commands.sync.git import Git, Upstream
 from exporter.commands.sync.incoming import Pulled, pull
 from exporter.commands.sync.lost_files import recover
 from exporter.errors import ConvexportError
@@ -97,9 +99,9 @@ def _recover(git: Git, archive: ArchiveFolder, upstream: Upstream | None) -> lis
     """Also from what was last pushed, since the user may have committed a deletion."""
     head = git.resolve("HEAD")
     pushed = git.maybe("merge-base", "HEAD", upstream.commit) if head and upstream and upstream.commit else None
-    paths = recover(git, archive, head) if head else []
-    (archive.cache / WRITTEN_ANEW).unlink(missing_ok=True)
-    return paths + recover(git, archive, pushed) if pushed and pushed != head else paths
+    with archive.written_anew() as anew:
+        paths = recover(git, archive, head, anew) if head else []
+    return paths + recover(git, archive, pushed, set()) if pushed and pushed != head else paths
 
 
 def _pull(git: Git, upstream: Upstream | None) -> Pulled:
@@ -115,8 +117,9 @@ def _commit(
 ) -> None:
     catalog = Catalog(ArchiveFolder(git.root), parallel.cores())
     result.commits, result.added_bytes = [], 0
+    kept_out = keep_out(catalog)
     with git.own_index():
-        changes = outgoing.changes(git, catalog)
+        changes = outgoing.changes(git, catalog, kept_out.paths)
     if changes:
         result.added_bytes = outgoing.check_size(git, catalog, changes, upstream, tell)
         message = outgoing.message(git, changes, catalog, machine or catalog.archive.settings.machine)

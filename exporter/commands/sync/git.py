@@ -1,11 +1,9 @@
-"""The git program, run in an archive. Paths are relative to the archive, which may be a folder of a repository."""
+"""What `sync` does with git. Paths are relative to the archive, which may be a folder of a repository."""
 
 import os
-import re
 import shutil
-import subprocess
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -13,19 +11,12 @@ from pathlib import Path
 from msgspec import Struct
 
 from exporter.archive import names
-from exporter.archive.location import MARK
+from exporter.archive.repository import GitError, GitProgram, Repository
 from exporter.archive.stored import DamagedFileError, Stored, read_files
 from exporter.errors import ConvexportError
 
 Changes = dict[str, str]
 """For each path: A, M or D."""
-
-REMOTE_SECONDS = 30 * 60
-"""Git waits for ever on a remote that has fallen silent, and no later sync would get to its build."""
-
-
-class GitError(ConvexportError):
-    pass
 
 
 class Upstream(Struct):
@@ -39,22 +30,13 @@ class Upstream(Struct):
         return f"{self.remote}/{self.branch}"
 
 
-def without_password(text: str) -> str:
-    """For printing an address, or what git said of one."""
-    return re.sub(r"://[^/@ ]+@", "://", text)
-
-
-class Git:
-    def __init__(self, root: Path) -> None:
-        self.root = root
-        self._environment = os.environ | {"LC_ALL": "C", "GIT_LITERAL_PATHSPECS": "1"}
-
+class Git(GitProgram):
     @classmethod
     def of_archive(cls, root: Path) -> "Git":
         git = cls(root)
-        prefix = git.maybe("rev-parse", "--show-prefix") if root.is_dir() else None
-        # A repository further up may be the user's public dotfiles. It counts only if it already has the archive.
-        if prefix is None or (prefix and not git.maybe("ls-files", "--", MARK)):
+        if not shutil.which("git"):
+            raise ConvexportError("`sync` needs the git program, which is not on the PATH.")
+        if Repository.around(root) is None:
             raise ConvexportError(
                 f"{root} is not a git repository of its own. Run `git init` and `git remote add origin URL` there, "
                 "with a private repository, or clone the archive that another machine has pushed."
@@ -67,35 +49,6 @@ class Git:
             for role in ("AUTHOR", "COMMITTER"):
                 git._environment |= {f"GIT_{role}_NAME": "convexport", f"GIT_{role}_EMAIL": "convexport@localhost"}
         return git
-
-    def __call__(self, *arguments: str, paths: Iterable[str] = (), text: str = "") -> str:
-        """`text`, or else the NUL-separated `paths`, go to its standard input."""
-        return os.fsdecode(self._run(*arguments, data=os.fsencode(text or "".join(f"{p}\0" for p in paths))))
-
-    def _run(self, *arguments: str, data: bytes = b"") -> bytes:
-        command = ["git", "-c", "core.excludesFile=", *arguments]  # a global `tmp/` must not keep a project out
-        limit = REMOTE_SECONDS if arguments[0] in ("fetch", "push") else None
-        try:
-            done = subprocess.run(
-                command, cwd=self.root, env=self._environment, input=data, capture_output=True, timeout=limit
-            )
-        except subprocess.TimeoutExpired:
-            raise GitError(
-                f"git {arguments[0]} was stopped after {REMOTE_SECONDS // 60} minutes. "
-                f"If the connection is only slow, run `git {arguments[0]}` in {self.root} yourself."
-            ) from None
-        except FileNotFoundError:
-            raise ConvexportError("`sync` needs the git program, which is not on the PATH.") from None
-        if done.returncode:
-            said = (done.stderr + done.stdout).decode(errors="replace").strip()[-1500:]
-            raise GitError(f"git {arguments[0]} failed: {without_password(said)}")
-        return done.stdout
-
-    def maybe(self, *arguments: str) -> str | None:
-        try:
-            return self(*arguments).strip()
-        except GitError:
-            return None
 
     def resolve(self, name: str) -> str | None:
         return self.maybe("rev-parse", "-q", "--verify", f"{name}^{{commit}}")
@@ -158,9 +111,12 @@ class Git:
             rows = [f"{change[1]} {change[3]}\t{path}" for change, path in changed]
             self("update-index", "-z", "--index-info", paths=rows)
 
-    def commit_only(self, paths: Iterable[str], message: str) -> None:
+    def commit_only(self, changes: Changes, message: str) -> None:
+        """A path that is marked D leaves git, even if its file stays in the folder."""
+        gone = {path for path, status in changes.items() if status == "D"}
         with self.own_index():
-            self("update-index", "--add", "--remove", "-z", "--stdin", paths=sorted(paths))
+            self("update-index", "--force-remove", "-z", "--stdin", paths=sorted(gone))
+            self("update-index", "--add", "--remove", "-z", "--stdin", paths=sorted(changes.keys() - gone))
             self("commit", "--quiet", "--file=-", text=message)
 
     def take_back(self, trailer: str) -> None:

@@ -13,9 +13,10 @@ from msgspec import Struct
 from exporter import files
 from exporter.archive import indexes, names, notes
 from exporter.archive.manifest import decode_manifest, encode_manifest
+from exporter.archive.repository import GitError
 from exporter.archive.stored import Stored
 from exporter.commands.sync import own_files
-from exporter.commands.sync.git import Git, GitError, Upstream
+from exporter.commands.sync.git import Git, Upstream
 from exporter.errors import ConvexportError
 from exporter.redact.marks import OPENING
 
@@ -78,6 +79,7 @@ def _put_back(root: Path, kept: dict[str, bytes], aside: dict[str, dict[str, str
     for path, data in kept.items():
         in_both = path.startswith("manifest/") and (root / path).exists()
         files.write_if_changed(root / path, _joined(data, (root / path).read_bytes()) if in_both else data)
+    files.flush([root / path for path in kept])
     for first, parts in aside.items():
         if not (root / first).exists():
             for path, waiting in parts.items():
@@ -97,6 +99,7 @@ def _set_aside(root: Path, first: str) -> dict[str, str]:
     parts = {path: names.part_path(name, names.part_number(path)) for path in paths if names.first_path(path) == first}
     for path, copy in parts.items():
         files.write(root / copy, (root / path).read_bytes())
+    files.flush([root / copy for copy in parts.values()])
     return parts
 
 

@@ -5,7 +5,7 @@ from pathlib import PurePosixPath
 from exporter import files, parallel, settings
 from exporter.archive import excluded, indexes, names, notes
 from exporter.archive.catalog import Catalog
-from exporter.archive.folder import WRITTEN_ANEW, ArchiveFolder, new_settings
+from exporter.archive.folder import ArchiveFolder, new_settings
 from exporter.archive.layout import save_edited
 from exporter.archive.manifest import decode_manifest
 from exporter.archive.markdown.formatters import without_reformatting
@@ -15,11 +15,15 @@ from exporter.commands.sync.git import Changes, Git
 from exporter.commands.sync.own_files import OWN_FILES
 
 
-def recover(git: Git, archive: ArchiveFolder, commit: str) -> list[str]:
-    """Returns the paths that came back from `commit`. The next build joins a file that stands beside another."""
+def recover(git: Git, archive: ArchiveFolder, commit: str, anew: set[str]) -> list[str]:
+    """Returns the paths that came back from `commit`. The next build joins a file that stands beside another.
+
+    `anew` has the ids, or the settings file, that a build has written anew since the last sync.
+    """
     with git.own_index():
-        changed, noted = git.changes(commit), archive.cache / WRITTEN_ANEW
-    anew = set(noted.read_text("utf-8").split()) if noted.exists() else set()
+        changed = git.changes(commit)
+    # Git also calls a file deleted that is still here, once it is ignored and no longer tracked.
+    changed = {path: status for path, status in changed.items() if status != "D" or not (archive.root / path).exists()}
     if settings.SHARED in anew and changed.get(settings.SHARED) == "M" and _has_default_settings(archive):
         changed[settings.SHARED] = "D"
     catalog = Catalog(archive, parallel.cores())

@@ -27,8 +27,11 @@ REPOSITORY_LIMIT = 5 << 30
 _SLIM = "The [bulk] settings in site.toml keep long output and images out."
 
 
-def changes(git: Git, catalog: Catalog) -> Changes:
-    """The archive's own files only: not the user's notes among them, not damaged files, and never `raw/`."""
+def changes(git: Git, catalog: Catalog, kept_out: set[str]) -> Changes:
+    """The archive's own files only: not the user's notes among them, not damaged files, and never `raw/`.
+
+    The paths in `kept_out` belong to conversations that git ignores. If git has one from earlier, it leaves git.
+    """
     documents = {path for e in (*catalog.by_id.values(), *catalog.duplicates) if not e.damage for path in e.paths}
 
     def is_ours(path: str, status: str) -> bool:
@@ -44,7 +47,10 @@ def changes(git: Git, catalog: Catalog) -> Changes:
             return len(path) == len("forgotten/") + 16
         return path in OWN_FILES or bool(ASSET.fullmatch(path)) or (top == "manifest" and path.endswith(".toml"))
 
-    return {path: status for path, status in git.changes(git.head_or_nothing()).items() if is_ours(path, status)}
+    changed = git.changes(git.head_or_nothing())
+    ours = {path: status for path, status in changed.items() if path not in kept_out and is_ours(path, status)}
+    tracked = kept_out.intersection(git("ls-files", "-z").split("\0")) if kept_out else set()
+    return ours | dict.fromkeys(tracked, "D")
 
 
 def left_out(git: Git, catalog: Catalog) -> dict[str, str]:
@@ -90,7 +96,7 @@ def message(git: Git, changed: Changes, catalog: Catalog, machine: str) -> str:
     counts: Counter[str] = Counter()
     sources: Counter[str] = Counter()
     for entry in catalog.by_id.values():
-        if any(path in changed for path in entry.paths):
+        if any(changed.get(path, "D") != "D" for path in entry.paths):
             if changed.get(entry.paths[0]) == "A" and entry.id[:8] in gone:
                 counts["moved"] += 1
             else:
