@@ -17,7 +17,7 @@ from exporter.archive.stored import Stored
 from exporter.errors import ConvexportError, unknown
 from exporter.files import absolute
 from exporter.ingest.build_cache import BuildCache
-from exporter.ingest.counts import marks_in, report_of
+from exporter.ingest.counts import marks_in, marks_without_raw, report_of
 from exporter.ingest.discovery import Discovery
 from exporter.ingest.items import Archived, archive_items, known_items
 from exporter.ingest.job import Job
@@ -70,6 +70,7 @@ def build(
         sources = sources_named(options, archive) if options.read_sources else []
         job = _start(archive, options, homes, progress)
         marks_before = marks_in(job.catalog).total()
+        upgraded = any(entry.outdated for entry in job.catalog.by_id.values())
 
         # What is already archived follows today's settings.
         removed = remove_unwanted(job.catalog)
@@ -85,22 +86,22 @@ def build(
         results += archive_items(job, tasks_for_raw_copies(job, sources, {result.task.name for result in results}))
 
         removed |= remove_unwanted(job.catalog, (id for result in results for id in result.left_out))
-        clean_notes, hid_in_notes = redact_notes(job)
-        shrunk = bool(removed or rechecked.cleaned or hid_in_notes)
+        notes = redact_notes(job)
+        shrunk = bool(removed or rechecked.cleaned or notes.hid)
         cache = _finish(job, results, discovery, removed, shrunk)
-        replace(cache, clean=cache.clean | clean_notes).write(archive)
+        replace(cache, clean=cache.clean | notes.stamps).write(archive)
         job.catalog.save()
         entries = job.catalog.entries
         kept_out = keep_out(job.catalog)
         write_indexes(root, [entry for entry in entries if entry.id not in kept_out.ids])
 
+        problems = [*registry.load_problems(), *rechecked.problems, *notes.problems, *discovery.problems()]
         report = replace(
-            report_of(
-                job, results, [*registry.load_problems(), *rechecked.problems, *discovery.problems()], marks_before
-            ),
+            report_of(job, results, problems, marks_before),
             moved=rechecked.moved,
             cleaned=rechecked.cleaned,
             removed=len(removed),
+            marks_without_raw=marks_without_raw(job, upgraded),
             looked_in={key: list(map(str, paths)) for key, paths in discovery.looked_in.items()},
             page=_update_site(job, entries, options.site, purge=shrunk or options.purge),
         )

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+NOT_UTF_8 = "it is not saved as UTF-8"
+
 
 class ConvexportError(Exception):
     """The work could not be done."""

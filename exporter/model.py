@@ -148,6 +148,8 @@ class Conversation(Struct):
     parser: int = 0
     pinned_id: str | None = None
     """The id, where redaction has changed the native id that it came from."""
+    hidden_by: dict[str, list[str]] = {}
+    """For each kind of mark in it, the names of the redaction rules that made them. Set by the build."""
     tags: list[str] = []
     notes: list[Note] = []
     """Both are the user's. They are there when a conversation is read from the archive."""
@@ -170,6 +172,7 @@ class Memory(Struct):
     project: str = ""
     detected_project: str | None = None
     pinned_id: str | None = None
+    hidden_by: dict[str, list[str]] = {}
 
     @property
     def id(self) -> str:

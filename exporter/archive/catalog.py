@@ -18,6 +18,7 @@ from exporter.archive.costs import counted_once
 from exporter.archive.entry import Entry
 from exporter.archive.filters import Filters
 from exporter.archive.folder import ArchiveFolder
+from exporter.archive.hashes import short_hash
 from exporter.archive.location import markdown_files
 from exporter.archive.names import grouped
 from exporter.archive.notes import note_paths, notes_hash
@@ -64,7 +65,7 @@ class Catalog:
         stale = []
         for paths, stamp in _documents(archive.root):
             stamp.append(self._accounting)
-            record = cached.get(paths[0])
+            record = cached.get(paths[0]) or cached.get(_nameless(paths[0]))
             if record and record.stamp == stamp:
                 self._records[paths[0]] = record
             else:
@@ -152,8 +153,14 @@ class Catalog:
 
     def save(self) -> None:
         if self._unsaved:
-            write_cache(self._file, dict[str, _Record], self._records)
+            kept = {path if r.entry or r.damage else _nameless(path): r for path, r in self._records.items()}
+            write_cache(self._file, dict[str, _Record], kept)
             self._unsaved = False
+
+
+def _nameless(path: str) -> str:
+    """The key of a file that is no conversation, such as an index page. Its record may outlive a hidden name."""
+    return short_hash(os.fsencode(path))
 
 
 def _documents(root: Path) -> Iterator[tuple[list[str], list[int]]]:
@@ -175,7 +182,7 @@ def _read(archive: ArchiveFolder, task: tuple[list[str], list[int]]) -> _Record:
         data = b""
         with suppress(OSError):
             data = b"".join((archive.root / path).read_bytes() for path in paths)
-        text = data.decode(errors="replace")
+        text = data.replace(b"\0", b"").decode(errors="replace")  # so that the id is found in UTF-16 too
         found = re.search(r"^id: ['\"]?([0-9a-f]{16})", text, re.MULTILINE)
         if not (found or "<!-- cx:" in text or re.search(r"-[0-9a-f]{8,16}(\.part-\d+)?\.md$", paths[0])):
             return _Record(stamp)  # the user's own notes

@@ -80,6 +80,7 @@ class Entry(Struct, kw_only=True, array_like=True, gc=False):
     assets: list[str] = []
     redactions: dict[str, int] = {}
     """Marks, by kind."""
+    hidden_by: dict[str, list[str]] = {}
     resumable: bool = False
     """By its source's command."""
     edited: bool = False
@@ -176,6 +177,7 @@ def summarize(
         paths=paths,
         content_hash=content_hash,
         size=size,
+        hidden_by=document.hidden_by,
     )
     if isinstance(document, Memory):
         entry.machine = document.machine

@@ -42,6 +42,7 @@ def extended(entry: Entry, start: int, old: Entry, new: Entry) -> Entry | None:
         plans=_joined(entry.plans, new.plans, start),
         plan_from=new.plan_from,
         resumable=new.resumable,
+        hidden_by=new.hidden_by,
     )
 
 

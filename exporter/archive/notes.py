@@ -34,15 +34,23 @@ def notes_hash(root: Path, paths: list[str]) -> str:
 
 
 def read_notes(root: Path, paths: list[str]) -> list[Note]:
-    """Without those that were emptied."""
+    """Without those that were emptied, or are not UTF-8."""
     notes = (_read(root, path) for path in paths)
     return [note for note in notes if note.text]
+
+
+def note_text(file: Path) -> str | None:
+    """None if it is not UTF-8. Redaction could not see into such a note, so nothing shows or commits it."""
+    try:
+        return files.read_text(file).replace("\r\n", "\n")
+    except ValueError:
+        return None
 
 
 def _read(root: Path, path: str) -> Note:
     from exporter.archive.markdown import front_matter  # slow to import
 
-    data = (root / path).read_text("utf-8-sig", "replace").encode()
+    data = (note_text(root / path) or "").encode()
     try:
         header, body = front_matter.read(data, _KEYS)
     except ValueError:  # a note needs no front matter

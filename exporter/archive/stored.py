@@ -1,5 +1,6 @@
 """Reads the Markdown files of one conversation or memory back into the model."""
 
+import codecs
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable
@@ -18,9 +19,9 @@ from exporter.archive.markdown.reader import is_note, read_messages, title_line
 from exporter.archive.markdown.syntax import MARKER, NOTE, encode
 from exporter.archive.markdown.writer import write_title
 from exporter.archive.version import FORMAT, too_new
-from exporter.errors import ConvexportError
+from exporter.errors import NOT_UTF_8, ConvexportError
 from exporter.model import Conversation, Memory, Message, Text
-from exporter.redact.marks import MARK
+from exporter.redact.marks import BEFORE_FORMAT_3, MARK, joined_makers
 from exporter.settings import Settings
 
 Header = dict[str, Any]
@@ -30,12 +31,12 @@ SETTLED_KEYS = (
     *("source", "native_id", "title", "own_title", "project", "detected_project", "cwd", "git_remote"),
     *("parent", "parent_call", "forked_from", "started"),
 )
-RUNNING_KEYS = ("updated", "git_branch", "models", "usage", "details", "parser")
-MEMORY_KEYS = ("source", "origin", "machine", "project", "detected_project", "cwd")
+RUNNING_KEYS = ("updated", "git_branch", "models", "usage", "details", "hidden_by", "parser")
+MEMORY_KEYS = ("source", "origin", "machine", "project", "detected_project", "cwd", "hidden_by")
 _FACT_KEYS = ("commits", "pull_requests")
 """Derived from the messages, and written only so that grep finds them."""
 _BOOKKEEPING = ("format", "id", "kind", "part", "last_message", "body_hash", "body_size")
-_TEXT_KEYS = {"id", "body_hash", *SETTLED_KEYS, *RUNNING_KEYS} - {"own_title", "usage", "parser"}
+_TEXT_KEYS = {"id", "body_hash", *SETTLED_KEYS, *RUNNING_KEYS} - {"own_title", "usage", "hidden_by", "parser"}
 _MARK = re.compile(MARK.pattern.encode())
 _ASSET = re.compile(ASSET.pattern.encode())
 
@@ -176,6 +177,10 @@ def joined(files: list[ReadPart]) -> Stored:
         raise DamagedFileError(parts[0].path, f"its front matter is wrong ({error})") from None
     if fields.get("id") != document.id and re.fullmatch("[0-9a-f]{16}", str(fields.get("id"))):
         document.pinned_id = fields["id"]
+    for file in files:
+        if file.header.get("format") in (1, 2):
+            kinds = [*file.part.redactions, *MARK.findall(str(file.header))]
+            document.hidden_by = joined_makers(document.hidden_by, {kind: [BEFORE_FORMAT_3] for kind in kinds})
     count = len(parts) + ("part" in fields and "last_message" not in fields)
     expected = (names.part_path(names.first_path(parts[0].path), number) for number in range(1, count + 1))
     missing = next((path for path in expected if path not in {part.path for part in parts}), None)
@@ -215,8 +220,21 @@ def _with_last_note_marked(body: bytes, written: tuple[str, int]) -> bytes:
     return body
 
 
+def is_saved_in_another_encoding(data: bytes) -> bool:
+    """An editor did that, so the file may hold edits. A crash leaves NUL bytes, and no byte order mark."""
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return True
+    try:
+        data.decode()
+    except UnicodeDecodeError as error:
+        return b"\0" not in data and error.end < len(data)  # a file may be cut short inside a character
+    return False
+
+
 def is_wreck(data: bytes) -> bool:
     """Nothing of a conversation is left in it, or its front matter is no longer text."""
+    if is_saved_in_another_encoding(data):
+        return False
     marker = data.find(b"\n<!-- cx:")
     head = data if marker < 0 else data[:marker]
     return b"\0" in head or (marker < 0 and b"\n---\n" not in _as_written(head))
@@ -236,6 +254,8 @@ def _as_written(data: bytes) -> bytes:
 
 def _read_part(path: str, data: bytes) -> tuple[Header, list[Message], StoredPart]:
     data = _as_written(data)
+    if is_saved_in_another_encoding(data):
+        raise ValueError(NOT_UTF_8)
     if is_wreck(data):
         part = describe(path, data, b"", [], ("", 0), {})
         part.broken = "its text is gone or garbled"

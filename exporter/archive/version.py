@@ -7,7 +7,7 @@ from exporter import __version__, files
 from exporter.archive.location import MARK
 from exporter.errors import ConvexportError
 
-FORMAT = 2
+FORMAT = 3
 
 
 def check_format(root: Path) -> int:
@@ -25,7 +25,7 @@ def check_format(root: Path) -> int:
 def raise_format(root: Path) -> None:
     """Before anything is written, so that an older release on another machine refuses what it would misread.
 
-    Files of format 1 read as they are. Each is written anew by the next build that meets it.
+    Files of formats 1 and 2 read as they are. Each is written anew by the next build that meets it.
     """
     if check_format(root) < FORMAT:
         files.write(root / MARK, f"format = {FORMAT}\n".encode())

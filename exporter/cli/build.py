@@ -51,6 +51,11 @@ def print_warnings(report: Report, strict: bool = False) -> None:
 
     for path in report.mended:
         warn(f"warning: {path} was damaged, and is written anew. What was left of it is in raw/damaged/.")
+    if report.marks_without_raw:
+        warn(
+            f"warning: {counted(report.marks_without_raw, 'mark')} could not be checked for false alarms, since this "
+            "machine has no raw copy of their conversations. Build on the machine that has, or put its raw/ back."
+        )
     if report.cleaned or report.removed:
         what = "hid text that was already archived" if report.cleaned else "removed what was already archived"
         warn(f"warning: this build {what}. If it was committed, git history still holds it: revoke any key in it.")
@@ -82,6 +87,8 @@ def print_summary(report: Report) -> None:
     if report.redacted:
         total, new = sum(report.redacted.values()), report.newly_redacted
         notes.append(f"{counted(total, 'secret')} hidden, {new:,} of them in this build: {_counts(report.redacted)}")
+        if new:
+            notes.append("`convexport verify --hidden` shows what was hidden, and why.")
     if report.problems:
         notes.append(f"{counted(len(set(report.problems)), 'problem')} with the input; see the warnings above.")
     if report.earlier_problems:

@@ -129,7 +129,12 @@ _COMMANDS: "dict[str, tuple[str, str, list[dict[str, Any]]]]" = {
         _switch("--background", "write to .cache/job.log, and end at once if another watch is running"),
     ]),
     "sync": ("sync.run", "pull, build, commit and push, with git", [*_BUILDING, _LIMIT, _JSON]),
-    "verify": ("verify.run", "check every raw copy, Markdown file and asset against its hash", [_JSON]),
+    "verify": ("verify.run", "check every raw copy, Markdown file and asset against its hash", [
+        _option("--hidden", "ID", "instead list what redaction hid, and why: everywhere, or in one conversation",
+                nargs="?", const=""),
+        _switch("--whole", "with --hidden, on a terminal: show the texts whole"),
+        _JSON,
+    ]),
     "restore": ("restore.run", "write the agents' original files back from the raw copies", [
         _option("ids", "ID", "only these conversations (default: everything)", nargs="*"),
         _option("--to", "DIR", "the folder that stands for the home", required=True),

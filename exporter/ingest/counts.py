@@ -3,9 +3,11 @@
 from collections import Counter
 
 from exporter.archive.catalog import Catalog
+from exporter.ingest.hidden import RawIndex
 from exporter.ingest.items import Archived
 from exporter.ingest.job import Job
 from exporter.ingest.report import Report, SourceReport
+from exporter.redact.marks import BY_NAME
 from exporter.sources.common.notes import Problem
 
 _STATUSES = ("unchanged", "updated", "new")
@@ -41,6 +43,15 @@ def marks_in(catalog: Catalog) -> Counter[str]:
     for entry in catalog.by_id.values():
         marks.update(entry.redactions)
     return marks
+
+
+def marks_without_raw(job: Job, upgraded: bool) -> int:
+    """The marks that a change of the rules or an upgrade might have lifted, had this machine their raw copies."""
+    allows = bool(job.archive.settings.redact.allow) and job.cache.cleaning != job.policy.cleaning
+    entries = [entry for entry in job.catalog.by_id.values() if entry.redactions] if allows or upgraded else []
+    raw = RawIndex(job.archive)
+    lacking = (entry.redactions for entry in entries if entry.id not in raw.items)
+    return sum(count for marks in lacking for kind, count in marks.items() if allows or kind in BY_NAME)
 
 
 def _source_report(catalog: Catalog, results: list[Archived]) -> SourceReport:

@@ -1,5 +1,6 @@
 """Puts one conversation or memory into the archive: names its project, redacts it, merges it, and stages it."""
 
+from collections.abc import Container
 from typing import Literal
 
 from msgspec import Struct
@@ -7,7 +8,7 @@ from msgspec.structs import replace
 
 from exporter import projects
 from exporter.activity.titles import derived_title, has_derived_title
-from exporter.archive import bulk, damage, names
+from exporter.archive import bulk, damage, names, originals
 from exporter.archive.assets import Assets
 from exporter.archive.edits import join_front_matter, joined_bodies
 from exporter.archive.entry import Entry
@@ -19,10 +20,11 @@ from exporter.archive.merge import complete, continuation, merge, title_followin
 from exporter.archive.staging import Staged
 from exporter.archive.stored import Stored, load
 from exporter.ingest.policy import Policy
-from exporter.ingest.redaction import clean, hide_in_edits
+from exporter.ingest.redaction import clean, edits_following_model, hide_in_edits
 from exporter.model import NO_PROJECT, Conversation, Memory, Message
 from exporter.redact.carry import Carried, carry_marks
 from exporter.redact.document import hiding, redact_document
+from exporter.redact.marks import joined_makers
 from exporter.redact.walk import rewrite, rewrite_value
 from exporter.sources.common.home import Home
 
@@ -57,7 +59,8 @@ class Updater:
         if not self.place(new, old, home):
             self.excluded.add(new.id)
             return None
-        secrets = self.secrets = redact_document(new, self.policy.redact, self.assets.rewrite)
+        finds = redact_document(new, self.policy.redact, self.assets.rewrite)
+        self.secrets = finds.secrets
         if old is None:
             self._name_project(new, new.project)
             if isinstance(new, Conversation):
@@ -67,9 +70,16 @@ class Updater:
             if (self.archive.root / path).exists():
                 self.mended.append(path)
             return self._note(save(self.archive.root, new, path, None, self.staged), None, lost=True)
-        move = bool(secrets) and self._hide(old, secrets)
-        if self._carry(old.document, new).changed:
+        wording, title = names.wording(old.document), old.document.title
+        self._hide(old, finds.secrets)
+        with edits_following_model(old):
+            carried = self._carry(old.document, new, finds.marks)
+        if old.edited:
+            old.retitle(title)
+        old.document.hidden_by = new.hidden_by = joined_makers(new.hidden_by, carried.makers)
+        if carried.changed:
             self.secrets = None
+        move = names.wording(old.document) != wording
         if isinstance(new, Conversation):
             bulk.slim(new, self.archive.settings.bulk)
         if reset and isinstance(old.document, Conversation):
@@ -96,6 +106,8 @@ class Updater:
         old = load(self.archive.root, paths, self.staged.writes)
         before, document = names.wording(old.document), old.document
         hid, project = clean(old, self.policy.redact, self.assets), document.project
+        if hid:
+            self._keep_own_words(old)
         self._name_project(document, document.detected_project or project)
         if hid or document.project != project or old.outdated:
             self._update(old, None, move=names.wording(document) != before)
@@ -139,7 +151,12 @@ class Updater:
     def _share_marks(self, one: Stored, other: Stored, base: Stored | None) -> bool:
         """What either of the two hides is hidden in all. Returns whether there was any such thing."""
         forms = [(each, each.document.title) for each in (one, other, base) if each]
-        secrets = self._carry(one.document, other.document).secrets | self._carry(other.document, one.document).secrets
+        one.document.hidden_by = other.document.hidden_by = joined_makers(
+            one.document.hidden_by, other.document.hidden_by
+        )
+        with edits_following_model(one), edits_following_model(other):
+            carried = [self._carry(one.document, other.document), self._carry(other.document, one.document)]
+        secrets = carried[0].secrets | carried[1].secrets
         for stored, title in forms:
             hide_in_edits(stored, title, secrets)
             for part in stored.parts:
@@ -156,23 +173,36 @@ class Updater:
         self._note(stored, old, lost=False)
         return load(root, [part.path for part in stored.parts], self.staged.writes)
 
-    def _hide(self, old: Stored, secrets: dict[str, str]) -> bool:
-        """A later message can show that an archived word is a secret. Returns whether the file's name must change."""
-        document, title, before = old.document, old.document.title, names.wording(old.document)
+    def _hide(self, old: Stored, secrets: dict[str, str]) -> None:
+        """A later message can show that an archived word is a secret."""
+        if not secrets:
+            return
+        document, title, hide = old.document, old.document.title, hiding(secrets)
+        if any(hide(text, "") != text for text in (title, *old.bodies, *(str(part.added) for part in old.parts))):
+            self._keep_own_words(old)
         with title_following_text(document):
-            rewrite(document, hiding(secrets), self.assets.rewrite)
+            rewrite(document, hide, self.assets.rewrite)
+        for part in old.parts:
+            part.added = rewrite_value(part.added, hide)
         hide_in_edits(old, title, secrets)
-        return names.wording(document) != before
+
+    def _keep_own_words(self, old: Stored) -> None:
+        """Before something is hidden in it. No raw copy has what the person wrote into these files."""
+        for part in old.parts:
+            if part.edited or part.added or getattr(old.document, "own_title", False):
+                data = (self.archive.root / self.staged.writes.get(part.path, part.path)).read_bytes()
+                originals.keep_file(self.archive, old.document.id, data)
 
     def _stored(self, id: str) -> Stored | None:
         paths = self.saved[id].entry.paths if id in self.saved else self._paths.get(id)
         return load(self.archive.root, paths, self.staged.writes) if paths else None
 
-    def _carry(self, old: Document, new: Document) -> Carried:
+    def _carry(self, old: Document, new: Document, found: Container[str] = ()) -> Carried:
         derived = [d for d in (old, new) if isinstance(d, Conversation) and has_derived_title(d)]
         for conversation in derived:  # cut short, it could hold half of a secret
             conversation.title = ""
-        carried = carry_marks(old, new, self.policy.redact.allows, self.assets.rewrite)
+        carried = carry_marks(old, new, self.policy.redact.allows, self.assets.rewrite, found)
+        _lift_in_project(old, carried.lifted)
         for conversation in derived:
             conversation.title = derived_title(conversation)
         return carried
@@ -231,6 +261,17 @@ class Updater:
             saved.status, saved.lost = earlier.status, lost or earlier.lost
         self.saved[entry.id] = saved
         return stored
+
+
+def _lift_in_project(document: Document, lifted: dict[str, str]) -> None:
+    """A new reading does not name its project again, so a false mark there goes by the folder or the remote."""
+    origins = [document.cwd or "", getattr(document, "git_remote", None) or ""]
+    for secret, mark in lifted.items():
+        for origin in origins:
+            name = document.detected_project or document.project
+            mended = name.replace(mark, secret)
+            if mended != name and origin.replace("\\", "/").lower().endswith(mended.lower()):
+                document.detected_project = mended
 
 
 def _reaches(new: Document, old: Document) -> bool:

@@ -26,6 +26,7 @@ from exporter.ingest.filer import Saved, Updater
 from exporter.model import NO_PROJECT, Conversation, Message, ToolCall, Usage, first_prompt, total_usage
 from exporter.redact.carry import carry_marks
 from exporter.redact.document import hiding, redact_document
+from exporter.redact.marks import joined_makers
 from exporter.redact.walk import rewrite
 from exporter.sources.common.home import Home
 from exporter.sources.common.notes import Bookmark, Notes
@@ -142,9 +143,10 @@ class Growth:
         if secrets:
             rewrite(new, hiding(secrets), asset)
         new.title = new.title if new.title.strip() else before.title
-        carried = carry_marks(before, new, redact.allows, asset)
+        carried = carry_marks(before, new, redact.allows, asset, found.marks)
+        new.hidden_by = joined_makers(before.hidden_by, new.hidden_by)
         bulk.slim(new, updater.archive.settings.bulk)
-        return found.keys() <= secrets.keys() and not carried.changed
+        return found.secrets.keys() <= secrets.keys() and not carried.changed and not carried.lifted
 
     def _merged(self, old: Stored, new: Conversation, rewritten: bool) -> Conversation | None:
         """None if the new end bears on earlier messages, or on what every file's front matter says."""

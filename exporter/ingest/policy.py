@@ -10,6 +10,7 @@ from exporter.archive.entry import Entry
 from exporter.archive.folder import ArchiveFolder
 from exporter.archive.hashes import short_hash
 from exporter.model import Conversation, Memory, conversation_id
+from exporter.redact.mends import MENDS
 from exporter.redact.redactor import Redactor
 from exporter.redact.walk import rewrite_value
 from exporter.sources.common.notes import Problem
@@ -21,7 +22,7 @@ class Policy:
         self.redact = Redactor(settings.redact)
         self.forgotten = archive.forgotten()
         exclude = settings.exclude
-        reading = (exclude, settings.bulk, settings.redact.allow, exclude.projects and settings.projects)
+        reading = (exclude, settings.bulk, settings.redact.allow, sorted(MENDS), exclude.projects and settings.projects)
         self.reading = short_hash(ascii(reading).encode())
         """Changes when sources must be read again, because they may now give more."""
         self.cleaning = short_hash(ascii((self.redact.fingerprint, self.reading, sorted(self.forgotten))).encode())

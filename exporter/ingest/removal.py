@@ -6,7 +6,7 @@ from copy import copy
 from msgspec.structs import replace
 
 from exporter import files
-from exporter.archive import excluded
+from exporter.archive import excluded, originals
 from exporter.archive.assets import stored_assets
 from exporter.archive.catalog import Catalog
 from exporter.archive.damage import discard
@@ -42,6 +42,7 @@ def remove_unwanted(catalog: Catalog, left_out: Iterable[str] = ()) -> set[str]:
             files.remove(root / path, root)
     discard(archive, forgotten)
     excluded.discard(archive, forgotten)
+    originals.discard(archive, forgotten)
     if going or wrecks:
         catalog.refresh()
     return {entry.id for entry in going} | {damage.id for damage in wrecks if damage.id}

@@ -38,6 +38,8 @@ class Report(Struct):
     redacted: dict[str, int] = {}
     """The marks in the whole archive, by kind."""
     newly_redacted: int = 0
+    marks_without_raw: int = 0
+    """Marks that `redact.allow` or an upgrade could not check in this build, since their raw copies are not here."""
     problems: list[Problem] = []
     earlier_problems: list[Problem] = []
     """Reported by an earlier build, in files that have not changed since."""

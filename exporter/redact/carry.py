@@ -1,171 +1,137 @@
 """Keeps hidden what is hidden: a new reading of a source gets the marks that the archived text already has.
 
-The rule that made a mark may be another machine's, and unknown here. So what it hid is learnt by laying the marked
-text beside the new one.
+The rule that made a mark may be another machine's, and unknown here, so a missing rule never lifts a mark. Only
+`redact.allow` and a mended rule do.
 """
 
 import re
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Callable, Container
 from typing import NamedTuple
 
-from exporter.model import Conversation, Memory, messages_of
-from exporter.redact.document import DISTINCTIVE, hiding
-from exporter.redact.marks import MARK, OPENING
-from exporter.redact.walk import RewriteAsset, rewrite_facts, rewrite_message
+from exporter.model import Conversation, Memory
+from exporter.redact.alignment import CONTEXT, SHORTEST, Place, Slot, Texts, Trace, has_marks, texts_of, traces
+from exporter.redact.document import hiding
+from exporter.redact.marks import BY_NAME, DISTINCTIVE, LITERAL_KIND, OPENING, OWN_RULES, Makers, kind_of
+from exporter.redact.mends import is_mended
+from exporter.redact.walk import RewriteAsset, rewrite_by_message
 
 Document = Conversation | Memory
-Slot = tuple[str, str]
-"""A message's key and a field's name."""
-
-_CONTEXT = 24
-_SHORTEST = 6
-"""A shorter secret is hidden only where it stood, since elsewhere it would be part of other words."""
-_LONGEST = 8000
-_MOST_LINES = 100
-_GUESSES = {"[REDACTED:password]", "[REDACTED:token]", "[REDACTED:api-key]"}
-"""The marks of rules that go by a name. A literal's mark is never one of them."""
 
 
 class Carried(NamedTuple):
-    secrets: dict[str, str]
-    """What was learnt: each hidden text with its mark."""
-    changed: bool
-    """Also by a mark over a text that is too short to be among the `secrets`."""
-
-
-def carry_marks(old: Document, new: Document, allows: Callable[[str], bool], asset: RewriteAsset | None) -> Carried:
-    """Both change in place: `new` gains marks, and `old` loses those of false alarms that are now allowed."""
-    archived = _texts(old, asset)
-    marked = [(slot, text) for slot, texts in archived.items() for text in texts if OPENING in text]
-    if not marked:
-        return Carried({}, changed=False)
-    fresh = _texts(new, asset)
-    everything = [text for texts in fresh.values() for text in texts]
-    resolved: dict[str, str] = {}
-    allowed: dict[tuple[Slot, str], str] = {}
     secrets: dict[str, str] = {}
-    unplaced: set[str] = set()
-    for slot, text in marked:
-        if text in fresh.get(slot, ()):
-            continue
-        changed = [other for other in fresh.get(slot, ()) if other not in archived[slot]]
-        for candidate in sorted(changed, key=resolved.__contains__):
-            if aligned := _align(text, candidate):
-                hidden, rest = aligned
-                marks = [found[0] for found in MARK.finditer(text)]
-                kept = [secret if allows(secret) else mark for secret, mark in zip(hidden, marks, strict=True)]
-                resolved[candidate] = "".join(map(str.__add__, MARK.split(text)[::2], [*kept, ""])) + rest
-                if kept != marks:
-                    allowed[slot, text] = resolved[candidate].removesuffix(rest)
-                secrets.update(zip(hidden, kept, strict=True))
-                break
-        else:
-            secrets.update(_by_context(text, changed, everything, allows))
-            unplaced.update(found[0] for found in MARK.finditer(text))
-    spread = {secret: mark for secret, mark in secrets.items() if len(secret) >= _SHORTEST and OPENING not in secret}
+    """What was learnt: each hidden text with its mark."""
+    lifted: dict[str, str] = {}
+    """The false alarms that came back, each with the mark that it had."""
+    makers: Makers = {}
+    """Of the archived marks that stay although the new reading did not have them."""
+    changed: bool = False
+    """Whether any mark stays that the new reading did not have, also over a text too short for `secrets`."""
+
+
+def carry_marks(
+    old: Document, new: Document, allows: Callable[[str], bool], asset: RewriteAsset | None, found: Container[str] = ()
+) -> Carried:
+    """Both change in place: `new` gains marks, and `old` loses those of false alarms.
+
+    `found` has the texts that today's rules have hidden somewhere in `new`.
+    """
+    archived = texts_of(old, asset)
+    if not has_marks(archived):
+        return Carried()
+    fresh = texts_of(new, asset)
+    traced = traces(archived, fresh)
+    lifted = false_alarms(traced, old.hidden_by, allows, found)
+    staying = [(mark, places) for trace in traced for mark, places in _staying(trace, lifted)]
+    learnt = {place.secret: mark for mark, places in staying for place in places if OPENING not in place.secret}
+    spread = {secret: mark for secret, mark in learnt.items() if len(secret) >= SHORTEST}
+    marked = [text for texts in archived.values() for text in texts if OPENING in text]
+    by_hand = {mark for trace in traced if trace.plain is None for mark in trace.marks}
     confined = {
-        secret: _after_the_same_words(secret, mark, [text for _, text in marked])
+        secret: _after_the_same_words(secret, mark, marked)
         for secret, mark in spread.items()
-        if mark in _GUESSES - unplaced and not DISTINCTIVE.fullmatch(secret) and _is_shown(secret, archived, fresh)
+        if _is_a_guess(secret, kind_of(mark), old.hidden_by, mark in by_hand) and _is_shown(secret, archived, fresh)
     }
     hide = hiding({secret: mark for secret, mark in spread.items() if secret not in confined})
+    resolved: dict[tuple[Slot, str], str] = {}
+    anywhere: dict[str, str] = {}
+    for trace in traced:
+        if trace.plain is not None:
+            resolved[trace.slot, trace.marked] = text = without_false_marks(trace, lifted)
+            resolved[trace.slot, trace.plain] = anywhere[trace.plain] = text + trace.rest
 
     def change(key: str, text: str, field: str) -> str:
-        text = hide(allowed.get(((key, field), text)) or resolved.get(text, text), field)
+        text = hide(resolved.get(((key, field), text)) or anywhere.get(text, text), field)
         for secret, pattern in confined.items():
             if secret in text:
                 text = pattern.sub(spread[secret], text)
         return text
 
     if resolved or spread:
-        _rewrite(old, change, asset)
-        _rewrite(new, change, asset)
-    return Carried(spread, changed=bool(resolved or spread))
+        rewrite_by_message(old, change, asset)
+        rewrite_by_message(new, change, asset)
+    kinds = {kind_of(mark) for mark, _ in staying}
+    makers = {kind: rules for kind, rules in old.hidden_by.items() if kind in kinds}
+    return Carried(spread, lifted, makers, changed=any(places for _, places in staying))
 
 
-def _is_shown(secret: str, archived: dict[Slot, list[str]], fresh: dict[Slot, list[str]]) -> bool:
-    """Whether the archive has it bare, in a text straight from the source. Then no rule hides it everywhere."""
-    return any(secret in text and text in fresh.get(slot, ()) for slot, texts in archived.items() for text in texts)
+def false_alarms(
+    traced: list[Trace], makers: Makers, allows: Callable[[str], bool], found: Container[str] = ()
+) -> dict[str, str]:
+    """The hidden texts that may come back, each with its mark."""
+    standing: dict[tuple[str, str], list[Place]] = {}
+    for trace in traced:
+        for mark, places in zip(trace.marks, trace.behind, strict=True):
+            for place in places:
+                if OPENING not in place.secret:
+                    standing.setdefault((place.secret, mark), []).append(place)
+    lifted, kept = {}, set()
+    for (secret, mark), places in standing.items():
+        kind = kind_of(mark)
+        if allows(secret) or (secret not in found and is_mended(kind, makers.get(kind, []), places)):
+            lifted[secret] = mark
+        elif kind not in BY_NAME or not OWN_RULES.isdisjoint(makers.get(kind, [])):
+            kept.add(secret)
+    return {secret: mark for secret, mark in lifted.items() if secret not in kept}
+
+
+def without_false_marks(trace: Trace, lifted: Container[str]) -> str:
+    """The archived text of a trace that has a `plain` form."""
+    pairs = zip(trace.marks, trace.behind, strict=True)
+    return trace.filled([place.secret if place.secret in lifted else mark for mark, (place,) in pairs])
+
+
+def _staying(trace: Trace, lifted: Container[str]) -> list[tuple[str, list[Place]]]:
+    """Its marks that are neither lifted nor in the new reading too, each with the places that are known of it."""
+    staying = []
+    for mark, places in zip(trace.marks, trace.behind, strict=True):
+        left = [place for place in places if place.secret not in lifted and mark not in place.secret]
+        if left or not places:
+            staying.append((mark, left))
+    return staying
+
+
+def _is_a_guess(secret: str, kind: str, makers: Makers, by_hand: bool) -> bool:
+    """Whether only the name before it spoke for hiding it. The user's word counts for more."""
+    if kind not in BY_NAME:
+        return False
+    if kind in makers and OWN_RULES.isdisjoint(makers[kind]):
+        return True
+    return kind != LITERAL_KIND and not by_hand and not DISTINCTIVE.fullmatch(secret)
+
+
+def _is_shown(secret: str, archived: Texts, fresh: Texts) -> bool:
+    """Whether the archive has it bare, in a text that the source has too. Then no rule hides it everywhere."""
+    return any(
+        any(secret in text for text in texts) and any(secret in text for text in fresh.get(slot, ()))
+        for slot, texts in archived.items()
+    )
 
 
 def _after_the_same_words(secret: str, mark: str, marked: list[str]) -> re.Pattern[str]:
     """Finds it where a later message repeats the words that stand before such a mark."""
     befores = {
-        piece.rpartition("\n")[2][-_CONTEXT // 2 :].lstrip() for text in marked for piece in text.split(mark)[:-1]
+        piece.rpartition("\n")[2][-CONTEXT // 2 :].lstrip() for text in marked for piece in text.split(mark)[:-1]
     }
     places = "|".join(f"(?<={re.escape(before)})" for before in sorted(befores) if before) or "(?!)"
     return re.compile(rf"(?:{places}){re.escape(secret)}(?![\w/])")
-
-
-def _rewrite(document: Document, change: Callable[[str, str, str], str], asset: RewriteAsset | None) -> None:
-    """`change` gets the key of the message first; the document's own texts have the empty key."""
-    rewrite_facts(document, partial(change, ""))
-    for message in messages_of(document):
-        rewrite_message(message, partial(change, message.key), asset)
-
-
-def _texts(document: Document, asset: RewriteAsset | None) -> dict[Slot, list[str]]:
-    found: dict[Slot, list[str]] = {}
-
-    def note(key: str, text: str, field: str) -> str:
-        found.setdefault((key, field), []).append(text)
-        return text
-
-    _rewrite(document, note, asset)
-    return found
-
-
-def _align(marked: str, text: str) -> tuple[list[str], str] | None:
-    """What stands in `text` at each mark, and what `text` has gained at its end."""
-    first, *pieces = MARK.split(marked)[::2]
-    if not pieces or not text.startswith(first):
-        return None
-    position, hidden, kinds = len(first), [], MARK.findall(marked)
-    for number, piece in enumerate(pieces, 1):
-        own_mark = MARK.match(text, position)
-        if own_mark and text.startswith(piece, own_mark.end()):
-            end = own_mark.end()
-        else:
-            end = _end_of_secret(
-                text, position, piece, last=number == len(pieces), lines=kinds[number - 1] == "private-key"
-            )
-        if end <= position:
-            return None
-        hidden.append(text[position:end])
-        position = end + len(piece)
-    return hidden, text[position:]
-
-
-def _end_of_secret(text: str, start: int, following: str, last: bool, lines: bool) -> int:
-    """A secret ends with its line, unless it is of a kind that has several or the text after it proves that it does."""
-    line_end = len(text) if lines or "\n" not in text[start:] else text.index("\n", start)
-    if not following:
-        return line_end if last else start + 1
-    if last and text.endswith(following) and len(text) - len(following) <= line_end:
-        return len(text) - len(following)
-    end = text.find(following, start + 1)
-    if end > line_end and len(following.strip()) < _SHORTEST:
-        return -1
-    return end if end <= line_end or text.count("\n", start, end) <= _MOST_LINES else -1
-
-
-def _by_context(marked: str, near: list[str], everything: list[str], allows: Callable[[str], bool]) -> dict[str, str]:
-    """For text that an edit or a newer parser has changed: what stands between the words around each mark."""
-    pieces, found = MARK.split(marked)[::2], {}
-    for index, mark in enumerate(MARK.finditer(marked)):
-        left, right = pieces[index].rpartition("\n")[2], pieces[index + 1].partition("\n")[0]
-        left, right = left[-_CONTEXT:], right[:_CONTEXT]
-        attempts = [(left, right, rf"[^\n]{{1,{_LONGEST}}}?")] if left and right else []
-        attempts += [(left, "", r"\S+"), ("", right, r"(?<!\S)\S+?")]  # the edit may have touched one side
-        for before, after, between in attempts:
-            if len((before + after).strip()) < 4:
-                continue
-            pattern = re.compile(f"{re.escape(before)}({between}){re.escape(after)}")
-            texts = near or (everything if len(before + after) >= 12 else [])
-            matches = [m[1] for text in texts if before in text and after in text for m in pattern.finditer(text)]
-            if matches:
-                if not any(OPENING in match for match in matches):
-                    found.update({match: mark[0] for match in matches if not allows(match)})
-                break
-    return found

@@ -1,34 +1,21 @@
 """Redacts a whole conversation or memory, in which a secret found in one place may stand bare in another."""
 
-import re
-
 from ahocorasick_rs import BytesAhoCorasick, MatchKind
 
 from exporter.model import Conversation, Memory
-from exporter.redact.marks import OPENING
-from exporter.redact.redactor import Redactor
+from exporter.redact.marks import joined_makers
+from exporter.redact.redactor import Finds, Redactor
 from exporter.redact.walk import Rewrite, RewriteAsset, rewrite
 
-# Long, and no mere word or number: hiding "postgres" everywhere because it is also the password would ruin the text.
-DISTINCTIVE = re.compile(r"(?=.*[A-Za-z])(?=.*\d)\S{10,}")
 
-
-def redact_document(document: Conversation | Memory, redact: Redactor, asset: RewriteAsset | None) -> dict[str, str]:
-    """In place. Returns the secrets that are hidden wherever they stand in it, each with its mark."""
-    found = redact.hidden = {}
-    try:
+def redact_document(document: Conversation | Memory, redact: Redactor, asset: RewriteAsset | None) -> Finds:
+    """Hides each find in its place, and those that are surely values wherever they stand. Changes `document`."""
+    with redact.recording() as finds:
         rewrite(document, redact, asset)
-    finally:
-        redact.hidden = None
-    return hide_repeats(document, found, asset)
-
-
-def hide_repeats(document: Conversation | Memory, found: dict[str, str], asset: RewriteAsset | None) -> dict[str, str]:
-    """In place. Returns those of the `found` secrets that it has looked for."""
-    secrets = {text: mark for text, mark in found.items() if DISTINCTIVE.fullmatch(text) and OPENING not in text}
-    if secrets:
+    if secrets := finds.secrets:
         rewrite(document, hiding(secrets), asset)
-    return secrets
+    document.hidden_by = joined_makers(document.hidden_by, finds.makers)
+    return finds
 
 
 def hiding(secrets: dict[str, str]) -> Rewrite:

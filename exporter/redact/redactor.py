@@ -4,15 +4,47 @@ import hashlib
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
+from contextlib import contextmanager
 from urllib.parse import quote
 
 from exporter.redact import kingfisher, scanner
-from exporter.redact.marks import MARK, OPENING, mark
-from exporter.redact.rule import Span
+from exporter.redact.marks import (
+    DISTINCTIVE,
+    LITERAL,
+    LITERAL_KIND,
+    MARK,
+    OPENING,
+    PATTERN,
+    Makers,
+    joined_makers,
+    mark,
+)
+from exporter.redact.scanner import Find
 from exporter.settings import RedactSettings
 
 _MOST_REMEMBERED = 4_000_000
 """In characters. Agents repeat names of models and tools, paths, and whole files that they read again."""
+
+
+class Finds:
+    """What a redactor has hidden while it was recording."""
+
+    def __init__(self) -> None:
+        self.marks: dict[str, str] = {}
+        """Each hidden text with its mark."""
+        self.secrets: dict[str, str] = {}
+        """Those of them that are to be hidden wherever they stand."""
+        self.rules: dict[str, str] = {}
+        """Each hidden text with the rule that found it first."""
+        self.makers: Makers = {}
+
+    def add(self, text: str, find: Find) -> None:
+        self.marks.setdefault(text, mark(find.kind))
+        self.rules.setdefault(text, find.rule)
+        if find.spreads and OPENING not in text:
+            self.secrets.setdefault(text, mark(find.kind))
+        if find.rule not in self.makers.get(find.kind, ()):
+            self.makers = joined_makers(self.makers, {find.kind: [find.rule]})
 
 
 class Redactor:
@@ -24,8 +56,15 @@ class Redactor:
         self._clean: set[tuple[str, str]] = set()
         self._remembered = 0
         self.fingerprint = hashlib.sha256(ascii((scanner.VERSION, kingfisher.version(), settings)).encode()).hexdigest()
-        self.hidden: dict[str, str] | None = None
-        """Set it to a dictionary to learn each text that is hidden from then on, with its mark."""
+        self._recordings: list[Finds] = []
+
+    @contextmanager
+    def recording(self) -> Iterator[Finds]:
+        self._recordings.append(Finds())
+        try:
+            yield self._recordings[-1]
+        finally:
+            self._recordings.pop()
 
     def __call__(self, text: str, field: str = "") -> str:
         """Redacting the result again changes nothing."""
@@ -42,8 +81,8 @@ class Redactor:
     def allows(self, text: str) -> bool:
         return any(pattern.fullmatch(text) for pattern in self._allowed)
 
-    def _spans(self, text: str, field: str) -> list[Span]:
-        spans = [found[:3] for found in scanner.find(text, field)] if self._built_in else []
+    def _spans(self, text: str, field: str) -> list[Find]:
+        spans = list(scanner.find(text, field)) if self._built_in else []
         marked = text
         if self._own and OPENING in text:  # the user's patterns must not take a mark for a part of what they seek
             text = MARK.sub(lambda found: "\0" * len(found[0]), text)
@@ -53,24 +92,26 @@ class Redactor:
             group = "secret" if "secret" in pattern.groupindex else 0
             # Agents name a project's folder after its path, with a hyphen for each other sign.
             for form in [text.replace("-", sign) for sign in "-_./ "] if field in ("origin", "copy") else [text]:
-                spans += ((*found.span(group), kind) for found in pattern.finditer(form))
+                for start, end in (found.span(group) for found in pattern.finditer(form)):
+                    spans.append(Find(start, end, kind, PATTERN, bool(DISTINCTIVE.fullmatch(text[start:end]))))
         if self._allowed:
             spans = [span for span in spans if not self.allows(text[span[0] : span[1]])]
         for literal in self._literals:
-            spans += ((*found.span(), "secret") for found in literal.finditer(text))
+            spans += (Find(*found.span(), LITERAL_KIND, LITERAL, False) for found in literal.finditer(text))
         if spans and OPENING in marked:
             spans = list(_outside_marks(marked, spans))
         return [span for span in spans if text[span[0] : span[1]].strip()]
 
-    def _replace(self, text: str, spans: list[Span]) -> str:
+    def _replace(self, text: str, spans: list[Find]) -> str:
         pieces: list[str] = []
-        position = 0
-        for start, end, kind in spans:
-            if start >= position:  # one that overlaps the last only makes it longer
-                pieces += (text[position:start], mark(kind))
-            if self.hidden is not None:
-                self.hidden[text[start:end]] = mark(kind)
-            position = max(position, end)
+        position, kind = 0, ""
+        for find in spans:
+            if find.start >= position:  # one that overlaps the last only makes it longer
+                kind = find.kind
+                pieces += (text[position : find.start], mark(kind))
+            for finds in self._recordings:
+                finds.add(text[find.start : find.end], Find(find.start, find.end, kind, find.rule, find.spreads))
+            position = max(position, find.end)
         return "".join([*pieces, text[position:]])
 
 
@@ -84,12 +125,12 @@ def _in_any_spelling(literal: str) -> re.Pattern[str]:
     return re.compile("".join(signs) if has_words else re.escape(literal), re.IGNORECASE)
 
 
-def _outside_marks(text: str, spans: list[Span]) -> Iterator[Span]:
+def _outside_marks(text: str, spans: list[Find]) -> Iterator[Find]:
     marks = [found.span() for found in MARK.finditer(text)]
     ends = [end for _, end in marks]
-    for start, end, kind in spans:
+    for start, end, kind, rule, spreads in spans:
         index = bisect_right(ends, start)
         while index < len(marks) and marks[index][0] < end:
-            yield start, max(start, marks[index][0]), kind
-            start, index = marks[index][1], index + 1
-        yield start, max(start, end), kind
+            yield Find(start, max(start, marks[index][0]), kind, rule, False)
+            start, index, spreads = marks[index][1], index + 1, False  # a piece of a value may be any word
+        yield Find(start, max(start, end), kind, rule, spreads)

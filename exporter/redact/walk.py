@@ -1,6 +1,7 @@
 """Passes every text of a conversation or memory through one function."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from exporter.model import (
@@ -33,6 +34,15 @@ def rewrite(document: Conversation | Memory, change: Rewrite, asset: RewriteAsse
     rewrite_facts(document, change)
     for message in messages_of(document):
         rewrite_message(message, change, asset)
+
+
+def rewrite_by_message(
+    document: Conversation | Memory, change: Callable[[str, str, str], str], asset: RewriteAsset | None
+) -> None:
+    """As `rewrite`, but `change` first gets the key of the message. The document's own texts have the empty key."""
+    rewrite_facts(document, partial(change, ""))
+    for message in messages_of(document):
+        rewrite_message(message, partial(change, message.key), asset)
 
 
 def rewrite_facts(document: Conversation | Memory, change: Rewrite) -> None:

@@ -13,6 +13,9 @@ from exporter.archive.staging import Staged
 from exporter.archive.stored import load
 from exporter.build import Options, build
 from exporter.errors import ConvexportError
+from exporter.ingest.hidden import RawIndex
+from exporter.ingest.note_rules import NoteRules
+from exporter.ingest.policy import Policy
 from exporter.model import Conversation, Note
 from exporter.share.gate import Gate
 
@@ -44,28 +47,29 @@ def annotate(gate: Gate, id: str, addition: Addition, waiting: Callable[[], None
     root, written = gate.archive.root, []
     with gate.archive.locked(waiting):
         entry = Gate(gate.archive).find(id)  # a build may have moved it meanwhile
+        hide = NoteRules(gate.archive, Policy(gate.archive).redact, RawIndex(gate.archive), id, entry).hide
         if addition.title is not None or addition.tags or addition.untags:
-            _set_front_matter(gate, entry, addition)
+            _set_front_matter(root, entry, addition, hide)
         for note in addition.notes:
-            note.text, note.by = gate.redacted(note.text.strip()), note.by and gate.redacted(note.by)
+            note.text, note.by = hide(note.text.strip()), note.by and hide(note.by)
             written.append(root / notes.write_note(root, id, note))
     build(root, Options(read_sources=False, site=(root / "site").is_dir()), waiting=waiting)
     return written
 
 
-def _set_front_matter(gate: Gate, entry: Entry, addition: Addition) -> None:
-    root, staged = gate.archive.root, Staged(entry.id)
+def _set_front_matter(root: Path, entry: Entry, addition: Addition, hide: Callable[[str], str]) -> None:
+    staged = Staged(entry.id)
     stored = load(root, entry.paths)
     conversation, added = stored.document, stored.parts[0].added
     if stored.damage or not isinstance(conversation, Conversation):
         raise ConvexportError(f"{entry.paths[0]} is damaged. Run `convexport build` first, which mends what it can.")
     if addition.title is not None:
-        before, title = conversation.title, gate.redacted(" ".join(addition.title.split()))
+        before, title = conversation.title, hide(" ".join(addition.title.split()))
         conversation.title, conversation.own_title = title or derived_title(conversation), bool(title)
         if stored.edited:
             stored.retitle(before)
     dropped = {tag.lstrip("#").lower() for tag in addition.untags}
-    tags = dict.fromkeys([*entry.tags, *(gate.redacted(tag.strip().lstrip("#")) for tag in addition.tags)])
+    tags = dict.fromkeys([*entry.tags, *(hide(tag.strip().lstrip("#")) for tag in addition.tags)])
     if addition.tags or addition.untags:
         added["tags"] = [tag for tag in tags if tag and tag.lower() not in dropped]
         if not added["tags"]:

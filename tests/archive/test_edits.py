@@ -26,7 +26,7 @@ def file(machine):
 
 
 def test_added_front_matter_survives(machine, file):
-    edit(file, "format: 2\n", "format: 2\ntags:\n  - billing\nread: 2026-05-01\n")
+    edit(file, "format: 3\n", "format: 3\ntags:\n  - billing\nread: 2026-05-01\n")
     machine.claude("s1", "more", start=2)
     machine.build()
     header = frontmatter.load(file)
@@ -83,7 +83,7 @@ def test_a_file_that_the_user_moved_is_updated_where_it_is(machine, file):
 
 
 def test_a_file_with_broken_front_matter_is_reported_and_never_overwritten(machine, file):
-    edit(file, "format: 2\n", "format: 2\ntags: [open\n")
+    edit(file, "format: 3\n", "format: 3\ntags: [open\n")
     broken = file.read_bytes()
     machine.claude("s1", "more", start=2)
     assert f"{file}: its front matter is not valid YAML" in machine.build().err
@@ -242,7 +242,7 @@ def test_emoji_stand_as_themselves_in_the_front_matter(machine, file, title):
 
 
 def test_a_file_with_broken_front_matter_can_be_forgotten(machine, file):
-    edit(file, "format: 2\n", "format: 2\ntags: [open\n")
+    edit(file, "format: 3\n", "format: 3\ntags: [open\n")
     machine.run("forget", "s1", "--yes")
     machine.build("--strict")
     assert leaks(machine.out, "first answer", raw=True) == []

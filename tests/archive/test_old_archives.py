@@ -18,7 +18,7 @@ def holds(now, then):
     return now == then
 
 
-@pytest.mark.parametrize("format", range(1, FORMAT + 1))
+@pytest.mark.parametrize("format", range(1, FORMAT))
 def test_it_opens_whole(machine, tmp_path, format):
     folder = ROOT / f"tests/archives/format-{format}"
     shutil.copytree(folder / "archive", machine.out)

@@ -237,8 +237,8 @@ def test_tags_and_edits_made_on_one_machine_meet_growth_on_another(clones):
     settle(clones)
     for clone, old, new in (
         (a, "\ntwo\n", "\nmine\n"),
-        (a, "format: 2", "format: 2\ntags: [x]"),
-        (b, "format: 2", "format: 2\ntags: [z]"),
+        (a, "format: 3", "format: 3\ntags: [x]"),
+        (b, "format: 3", "format: 3\ntags: [z]"),
     ):
         clone.markdown("s1").write_text(clone.markdown("s1").read_text("utf-8").replace(old, new), "utf-8")
     b.claude("s1", "three", start=2)
@@ -315,7 +315,7 @@ def test_the_advice_for_a_file_that_both_users_changed_works(shared):
 def test_deleted_markdown_comes_back_from_git_with_its_edits(shared, how):
     a, b, c = shared
     edit(c.markdown("s1"), "\ntwo\n", "\nmine\n")
-    edit(c.markdown("s1"), "format: 2", "format: 2\ntags: [x]")
+    edit(c.markdown("s1"), "format: 3", "format: 3\ntags: [x]")
     settle(shared[::-1])
     clone = a if how == "built anew" else b
     clone.markdown("s1").unlink()

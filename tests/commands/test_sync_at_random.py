@@ -70,8 +70,8 @@ class World:
                 text + f"\n{word}\n",
                 text.replace("\n<!-- cx:", f"\n{word}\n\n<!-- cx:", 1),
                 text.replace("cx:text -->\n", f"cx:text -->\n{word} ", 1),
-                text.replace("format: 2\n", f"format: 2\n{word}: set\n") if "\nstatus:" in text else None,
-                text.replace("format: 2\n", f"format: 2\nstatus: {word}\n") if "\nstatus:" not in text else None,
+                text.replace("format: 3\n", f"format: 3\n{word}: set\n") if "\nstatus:" in text else None,
+                text.replace("format: 3\n", f"format: 3\nstatus: {word}\n") if "\nstatus:" not in text else None,
             ]
             file.write_text(self.random.choice(list(filter(None, changes))), "utf-8")
             self.unsynced.add((clone.name, session))

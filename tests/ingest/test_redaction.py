@@ -80,7 +80,7 @@ def test_a_new_rule_cleans_what_is_already_archived(machine, with_raw, edited):
     if edited:
         file = machine.markdown("s1")
         file.write_text(
-            file.read_text("utf-8").replace("format: 2", f"format: 2\nnote: {WORD}") + f"\nMy {WORD} note\n", "utf-8"
+            file.read_text("utf-8").replace("format: 3", f"format: 3\nnote: {WORD}") + f"\nMy {WORD} note\n", "utf-8"
         )
     if not with_raw:
         shutil.rmtree(machine.out / "raw")

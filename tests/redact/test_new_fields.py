@@ -16,9 +16,9 @@ NO_TEXT = {
     Conversation: {
         *("source", "started", "updated", "parent", "parent_call", "forked_from", "pinned_id"),
         *("Message.time", "Message.key", "Message.kind", "ToolCall.call_id", "ToolResult.call_id", "ToolResult.child"),
-        *("Image.path", "Attachment.path", "Note.path", "Note.message", "Note.covers"),
+        *("Image.path", "Attachment.path", "Note.path", "Note.message", "Note.covers", "hidden_by"),
     },
-    Memory: {"source", "machine", "pinned_id"},
+    Memory: {"source", "machine", "pinned_id", "hidden_by"},
 }
 
 

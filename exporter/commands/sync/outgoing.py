@@ -42,7 +42,7 @@ def changes(git: Git, catalog: Catalog, kept_out: set[str]) -> Changes:
         if top in ("conversations", "memories"):
             return path in documents or (status == "D" and path.endswith(".md") and bool(_short_id(git, path)))
         if notes.owner_of(path):
-            return True
+            return status == "D" or notes.note_text(git.root / path) is not None
         if top == "forgotten":
             return len(path) == len("forgotten/") + 16
         return path in OWN_FILES or bool(ASSET.fullmatch(path)) or (top == "manifest" and path.endswith(".toml"))
