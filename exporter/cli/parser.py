@@ -120,7 +120,7 @@ _COMMANDS: "dict[str, tuple[str, str, list[dict[str, Any]]]]" = {
         _option("--home", "DIR", "write into DIR as a home, instead of yours"),
         _switch("--yes", "replace a truncated file without asking; it is kept beside the whole one"),
     ]),
-    "serve": ("serve.run", "serve the site to this machine only", [
+    "serve": ("serve.run", "serve the site to your browser alone, at a secret address", [
         _option("--port", "N", "default: 8000, or a free port if that is taken", type=_count),
     ]),
     "watch": ("watch.run", "keep the archive current as agents write", [

@@ -78,8 +78,9 @@ def test_a_hit_shows_its_other_places_and_a_sub_agent_is_marked(visit, asked):
 
 
 def test_serve_searches_by_meaning(visit, asked, model):
-    with serving(make_server(asked.archive, 0)) as address:
-        page = visit(address, "search.html")
+    with serving(server := make_server(asked.archive, 0)) as address:
+        page = visit(address, server.url.removeprefix(address))
+        page.goto(address + "search.html")
         assert_same_hits(page, asked.root, "billing amounts inaccurate, pennies missing", "meaning")
         expect(page.locator("#results .snippet").first).to_contain_text("off by a cent")
 

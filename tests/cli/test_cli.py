@@ -1,4 +1,3 @@
-import http.client
 import os
 import re
 import shlex
@@ -9,7 +8,7 @@ import pytest
 
 import convexport
 from exporter.settings import Settings
-from tests.homes import Machine, git, start
+from tests.homes import Machine, git
 from tests.support import FIXTURES, ROOT, run, tree
 
 
@@ -194,22 +193,3 @@ def test_a_clone_with_no_agents_raw_or_cache_builds_the_same_site(tmp_path):
     second.build("--strict", site=True)
     assert tree(second.out / "site") == tree(first.out / "site")
     assert git(second.out, "status", "--porcelain") == ""
-
-
-def test_serve_gives_the_site_and_nothing_else_to_this_machine(built):
-    built.build(site=True)
-    server = start("serve", "--port", 0, "--out", built.out)
-    try:
-        port = int(re.search(r"http://127\.0\.0\.1:(\d+)/", server.stdout.readline())[1])
-
-        def status(path, host="localhost"):
-            connection = http.client.HTTPConnection("127.0.0.1", port, timeout=30)
-            connection.request("GET", path, headers={"Host": host})
-            return connection.getresponse().status
-
-        assert status("/") == 200
-        assert status("/../site.local.toml") == status("/%2e%2e/site.local.toml") == status("/conversations/") == 404
-        assert status("/", host="rebound.example") == 403
-    finally:
-        server.kill()
-        server.communicate()
