@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 
 from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
-from mcp.types import CallToolResult, TextContent, ToolAnnotations
+from mcp.types import CallToolResult, TextContent, Tool, ToolAnnotations
 from pydantic import Field
 
 from exporter import __version__
@@ -30,10 +30,20 @@ SourceKey = Annotated[str | None, Field(description="An agent's key, such as cla
 Day = Annotated[str | None, Field(description="A day such as 2026-10-01, today, yesterday, or a span such as 7d")]
 File = Annotated[str | None, Field(description="Only conversations that changed this file; the end of a path will do")]
 Commit = Annotated[str | None, Field(description="Only those that made this commit")]
-PullRequest = Annotated[str | int | None, Field(description="Only those that opened this pull request")]
+PullRequest = Annotated[
+    str | None, Field(description="Only those that opened this pull request", coerce_numbers_to_str=True)
+]
 
 
 class _Server(MCPServer):
+    async def list_tools(self) -> list[Tool]:
+        """Gives each argument one type. Vertex AI refuses every prompt while a tool's schema holds a union."""
+        tools = await super().list_tools()
+        for tool in tools:
+            arguments = {name: _without_null(schema) for name, schema in tool.input_schema["properties"].items()}
+            tool.input_schema = tool.input_schema | {"properties": arguments}
+        return tools
+
     async def call_tool(self, name: str, arguments: dict[str, Any], context: Any = None) -> Any:
         """Marks each reply as quoted, and names the arguments that the SDK has silently dropped."""
         result = await super().call_tool(name, arguments, context)
@@ -45,6 +55,14 @@ class _Server(MCPServer):
             if ignored:
                 first.text = f"Ignored, since {name} has no such argument: {', '.join(ignored)}.\n\n{first.text}"
         return result
+
+
+def _without_null(schema: dict[str, Any]) -> dict[str, Any]:
+    """The schema of `T` for that of `T | None`. A null that an agent sends all the same is still accepted."""
+    if "anyOf" not in schema:
+        return schema
+    (kind,) = (choice for choice in schema["anyOf"] if choice != {"type": "null"})
+    return {**kind, **{key: value for key, value in schema.items() if key not in ("anyOf", "default")}}
 
 
 def make_server(root: Path, allow_notes: bool = False) -> MCPServer:

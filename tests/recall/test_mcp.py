@@ -8,6 +8,8 @@ from mcp import Client, StdioServerParameters
 
 from exporter.recall.pieces import BUDGET
 from tests.homes import COMMAND, leaks
+from tests.site.support import Shelf, used, user
+from tests.site.support import talk as conversation
 from tests.support import ROOT, tree
 
 TOKEN = "gh" + "p_" + "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7cF0iL3oR6"
@@ -111,3 +113,20 @@ def test_an_agent_saves_a_redacted_note_only_when_allowed_and_recalls_it_first(m
     assert not (machine.out / "notes").exists()
     talk(machine, allowed, "--allow-notes")
     assert leaks(machine.out, TOKEN) == []
+
+
+def test_each_argument_has_one_type_and_a_number_or_a_null_is_still_taken(machine):
+    made = used("Bash", {"command": "gh pr create --fill"}, "https://github.com/acme/shop/pull/42")
+    Shelf(machine.out, conversation("s1", user("Open it"), *made), conversation("s2", user("Another thing")))
+
+    async def script(client, call):
+        schemas = [
+            one for tool in (await client.list_tools()).tools for one in tool.input_schema["properties"].values()
+        ]
+        assert {one["type"] for one in schemas} == {"string", "integer", "boolean"}
+        assert not any("anyOf" in one or one.get("default", "") is None for one in schemas)
+        for pr in (42, "42", "#42"):
+            found = await call("list_conversations", pr=pr, project=None)
+            assert "About s1" in found and "About s2" not in found
+
+    talk(machine, script, "--allow-notes")
