@@ -26,7 +26,7 @@ ITERATIONS = 600_000
 """OWASP's figure for PBKDF2 with HMAC-SHA-256, the one slow derivation that browsers have."""
 
 _NONCE = 12
-_OWN_FILES = ("lock.js", "lock.css")
+_OWN_FILES = ("lock.js", "lock.css", "lock-keys.js", "lock-keys.html")
 _ENTRANCES = ("index.html", "search.html")
 _SEALED = re.compile(rb'(?:data-sealed=|convexportSealed\()"([^"]*)"')
 
@@ -60,10 +60,10 @@ class Lock:
         return None
 
     def names(self, site: Iterable[str]) -> set[str]:
-        """Of all that `locked` gives."""
-        return {LOCK_FILE, *(f"static/{name}" for name in _OWN_FILES), *map(self._name, site)}
+        """The names of all the files that `locked` gives for these paths."""
+        return {LOCK_FILE, *(f"static/{name}" for name in _OWN_FILES), *map(self.name_of, site)}
 
-    def _name(self, path: str) -> str:
+    def name_of(self, path: str) -> str:
         """Where the file that the site calls `path` lies."""
         if path in _ENTRANCES or path.startswith("static/"):
             return path
@@ -80,14 +80,13 @@ class Lock:
         common = {"salt": _text(self._settings.salt), "check": _text(self._settings.check), "iterations": ITERATIONS}
         common["version"] = short_hash(b"".join(static.values()))[:8]
         for path, file in site.items():
-            name, data = self._name(path), file.read_bytes()
+            name, data = self.name_of(path), file.read_bytes()
             if path.startswith("static/"):
                 yield name, data
             elif path.endswith(".html"):
-                # A browser would ask the host for a picture by its true name before any script could step in.
-                page = re.sub(rb'(<img [^>]*?)src="(?=[./]*assets/)', rb'\1data-locked="', data)
-                sealed = self._sealed_like(f"{path}\n".encode() + page, name, target)
-                yield name, shell.substitute(common, root="../" * name.count("/"), sealed=sealed).encode()
+                root = "../" * name.count("/")
+                sealed = self._sealed_like(f"{path}\n".encode() + _for_its_shell(data, root), name, target)
+                yield name, shell.substitute(common, root=root, sealed=sealed).encode()
             else:
                 yield name, f'convexportSealed("{self._sealed_like(data, name, target)}");\n'.encode()
 
@@ -110,6 +109,14 @@ class Lock:
             return zlib.decompress(self._cipher.decrypt(sealed[:_NONCE], sealed[_NONCE:], name.encode()))
         except InvalidTag:
             return None
+
+
+def _for_its_shell(page: bytes, root: str) -> bytes:
+    """The page as it must be to work in its locked file, from which `root` leads to the site's top."""
+    page = re.sub(rb'(<(?:link|script|img) [^>]*?(?:href|src)=")(?:\.\./)*(?=static/)', rb"\1" + root.encode(), page)
+    page = page.replace(b"default-src 'none';", b"default-src 'none'; frame-src 'self';", 1)  # for lock-keys.html
+    # A browser would ask the host for a picture by its true name before any script could step in.
+    return re.sub(rb'(<img [^>]*?)src="(?=[./]*assets/)', rb'\1data-locked="', page)
 
 
 def _text(data: bytes) -> str:

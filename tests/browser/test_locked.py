@@ -1,5 +1,6 @@
 """A locked site in Chromium, from a folder and over HTTPS."""
 
+import os
 import re
 import shutil
 import ssl
@@ -14,6 +15,7 @@ from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 
+from tests.browser import firefox
 from tests.browser.conftest import _Quiet
 from tests.homes import Machine
 from tests.ingest.test_leaving_out import with_picture
@@ -99,7 +101,61 @@ def test_after_one_passphrase_links_pictures_listings_and_search_work(visit, add
     page.go_back()
     expect(page.locator("#results")).to_contain_text("count the okapis")
     public = r"data:|static/|(pages|data)/[0-9a-f]{32}\.|(index|search)\.html"
-    assert [url for url in asked if not re.match(public, url)] == []
+    assert [url for url in asked if not re.match(public, url) or re.match("[^#]*(ibex|okapis)", url)] == []
+    page.reload()
+    expect(page.locator("#results")).to_contain_text("count the okapis")
+    assert "ibex" not in page.url.partition("#")[0]
+
+
+def test_pages_at_every_depth_have_their_styles(visit, address, expect):
+    page = unlock(visit(address, "index.html"))
+    for name, title in (("Statistics", "Statistics"), ("Recent", "All conversations")):
+        page.get_by_role("link", name=name).first.click()
+        expect(page).to_have_title(re.compile(title))
+        expect(page.locator("header.bar")).to_have_css("display", "flex")
+
+
+def test_the_padlock_locks_every_tab_also_one_that_is_elsewhere_just_then(visit, address, expect):
+    first = visit(address, "index.html")
+    tabs = [first, first.context.new_page(), first.context.new_page()]
+    for tab in tabs:
+        tab.goto(address + "index.html")
+        expect(unlock(tab).get_by_role("link", name="Recent").first).to_be_visible()
+    tabs[2].goto("about:blank")
+    first.get_by_role("button", name="Lock", exact=True).click()
+    expect(first.locator("input[type=password]")).to_be_visible()
+    tabs[2].go_back()
+    for tab in tabs:
+        expect(tab.locator("input[type=password]")).to_be_visible()
+
+
+def test_in_firefox_one_passphrase_opens_every_local_page_and_one_padlock_locks_them_all(site, tmp_path):
+    program = shutil.which("firefox-esr") or shutil.which("firefox")
+    if not program:
+        (pytest.fail if os.environ.get("PYTEST_NO_SKIPS") else pytest.skip)("no Firefox on PATH")
+    home, search, asks = site.as_uri() + "/index.html", site.as_uri() + "/search.html", "#unlock:not([hidden])"
+    with firefox.started(program, tmp_path) as driver:
+        tabs = []
+        for stay in (False, True):
+            tabs.append(driver.new_tab(home))
+            driver.wait_for(asks)
+            driver.run(f"document.getElementById('passphrase').value = {PASSPHRASE!r}")
+            if stay:
+                driver.click("#stay")
+            driver.click("#unlock button")
+            driver.click("nav a[data-leads-to]")
+            driver.wait_for("#filters")
+        tabs.append(driver.new_tab(search + "#?q=giraffe"))
+        driver.wait_for("#results a")
+        assert driver.run("return localStorage.length") == 0  # each file has a storage of its own, as for users
+        driver.click("#lock-again")
+        for tab in reversed(tabs):
+            driver.send("SwitchToWindow", handle=tab)
+            driver.wait_for(asks)
+        driver.send("Back")
+        driver.wait_for(asks)
+        driver.new_tab(home)
+        driver.wait_for(asks)
 
 
 def test_a_search_address_asks_first_and_the_site_can_be_locked_again(visit, address, expect):

@@ -7,7 +7,7 @@
   const styles = document.querySelector("link[rel=stylesheet]").href;
   const [form, message, input] = ["unlock", "lock-message", "passphrase"].map((id) => document.getElementById(id));
   const { salt, iterations, check } = form.dataset;
-  const slot = `convexport-key-${salt}`;
+  const keys = convexportKeys(salt, showLocked);
   const ALTERED = "This file of the site was altered or damaged, so it is not shown. Publish the site again.";
   const NONCE = 12;
   const TYPES = { txt: "text/plain;charset=utf-8", pdf: "application/pdf", jpg: "image/jpeg" };
@@ -21,17 +21,6 @@
     for (let index = 0; index < bytes.length; index++) bytes[index] = binary.charCodeAt(index);
     return bytes;
   }
-
-  /** Storage may be switched off, and then each page asks. */
-  function inStorage(name, work) {
-    try {
-      return work(window[name]);
-    } catch {
-      return null;
-    }
-  }
-  const STORAGES = ["sessionStorage", "localStorage"];
-  const keptKey = () => STORAGES.map((name) => inStorage(name, (storage) => storage.getItem(slot))).find(Boolean);
 
   // Keys
 
@@ -82,11 +71,12 @@
     return path.endsWith(".html") ? `pages/${name}.html` : `data/${name}.js`;
   }
 
+  /** A query goes after a `#`, where the host does not see what is searched for. */
   async function lockedAddress(address) {
     const path = pathOf(address);
     if (path === null) return address;
     const { search, hash } = new URL(address, here);
-    return top + (await nameOf(path)) + search + hash;
+    return top + (await nameOf(path)) + (search && !hash ? `#${search}` : search + hash);
   }
 
   // Data and pictures
@@ -169,17 +159,45 @@
       if (link.dataset.file) openFile(link.dataset.file);
       else waiting.get(link).then(() => location.assign(link.getAttribute("href")));
     });
+    addEventListener("submit", async (event) => {
+      const { target } = event;
+      if (event.defaultPrevented || !target.hasAttribute("action")) return;
+      event.preventDefault();
+      location.assign(await lockedAddress(`${target.getAttribute("action")}?${new URLSearchParams(new FormData(target))}`));
+    });
+    addEventListener("hashchange", () => location.hash.startsWith("#?") && location.reload());
   }
 
   // The page
 
-  function lockAgain() {
-    for (const name of STORAGES) inStorage(name, (storage) => storage.removeItem(slot));
-    inStorage("sessionStorage", (storage) => storage.removeItem("convexport-found"));
+  function showLocked() {
+    document.documentElement.hidden = true;
     location.reload();
   }
 
+  async function lockAgain() {
+    await keys.forget();
+    showLocked();
+  }
+
+  /** Back and Forward can bring a page out of the browser's memory, open as it was left. */
+  async function showIfStillOpen() {
+    document.documentElement.hidden = true;
+    if (await keys.get()) document.documentElement.hidden = false;
+    else location.reload();
+  }
+
+  /** The search page leaves the words of a hit for the page that it leads to. */
+  function forgetFoundWords() {
+    try {
+      sessionStorage.removeItem("convexport-found");
+    } catch {
+      // Storage is switched off, so there are none.
+    }
+  }
+
   function addToPage() {
+    keys.listen();
     const link = Object.assign(document.createElement("link"), { rel: "stylesheet", href: styles });
     const button = Object.assign(document.createElement("button"), { id: "lock-again", type: "button", className: "icon-button" });
     button.title = button.ariaLabel = "Lock";
@@ -207,20 +225,19 @@
     history.replaceState(state, "");
     followLinks();
     document.addEventListener("DOMContentLoaded", addToPage);
-    addEventListener("pageshow", (event) => event.persisted && !keptKey() && location.reload());
-    addEventListener("storage", (event) => event.key === slot && !event.newValue && lockAgain());
+    addEventListener("pageshow", (event) => event.persisted && showIfStillOpen());
     document.write(text.slice(lineEnd + 1));
     document.close();
   }
 
-  /** Returns whether the key is the site's. */
-  async function open(master, storage) {
+  /** Returns whether the key is the site's. If it is, `keep` is awaited before the page shows. */
+  async function open(master, keep) {
     await useKey(master);
     // A host may serve a page without its suffix, and index.html as its folder.
     const name = (location.pathname.slice(new URL(top).pathname.length) || "index").replace(/(\.html)?$/, ".html");
     const page = await unseal(document.getElementById("sealed")?.dataset.sealed, name);
     if (!page && !(await unseal(check, "lock.json"))) return false;
-    if (storage) inStorage(storage, (kept) => kept.setItem(slot, master));
+    await keep?.();
     if (page) show(decode(page));
     else [form.hidden, message.textContent] = [true, ALTERED];
     return true;
@@ -231,15 +248,18 @@
       message.textContent = "This site is locked, and a browser can open it only over HTTPS or from a folder.";
       return;
     }
-    if (keptKey() && (await open(keptKey()).catch(() => false))) return;
+    keys.listen();
+    const kept = await keys.get();
+    if (kept && (await open(kept).catch(() => false))) return;
+    forgetFoundWords();
     form.hidden = false;
     input.focus();
     form.addEventListener("submit", async (event) => {
       event.preventDefault();
       message.textContent = "Unlocking…";
       try {
-        const storage = STORAGES[Number(document.getElementById("stay").checked)];
-        if (await open(await masterKey(input.value), storage)) return;
+        const master = await masterKey(input.value);
+        if (await open(master, () => keys.keep(master, document.getElementById("stay").checked))) return;
         message.textContent = "Wrong passphrase. Try again.";
         input.select();
       } catch {

@@ -88,9 +88,12 @@ const convexport = (() => {
 
   const loadJson = async (url) => JSON.parse(new TextDecoder().decode(await load(url)));
 
+  /** The address's `?…`. A locked site keeps it after a `#`, where the host does not see it. */
+  const query = () => (location.hash.startsWith("#?") ? location.hash.slice(1) : location.search);
+
   /** Fills a form from the address; `keepInAddress` is the way back. */
   function fillFromAddress(form) {
-    for (const [name, value] of new URLSearchParams(location.search)) {
+    for (const [name, value] of new URLSearchParams(query())) {
       const field = form.elements.namedItem(name);
       if (!field) continue;
       if (field.options && ![...field.options].some((option) => option.value === value)) field.add(new Option(value, value));
@@ -100,7 +103,8 @@ const convexport = (() => {
 
   function keepInAddress(form) {
     const given = [...new FormData(form)].filter(([, value]) => value);
-    history.replaceState(history.state, "", given.length ? `?${new URLSearchParams(given)}` : location.pathname);
+    const tail = given.length ? `${lock ? "#" : ""}?${new URLSearchParams(given)}` : "";
+    history.replaceState(history.state, "", location.pathname + tail);
     return Object.fromEntries(given);
   }
 
@@ -158,5 +162,5 @@ const convexport = (() => {
     document.getElementById("show-keys")?.addEventListener("click", keys["?"]);
   });
 
-  return { counted, fillFromAddress, go, path, keepInAddress, keepPlace, keys, load, loadJson, moveInRows, ready, remembered, showTime, timeText };
+  return { counted, fillFromAddress, go, path, keepInAddress, keepPlace, keys, load, loadJson, moveInRows, query, ready, remembered, showTime, timeText };
 })();

@@ -22,7 +22,7 @@ convexport.facts = (() => {
   }
 
   convexport.ready(() => {
-    const given = new URLSearchParams(location.search);
+    const given = new URLSearchParams(convexport.query());
     const fold = document.querySelector(".by-facts");
     if (fold && Object.keys(RULES).some((name) => given.get(name))) fold.open = true;
   });

@@ -85,7 +85,7 @@ convexport.ready(() => {
   form.addEventListener("submit", (event) => event.preventDefault());
   more.addEventListener("click", showMore);
   convexport.fillFromAddress(form);
-  const shown = location.search && update();
+  const shown = convexport.query() && update();
   convexport.keepPlace(
     () => list.children.length,
     async (count) => {
