@@ -16,6 +16,7 @@ from exporter.resume import instructions
 from exporter.resume.dsh.export import Summary, export
 from exporter.resume.dsh.root import chosen_root, is_own_root
 from exporter.share.gate import Gate
+from exporter.share.targets import refuse_archive
 from exporter.sources.common.home import Home
 from exporter.sources.dsh import layout
 
@@ -37,6 +38,7 @@ _LEFT_ALONE = {
 def run(args: argparse.Namespace) -> int:
     gate, home, merge = open_as(Gate, args), Home.real(), None
     entries, root = gate.select(filters_of(args)), chosen_root(home, args.to, args.install)
+    refuse_archive(root.path, gate.archive)
     if args.write_instructions:  # first, so that a refusal leaves nothing half done
         merge, text = instructions.prepare(gate, absolute(args.write_instructions), args.source, args.project, home)
         if not args.dry_run:

@@ -7,10 +7,12 @@ from exporter.cli.common import open_catalog, waiting
 from exporter.cli.output import print_json, say, warn
 from exporter.commands.restore import restore
 from exporter.files import absolute
+from exporter.share.targets import refuse_archive
 
 
 def run(args: argparse.Namespace) -> int:
     catalog, target = open_catalog(args), absolute(args.to)
+    refuse_archive(target, catalog.archive)
     with catalog.archive.locked(waiting):
         result = restore(catalog, args.ids, target)
     for failure in result.failures:

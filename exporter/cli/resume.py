@@ -7,7 +7,7 @@ from pathlib import Path
 
 from exporter.activity.amounts import counted
 from exporter.build import homes_named
-from exporter.cli.common import open_as
+from exporter.cli.common import open_archive, open_as
 from exporter.cli.output import safe, say, warn
 from exporter.resume.hand_over import resume
 from exporter.share.gate import Gate
@@ -30,6 +30,8 @@ def run(args: argparse.Namespace) -> int:
         return sys.stdin.readline().strip().lower() in ("y", "yes")
 
     (home,) = homes_named([args.home] if args.home else [])
+    if home.confined:  # the secret scanner would keep its compiled rules in the user's own cache folder
+        os.environ.setdefault("KF_RULE_CACHE_DIR", str(open_archive(args).cache / "rules"))
     result = resume(open_as(Gate, args), args.id, args.agent, home, may_replace)
     if result.files.written:
         warn(f"Put back {counted(len(result.files.written), 'file')}, such as {result.files.written[0]}")
@@ -40,7 +42,7 @@ def run(args: argparse.Namespace) -> int:
     if written := result.written:
         done = "Wrote a session from the Markdown" if written.is_new else "It was imported before"
         warn(f"{done}, marked as imported: {written.path}")
-        if written.is_new and result.cut in _CUTS:
+        if result.cut in _CUTS:
             warn(_CUTS[result.cut])
     if result.folder and not os.path.isdir(result.folder):
         warn(f"The folder {result.folder} does not exist here. Create it, or clone the project there, first.")

@@ -7,16 +7,19 @@ from pathlib import Path
 from typing import Any
 
 from exporter.model import Text, ToolCall
-from exporter.resume.session import Session, Written, as_uuid, tool_name, write_records
+from exporter.resume.session import Session, Written, as_uuid, confined, tool_name, write_records
 from exporter.resume.steps import Step
 from exporter.sources.common.home import Home
 
 Json = dict[str, Any]
 _LONGEST_FOLDER = 200
+_NO_MODEL = "<synthetic>"
+"""Claude Code's name for a reply that none of its models made. It would try to go on with any other."""
 
 
 class ClaudeCodeWriter:
     def __init__(self, home: Home) -> None:
+        self._home = home
         self._root = home.variable("CLAUDE_CONFIG_DIR") or home.path / ".claude"
 
     def write(self, session: Session) -> Written:
@@ -27,7 +30,8 @@ class ClaudeCodeWriter:
             place = {"uuid": own, "parentUuid": parent, "isSidechain": False, "timestamp": session.time(time)}
             records.append(record | place | {"sessionId": id, "cwd": session.cwd, "userType": "external"})
             parent = own
-        return write_records(session, Path(self._root, "projects", _folder(session.cwd), f"{id}.jsonl"), records)
+        path = Path(self._root, "projects", _folder(session.cwd), f"{id}.jsonl")
+        return write_records(session, confined(self._home, path), records)
 
 
 def _records(session: Session) -> Iterator[tuple[Json, str | None]]:
@@ -46,23 +50,27 @@ def _user(content: str | list[Json]) -> Json:
 
 
 def _reply(step: Step, number: int) -> Iterator[tuple[Json, str | None]]:
-    """Without thinking, since the API wants a signature for it that only the model can make."""
-    content: list[Json] = []
+    """Without thinking, since the API wants a signature for it that only the model can make.
+
+    The calls come last, as the API wants their results straight after them.
+    """
+    texts: list[Json] = []
+    calls: list[Json] = []
     results: list[Json] = []
     for block in step.message.blocks:
         if isinstance(block, Text) and block.text.strip():
-            content.append({"type": "text", "text": block.text})
+            texts.append({"type": "text", "text": block.text})
         elif isinstance(block, ToolCall):
             id, (result, _) = f"toolu_imported_{number}_{len(results)}", step.results[block.call_id]
-            content.append({"type": "tool_use", "id": id, "name": tool_name(block.name), "input": block.input})
+            calls.append({"type": "tool_use", "id": id, "name": tool_name(block.name), "input": block.input})
             answer = {"content": result.text or "(no output)", "is_error": result.is_error}
             results.append({"type": "tool_result", "tool_use_id": id} | answer)
-    if content:
+    if content := texts + calls:
         message = {
             "id": f"msg_imported_{number}",
             "type": "message",
             "role": "assistant",
-            "model": step.message.model or "imported",
+            "model": _NO_MODEL,
             "content": content,
             "stop_reason": "tool_use" if results else "end_turn",
             "usage": {"input_tokens": 0, "output_tokens": 0},

@@ -14,6 +14,7 @@ from exporter.archive.filters import Filters
 from exporter.errors import ConvexportError
 from exporter.model import GLOBAL_PROJECT, Memory
 from exporter.share.gate import Gate
+from exporter.share.targets import refuse_archive
 from exporter.sources.common.home import Home
 
 BEGIN, END = "<!-- convexport:begin -->", "<!-- convexport:end -->"
@@ -50,6 +51,7 @@ def prepare(gate: Gate, folder: Path, source: str | None, project: str | None, h
     if not folder.is_dir():
         raise ConvexportError(f"{folder} is not a folder. Name the project's folder after --write-instructions.")
     path = _target(folder)
+    refuse_archive(path, gate.archive)
     before = path.read_bytes() if path.exists() else b""
     start, end = _span(before, path)
     rest = (before[:start] + before[end:]).decode("utf-8-sig", "replace").replace("\r\n", "\n")

@@ -73,10 +73,13 @@ def _copies(archive: ArchiveFolder, source: str, id: str) -> dict[str, tuple[Cop
 
 
 def _is_cut_short(file: Path, copy: Copy, raw: RawCopies) -> bool:
-    """Its lines, but for a torn last one, are how the copy starts. Any other file is the agent's newer word."""
+    """Whether the copy starts with every byte of the file. Any other file is the agent's newer version, however small.
+
+    A crash can leave zeros where the last blocks were not yet written, so those don't count.
+    """
     if not file.is_file() or file.stat().st_size >= copy.size:
         return False
-    return b"".join(raw.chunks(copy)).startswith(file.read_bytes().rpartition(b"\n")[0])
+    return b"".join(raw.chunks(copy)).startswith(file.read_bytes().rstrip(b"\0"))
 
 
 def _keep(file: Path) -> Path:

@@ -11,7 +11,9 @@ from typing import Any, Protocol
 from msgspec import Struct, json
 
 from exporter import files
+from exporter.errors import ConvexportError
 from exporter.resume.steps import Step
+from exporter.sources.common.home import Home
 from exporter.sources.common.imported import IMPORTED_FROM
 
 
@@ -28,11 +30,13 @@ class Session(Struct):
     depth: int = 0
     origin: str = ""
     """The conversation's id in the archive."""
+    provider: str = ""
+    """For an agent that ties a session to the provider of its model."""
 
     @property
     def uuid(self) -> str:
         """The same for the same content. A conversation that has grown gets another session, beside the first."""
-        return as_uuid(self.origin, self.cwd, self.steps)
+        return as_uuid(self.origin, self.cwd, self.provider, self.steps)
 
     @property
     def opening(self) -> str:
@@ -54,7 +58,7 @@ class Written(Struct):
 
 class Writer(Protocol):
     def write(self, session: Session) -> Written:
-        """Where the agent looks for it, marked as imported, and over nothing that is there."""
+        """Writes the session where the agent looks for it, marked as imported, and over nothing that is there."""
 
 
 def as_uuid(*parts: object) -> str:
@@ -64,6 +68,16 @@ def as_uuid(*parts: object) -> str:
 def tool_name(name: str) -> str:
     """As model APIs allow it."""
     return re.sub(r"[^A-Za-z0-9_-]", "_", name)[:64]
+
+
+def confined(home: Home, path: Path) -> Path:
+    """`path`, unless the home was given with `--home` and a link or an agent's setting leads out of it."""
+    if home.confined and not Path(os.path.realpath(path)).is_relative_to(os.path.realpath(home.path)):
+        raise ConvexportError(
+            f"the session belongs in {os.path.realpath(path)}, and with --home nothing is written outside {home.path}. "
+            "Change the link or the agent's setting that leads there, or leave --home out."
+        )
+    return path
 
 
 def write_records(session: Session, path: Path, records: list[dict[str, Any]]) -> Written:

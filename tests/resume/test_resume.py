@@ -7,8 +7,11 @@ from importlib import import_module
 
 import pytest
 
+from exporter.archive.catalog import Catalog
+from exporter.archive.folder import ArchiveFolder
+from exporter.model import Message, Text, ToolCall, ToolResult
 from exporter.resume import context
-from tests.homes import claude_records
+from tests.homes import claude_records, start
 from tests.site.support import Shelf, reply, talk, used, user
 from tests.sources.homes import fixture_home
 from tests.support import ROOT, run, tree, write_lines
@@ -154,3 +157,96 @@ def test_a_session_of_oh_my_pi_goes_back_to_it_and_not_to_pi(machine, tmp_path):
     ]
     assert any("omp --resume" in command for command in commands)
     assert list(machine.home.glob(".omp/**/*.jsonl"))
+
+
+def written(machine):
+    return [json.loads(line) for file in machine.home.rglob("*.jsonl") for line in file.read_bytes().splitlines()]
+
+
+def test_a_newer_and_smaller_file_of_one_line_is_not_taken_for_a_truncated_one(machine, tmp_path):
+    shutil.copytree(fixture_home("cline", tmp_path / "old"), machine.home, dirs_exist_ok=True)
+    histories = {file: json.loads(file.read_bytes()) for file in machine.home.rglob("api_conversation_history.json")}
+    for file, messages in histories.items():
+        file.write_text(json.dumps(messages))
+    machine.build()
+    for file, messages in histories.items():  # as after going back to a checkpoint
+        file.write_text(json.dumps(messages[:1]))
+    before, entries = tree(machine.home), Catalog(ArchiveFolder(machine.out)).entries
+    told = [resume(machine, entry.id, "--yes") for entry in entries if entry.resumable and not entry.parent]
+    assert histories and any("cline" in one.out for one in told) and tree(machine.home) == before
+
+
+@pytest.mark.parametrize(
+    ("config", "provider"),
+    [
+        (None, "openai"),
+        ('model = "gpt-5"', "openai"),
+        ('\ufeffmodel_provider = "azure"', "azure"),
+        ('model_provider = "azure"\nprofile = "home"\n[profiles.home]\nmodel_provider = "ollama"', "ollama"),
+    ],
+)
+def test_a_session_for_codex_names_the_provider_that_codex_is_set_to(machine, config, provider):
+    Shelf(machine.out, HENS)
+    if config:
+        machine.write(".codex/config.toml", config)
+    resume(machine, "hens", "--in", "codex")
+    meta = written(machine)[0]["payload"]
+    assert meta["model_provider"] == provider and {"id", "timestamp", "cwd", "originator", "cli_version"} < set(meta)
+
+
+def test_another_provider_gets_another_session_and_a_broken_config_is_named(machine):
+    Shelf(machine.out, HENS)
+    first = resume(machine, "hens", "--in", "codex").out
+    machine.write(".codex/config.toml", 'model_provider = "azure"')
+    assert resume(machine, "hens", "--in", "codex").out != first
+    machine.write(".codex/config.toml", "model_provider = azure")
+    assert "config.toml" in resume(machine, "hens", "--in", "codex", status=1).err
+
+
+def test_a_reply_for_claude_code_names_no_foreign_model_and_ends_with_its_calls(machine):
+    blocks = [Text("First"), ToolCall("c", "shell", {"command": "ls"}), Text("Then")]
+    messages = [Message("assistant", blocks, model="gpt-5.4"), Message("tool", [ToolResult("c", "a.txt")])]
+    Shelf(machine.out, talk("mixed", user("Look"), *messages, reply("Done"), source="codex"))
+    resume(machine, "mixed", "--in", "claude-code")
+    replies = [record["message"] for record in written(machine) if record["type"] == "assistant"]
+    assert [one["model"] for one in replies] == ["<synthetic>"] * 2
+    assert [block["type"] for block in replies[0]["content"]] == ["text", "text", "tool_use"]
+
+
+def test_a_conversation_that_has_grown_gets_a_new_session_in_dsh(machine):
+    machine.claude("s1", "question", "answer")
+    machine.build()
+    resume(machine, "s1", "--in", "dsh")
+    before = tree(machine.home / ".dsh")
+    machine.claude("s1", "more", start=2)
+    machine.build()
+    assert "Wrote a session" in resume(machine, "s1", "--in", "dsh").err
+    assert "imported before" in resume(machine, "s1", "--in", "dsh").err
+    assert before.items() < tree(machine.home / ".dsh").items()
+
+
+@pytest.mark.parametrize(("agent", "folder"), [("claude-code", ".claude"), ("codex", ".codex"), ("dsh", ".dsh")])
+def test_with_a_home_no_link_leads_a_session_out_of_it(machine, tmp_path, agent, folder):
+    Shelf(machine.out, HENS)
+    (tmp_path / "outside").mkdir()
+    (machine.home / folder).symlink_to(tmp_path / "outside", target_is_directory=True)
+    assert "nothing is written outside" in resume(machine, "hens", "--in", agent, status=1).err
+    assert os.listdir(tmp_path / "outside") == []
+
+
+def test_with_a_home_no_setting_of_dsh_leads_a_session_out_of_it(machine, tmp_path):
+    Shelf(machine.out, HENS)
+    patch = [{"id": "session-persistence-jsonl", "config": {"root": str(tmp_path / "outside")}}]
+    machine.write(".dsh/cordis.patch.yml", json.dumps(patch))
+    resume(machine, "hens", "--in", "dsh", status=1)
+    assert not (tmp_path / "outside").exists()
+
+
+def test_with_a_home_nothing_is_written_in_the_users_own_not_even_a_cache(machine, tmp_path, monkeypatch):
+    Shelf(machine.out, talk("long", user("A text that is long enough for the secret scanner. " * 9), source="chatgpt"))
+    monkeypatch.delenv("KF_RULE_CACHE_DIR", raising=False)
+    own = tmp_path / "own"
+    own.mkdir()
+    variables = dict.fromkeys(("HOME", "USERPROFILE", "CODEX_HOME"), str(own))
+    done = start("resume", "long", "--in", "codex", "--home", machine.home, "--out", machine.out, env=variables)
+    assert "codex resume" in done.communicate()[0] and os.listdir(own) == []

@@ -224,4 +224,4 @@ class _LogReader:
 
 def _archived_id(session: str) -> str | None:
     """The conversation that a session was exported from."""
-    return found[1] if (found := re.fullmatch(EXPORTED + "([0-9a-f]{16})", session)) else None
+    return found[1] if (found := re.fullmatch(EXPORTED + "([0-9a-f]{16})(?:-[0-9a-f]{8})?", session)) else None
