@@ -11,29 +11,39 @@ from typing import TYPE_CHECKING
 from exporter import files
 from exporter.activity.amounts import counted
 from exporter.cli.common import open_as
-from exporter.cli.output import print_json, say, warn
+from exporter.cli.output import print_json, say, shorten, warn
 from exporter.cli.progress import showing_progress
 from exporter.errors import ConvexportError
 from exporter.files import absolute
 from exporter.share.gate import Gate
 from exporter.share.markdown_export import export_markdown
-from exporter.share.publish import Published, choose, export_page, publish
+from exporter.share.publish import Published, export_page, publish
+from exporter.share.targets import refuse_archive
 
 if TYPE_CHECKING:
     from exporter.share.lock import Lock
 
+_MASKED = {"home": "homes", "login": "logins", "host": "hosts", "name": "git names", "address": "e-mail addresses"}
+
 
 def run(args: argparse.Namespace) -> int:
     gate, target = _gate(args), absolute(args.to)
-    entries = choose(gate, args.project or [], args.ids)
     lock = _lock_for(target) if args.lock else None
     with showing_progress() as progress:
-        result = publish(gate, entries, target, args.images, progress, lock)
+        result = publish(gate, args.project or [], args.ids, target, args.images, progress, lock)
+    for name in result.withdrawn:
+        warn(f"{name} is forgotten or excluded, so the site does not hold it.")
+    for warning in result.warnings:
+        warn(f"warning: {warning}")
     if args.json:
         print_json(result)
         return 0
     what = f"{counted(result.conversations, 'conversation')} and {counted(result.memories, 'memory', 'memories')}"
     say(f"Published {what}, locked." if result.locked else f"Published {what}.")
+    if result.new:
+        say("New since this folder was last published:")
+    for one in result.new:
+        say(f"  {one.id[:8]}  {one.project}  {shorten(one.title, 70)}")
     _print_what_is_not_there(result)
     say(f"Read it before you share it: {Path(result.page).as_uri()}")
     return 0
@@ -62,9 +72,9 @@ def _lock_for(target: Path) -> "Lock":
 
 def _print_what_is_not_there(result: Published) -> None:
     for kind, number in result.masked.items():
-        say(f"Masked {kind}s in {counted(number, 'place')}: {_some(result.masked_names[kind])}")
+        say(f"Masked {_MASKED[kind]} in {counted(number, 'place')}: {_some(result.masked_names[kind])}")
     if not result.masked:
-        say("Masked nothing: no known home, login or host name stands in it.")
+        say("Masked nothing: no known home, login, host, git name or e-mail address stands in it.")
     if result.other_homes:
         say(f"Not masked, since the archive does not know them as homes: {_some(result.other_homes)}")
     if result.secrets:
@@ -83,22 +93,34 @@ def _some(names: list[str]) -> str:
 
 
 def run_export(args: argparse.Namespace) -> int:
-    target = Path(args.to).expanduser()
-    left_out = export_page(_gate(args), args.id, target, args.images, args.talk)
+    gate, target = _gate(args), absolute(args.to)
+    left_out = export_page(gate, args.id, target, args.images, args.talk)
     say(f"Wrote {target}")
     if left_out:
         warn(f"Left out {counted(left_out, 'image or attachment', 'images or attachments')}. --images includes them.")
+    _tell_of_sub_agents(gate, args.id)
     return 0
 
 
 def run_export_md(args: argparse.Namespace) -> int:
-    text = export_markdown(_gate(args), args.id, "brief" if args.brief else "talk" if args.talk else "whole")
+    gate = _gate(args)
+    if args.to:
+        refuse_archive(absolute(args.to), gate.archive)
+    text = export_markdown(gate, args.id, "brief" if args.brief else "talk" if args.talk else "whole")
     if args.to:
         files.write(absolute(args.to), text.encode(errors="replace"))
         say(f"Wrote {absolute(args.to)}")
     else:
         say(text.removesuffix("\n"))
+    if not (args.brief or args.talk):
+        _tell_of_sub_agents(gate, args.id)
     return 0
+
+
+def _tell_of_sub_agents(gate: Gate, name: str) -> None:
+    id = gate.find(name).id
+    if number := len(gate.with_sub_agents({id})) - 1:
+        warn(f"Left out {counted(number, 'sub-agent')}. `convexport publish {id[:8]} --to DIR` includes sub-agents.")
 
 
 def _gate(args: argparse.Namespace) -> Gate:

@@ -1,6 +1,5 @@
 """The one way out of the archive. The settings may be newer than the last build, so they are applied here again."""
 
-import socket
 from functools import cached_property
 
 from msgspec.structs import replace
@@ -16,8 +15,9 @@ from exporter.ingest.build_cache import BuildCache
 from exporter.ingest.policy import Policy
 from exporter.model import Conversation, Memory
 from exporter.redact.document import redact_document
-from exporter.redact.walk import RewriteAsset, rewrite
+from exporter.redact.walk import RewriteAsset
 from exporter.share.mask import Mask
+from exporter.share.owner import owner_of
 
 
 class Gate(Catalog):
@@ -36,9 +36,7 @@ class Gate(Catalog):
 
     @cached_property
     def mask(self) -> Mask:
-        machines = (folder.name for folder in self.archive.root.glob("manifest/*/"))
-        hosts = {*machines, self.archive.settings.machine, socket.gethostname().partition(".")[0]} - {""}
-        return Mask(self._everything.values(), hosts)
+        return Mask(owner_of(self.archive, self._everything.values()))
 
     def find(self, name: str) -> Entry:
         try:
@@ -66,7 +64,7 @@ class Gate(Catalog):
             if masked or not self._is_clean(entry) or (isinstance(document, Conversation) and document.notes):
                 redact_document(document, self._redact, asset)
             if masked:
-                rewrite(document, self.mask, asset)
+                self.mask.apply(document, asset)
         return document
 
     def excerpt(self, entry: Entry, text: str) -> str:

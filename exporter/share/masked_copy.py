@@ -46,7 +46,8 @@ def masked_copy(
         root, site = Path(scratch), gate.archive.settings.site
         copy = MaskedCopy(ArchiveFolder.create(root))
         theme = site.theme if site.theme == "default" else str(gate.archive.root / os.path.expanduser(site.theme))
-        copy.archive.settings.site = replace(site, title=gate.mask(site.title), theme=theme, repository="")
+        title = gate.mask(gate.redacted(site.title))
+        copy.archive.settings.site = replace(site, title=title, theme=theme, repository="")
         copy.archive.settings.timezone = gate.archive.settings.timezone
         copy.archive.settings.prices = gate.archive.settings.prices
         (root / staging.FOLDER).mkdir(parents=True)

@@ -216,10 +216,10 @@ def test_a_repository_further_up_is_not_used_unasked(machine, tmp_path):
 def test_it_warns_before_githubs_limits(clones, monkeypatch):
     a = clones[0]
     a.claude("s1", "x" * 9000)
-    for limit in ("FILE_WARNING", "FILE_LIMIT", "PUSH_LIMIT", "PAGES_LIMIT", "REPOSITORY_LIMIT"):
+    for limit in ("FILE_WARNING", "FILE_LIMIT", "PUSH_LIMIT", "REPOSITORY_LIMIT"):
         monkeypatch.setattr(outgoing, limit, 8000)
     err = a.sync().err
-    assert all(words in err for words in ("refuses over 100 MB", "one over 2 GB", "Pages takes 1 GB", "less than 5 GB"))
+    assert all(words in err for words in ("refuses over 100 MB", "one over 2 GB", "less than 5 GB"))
 
 
 def test_a_file_that_github_would_refuse_is_not_committed(clones, tmp_path, monkeypatch):

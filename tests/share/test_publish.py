@@ -1,7 +1,8 @@
+import os
+
 import pytest
 
-from exporter.archive.entry import Entry
-from exporter.share.mask import Mask
+from exporter.share import host_limits
 from tests.homes import leaks
 from tests.ingest.test_leaving_out import sub_agent, with_picture
 from tests.support import tree
@@ -9,10 +10,10 @@ from tests.support import tree
 
 @pytest.fixture
 def built(machine):
-    text = "marisol ran /home/marisol/code/shop/run.sh for the giraffe"
-    with_picture(machine, "s1", text, cwd="/home/marisol/code/shop")
+    text = "jdoe42 ran /home/jdoe42/code/shop/run.sh for the giraffe"
+    with_picture(machine, "s1", text, cwd="/home/jdoe42/code/shop")
     sub_agent(machine, "s1", "the okapi task")
-    with_picture(machine, "s2", "my wombat problem", b"\x89PNG wombat", cwd="/home/marisol/clients/wombat")
+    with_picture(machine, "s2", "my wombat problem", b"\x89PNG wombat", cwd="/home/jdoe42/clients/wombat")
     machine.write("code/shop/CLAUDE.md", "The ibex rule.")
     machine.write(".claude/CLAUDE.md", "My wombat rule.")
     machine.settings('[site]\nrepository = "https://example.com/wombat"\n')
@@ -24,7 +25,7 @@ def built(machine):
 def test_only_what_is_chosen_is_published_and_it_is_masked(built, tmp_path, choice):
     site, other = tmp_path / "public", built.show("s2")["id"]
     assert "Left out 1 image" in built.run("publish", "--to", site, *choice).out
-    for word in ("wombat", other, "marisol", "laptop", "private picture"):
+    for word in ("wombat", other, "jdoe42", "laptop", "private picture"):
         assert leaks(site, word) == []
     for word in ("giraffe", "okapi"):
         assert {path.split("/")[0] for path in leaks(site, word)} >= {"conversations", "search"}
@@ -34,7 +35,7 @@ def test_only_what_is_chosen_is_published_and_it_is_masked(built, tmp_path, choi
 
 def test_publish_ends_by_saying_what_it_masked_and_left_out(machine, tmp_path):
     machine.name = "Okapi-Box"
-    machine.claude("s1", "hello", "on okapi-box, marisol ran /home/marisol/a and /home/zed/b", cwd="/home/marisol/shop")
+    machine.claude("s1", "hello", "on okapi-box, jdoe42 ran /home/jdoe42/a and /home/zed/b", cwd="/home/jdoe42/shop")
     machine.claude("s2", "not this")
     machine.build()
     out = machine.run("publish", "--to", tmp_path / "public", "s1").out
@@ -83,46 +84,7 @@ def test_a_single_page_is_masked_too(built, tmp_path):
     built.run("export", "html", "s1", "--to", tmp_path / "page.html")
     page = (tmp_path / "page.html").read_text("utf-8")
     assert "user ran ~/code/shop/run.sh" in page
-    assert not any(word in page for word in ("marisol", "wombat", "data:image/png"))
-
-
-@pytest.mark.parametrize(
-    ("text", "masked"),
-    [
-        ("cd /home/marisol && ls /Users/other/x", "cd ~ && ls /Users/other/x"),
-        ('"C:\\\\Users\\\\Jo Ann\\\\x" C:\\Users\\Jo Ann', '"~\\\\x" ~'),
-        ("file:///c%3A/Users/marisol/a file:///home/dev/a", "file:///~/a file://~/a"),
-        ("/srv/homes/x7/code/api/a.py", "~/code/api/a.py"),
-        (".claude/projects/-home-dev-code", ".claude/projects/-home-user-code"),
-        (
-            "-rw-r--r-- marisol staff; Marisol_notes; \x1b[32mmarisol@box",
-            "-rw-r--r-- user staff; user_notes; \x1b[32muser@box",
-        ),
-        ("GET /users/42, GET /home/feed, GET /users/mark, /rootfs, src/home/dev/a.ts", None),
-        ("@pytest.mark.slow; mark it done; _pytest/mark/x.py; a laptop bag; a bookmark", None),
-        (
-            "/Users/mark/x -Users-mark-code USER=mark uid=501(mark) ~mark",
-            "~/x -Users-user-code USER=user uid=501(user) ~user",
-        ),
-        ("drwxr-xr-x@ 3 mark  mark  96\nmark\nmark@laptop:~$", "drwxr-xr-x@ 3 user  user  96\nuser\nuser@host:~$"),
-        ("\x1b[mmarisol \x1b[01;34mmark\x1b[0m \x1b[Kmarisol", "\x1b[muser \x1b[01;34muser\x1b[0m \x1b[Kuser"),
-        ("by%20marisol 请问marisol在吗 请问mark在吗 在/home/mark里", "by%20user 请问user在吗 请问user在吗 在~里"),
-        ("%2Fhome%2Fdev%2Fa \\/home\\/dev\\/a /mnt/c/Users/Jo\\ Ann/a", "~%2Fa ~\\/a ~/a"),
-        ("c:\\users\\JOANN~1\\a C:/Users/Jo%20Ann/a C--Users-Jo-Ann-a", "~\\a ~/a C--Users-user-a"),
-        ("on Marisols-MacBook.local, MARISOLS_MACBOOK and laptop.local", "on host.local, host and host.local"),
-        ("npm run dev; src/home/index.ts; https://e.test/users/42; marisolution", None),
-    ],
-)
-def test_homes_and_names_are_masked_and_ordinary_words_are_not(text, masked):
-    blank = {
-        "kind": "conversation",
-        "paths": [],
-        "size": 0,
-        **dict.fromkeys(("id", "source", "native_id", "title", "content_hash", "first_prompt"), ""),
-    }
-    folders = ("/home/marisol/code/api", "/home/dev/code/api", "C:\\Users\\Jo Ann\\code\\api", "/srv/homes/x7/code/api")
-    entries = [Entry(cwd=cwd, project="code/api", **blank) for cwd in (*folders, "/Users/mark")]
-    assert Mask(entries, ["marisols-macbook", "laptop"])(text) == (masked or text)
+    assert not any(word in page for word in ("jdoe42", "wombat", "data:image/png"))
 
 
 def test_a_theme_in_the_home_serves_both_build_and_publish(machine, tmp_path, monkeypatch):
@@ -134,3 +96,75 @@ def test_a_theme_in_the_home_serves_both_build_and_publish(machine, tmp_path, mo
     machine.build(site=True)
     machine.run("publish", "--to", tmp_path / "public")
     assert leaks(machine.out / "site", "teal") and leaks(tmp_path / "public", "teal")
+
+
+def test_a_literal_in_the_sites_title_is_hidden(built, tmp_path):
+    built.settings('[site]\ntitle = "Work for Acme Bank"\n')
+    built.settings('[redact]\nliterals = ["Acme Bank"]\n', "site.local.toml")
+    built.run("publish", "--to", tmp_path / "public", "s1")
+    assert leaks(tmp_path / "public", "Work for") and leaks(tmp_path / "public", "Acme Bank") == []
+
+
+@pytest.mark.parametrize("how", ["forget", "exclude", "exclude and build"])
+@pytest.mark.parametrize("by_own_id", [False, True])
+def test_the_same_command_takes_down_what_has_since_left_the_archive(built, tmp_path, how, by_own_id):
+    site, name = tmp_path / "public", "s2" if by_own_id else built.show("s2")["id"][:8]
+    built.run("publish", "--to", site, name, "s1")
+    if how == "forget":
+        built.run("forget", name, "--yes")
+    else:
+        built.settings('[exclude]\nprojects = ["clients/*"]\n')
+    if how == "exclude and build":
+        built.build()
+    assert f"{name} is forgotten or excluded" in built.run("publish", "--to", site, name, "s1").err
+    assert leaks(site, "wombat") == [] and leaks(site, "giraffe")
+
+
+def test_when_all_that_was_named_is_gone_nothing_else_takes_its_place(built, tmp_path):
+    site = tmp_path / "public"
+    built.run("publish", "--to", site, "--project", "clients/wombat")
+    built.settings('[exclude]\nprojects = ["clients/*"]\n')
+    built.build()
+    built.run("publish", "--to", site, "--project", "clients/wombat")
+    assert leaks(site, "wombat") == leaks(site, "giraffe") == []
+
+
+def test_a_mistyped_id_changes_nothing_and_says_so(built, tmp_path):
+    site = tmp_path / "public"
+    built.run("publish", "--to", site, "s1")
+    before = tree(site)
+    assert "still shows all that it did" in built.run("publish", "--to", site, "zz", status=1).err
+    assert tree(site) == before
+
+
+@pytest.mark.parametrize("flags", [(), ("--lock",)])
+def test_publishing_again_names_the_new_conversations(built, tmp_path, monkeypatch, flags):
+    monkeypatch.setenv("CONVEXPORT_PASSPHRASE", "five unrelated words: kiln otter plaid")
+    assert "New since" not in built.run("publish", "--to", tmp_path / "public", "s2", *flags).out
+    told = built.run("publish", "--to", tmp_path / "public", *flags).out
+    assert built.show("s1")["id"][:8] in told and built.show("s2")["id"][:8] not in told and "okapi" not in told
+
+
+def test_publish_says_which_limits_of_static_hosts_it_passes(built, tmp_path, monkeypatch):
+    assert "warning" not in built.run("publish", "--to", tmp_path / "public", "s1").err
+    for limit in ("GITHUB_SITE", "GITHUB_FILE", "CLOUDFLARE_FILES", "CLOUDFLARE_FILE"):
+        monkeypatch.setattr(host_limits, limit, 10)
+    told = built.run("publish", "--to", tmp_path / "public", "s1").err
+    assert all(words in told for words in ("takes 1 GB", "over 100 MiB", "takes 20,000", "over 25 MiB", "--project"))
+
+
+@pytest.mark.parametrize("form", ["html", "md"])
+def test_an_export_says_that_it_left_sub_agents_out(built, tmp_path, form):
+    assert "Left out 1 sub-agent" in built.run("export", form, "s1", "--to", tmp_path / "one").err
+    assert "sub-agent" not in built.run("export", form, "s2", "--to", tmp_path / "one").err
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no such modes")
+def test_a_web_server_may_read_what_is_published(built, tmp_path):
+    before = os.umask(0o022)
+    try:
+        built.run("publish", "--to", tmp_path / "public", "--images")
+    finally:
+        os.umask(before)
+    paths = [tmp_path / "public", *(tmp_path / "public").rglob("*")]
+    assert {(path.is_dir(), path.stat().st_mode & 0o777) for path in paths} == {(True, 0o755), (False, 0o644)}

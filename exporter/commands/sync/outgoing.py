@@ -1,10 +1,8 @@
 """What a sync commits: which files, how large they are, and the message."""
 
-import os
 import re
 from collections import Counter
 from collections.abc import Callable
-from pathlib import Path
 
 from exporter import settings
 from exporter.archive import excluded, indexes, names, notes
@@ -22,7 +20,6 @@ _ID_IN_NAME = re.compile(r"-([0-9a-f]{8})(?:[0-9a-f]{8})?(?:\.ours)*\.md$")
 FILE_WARNING = 50 << 20
 FILE_LIMIT = 100 << 20
 PUSH_LIMIT = 2 << 30
-PAGES_LIMIT = 1 << 30
 REPOSITORY_LIMIT = 5 << 30
 _SLIM = "The [bulk] settings in site.toml keep long output and images out."
 
@@ -81,7 +78,6 @@ def check_size(
     for size, limit, what in (
         (total, PUSH_LIMIT, "this push may reach {}, and GitHub refuses one over 2 GB. Add it in steps with --limit."),
         (stored + total, REPOSITORY_LIMIT, "the repository may reach {}, and GitHub asks for less than 5 GB."),
-        (_size_of(root / "site"), PAGES_LIMIT, "the site has {}, and GitHub Pages takes 1 GB at most."),
     ):
         if size > limit * 0.8:
             tell(f"warning: {what.format(_amount(size))} {_SLIM}")
@@ -129,10 +125,6 @@ def _short_id(git: Git, path: str) -> str:
         return named[1]
     stored = git.stored("HEAD", [path])
     return stored.document.id[:8] if stored else ""
-
-
-def _size_of(folder: Path) -> int:
-    return sum(os.lstat(os.path.join(top, name)).st_size for top, _, found in os.walk(folder) for name in found)
 
 
 def _amount(size: int) -> str:
