@@ -1,6 +1,7 @@
 """Decides whether a login or a host's name can mean nothing else, so that it may be masked wherever it stands."""
 
 import re
+from collections.abc import Iterable
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -20,8 +21,11 @@ _SHORT = 5
 """Up to this length, nearly any run of letters is some program's name or an abbreviation."""
 
 
-def is_distinctive_login(name: str) -> bool:
-    """True for `jdoe42`, `anna.kowalski` and `annakow`. False for `entity`, `nixos`, `python3` and `pop-os`."""
+def is_distinctive_login(name: str, full_names: Iterable[str] = ()) -> bool:
+    """True for `jdoe42`, `anna.kowalski` and `annakow`. False for `entity`, `nixos`, `python3` and `pop-os`.
+
+    A short one counts too if it is made of one of the `full_names`, as `annak` is of Anna Kowalski.
+    """
     name = name.lower()
     parts = re.split(r"[-_. ]+", name)
     if len(parts) == 2 and "-" in name:
@@ -29,7 +33,8 @@ def is_distinctive_login(name: str) -> bool:
     if len(parts) > 1:
         return True
     if name.isalpha():
-        return len(name) > _SHORT and not is_word(name)
+        is_made_of_a_name = len(name) > 3 and any(name in logins_made_of(one) for one in full_names)
+        return (len(name) > _SHORT or is_made_of_a_name) and not is_word(name)
     is_a_version = name[:-1].isalpha() and is_word(name[:-1])
     return len(name) >= _SHORT and not name.isdigit() and not is_a_version
 
@@ -39,6 +44,13 @@ def is_distinctive_host(name: str, people: set[str]) -> bool:
     if name.isalpha():
         return is_distinctive_login(name) and any(len(one) > 3 and one.lower() in name.lower() for one in people)
     return is_distinctive_login(name)
+
+
+def logins_made_of(full_name: str) -> set[str]:
+    """The usual ways to join a first and a last name."""
+    words = full_name.lower().split()
+    first, last = words[0], words[-1]
+    return {first + last, first[0] + last, first + last[0], last + first[0]}
 
 
 def is_word(word: str) -> bool:

@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable
+from functools import partial
 from urllib.parse import quote
 
 from exporter.activity.pairs import pairs
@@ -70,7 +71,7 @@ class Mask:
         last_folders = [re.split(r"[/\\]", home)[-1] for home in owner.homes]
 
         logins, hosts, people = _personal(owner.logins), _personal(owner.hosts), owner.people
-        rare_logins = {n for n in logins if n.lower() not in owner.doubtful and is_distinctive_login(n)}
+        rare_logins = {n for n in logins if n.lower() not in owner.doubtful and is_distinctive_login(n, owner.names)}
         rare_hosts = {n for n in hosts if n.lower() not in owner.doubtful and is_distinctive_host(n, people)}
         login_places = (*_LOGIN_PLACES, _before_own_branches(owner))
         self._logins = _Names("login", "user", rare_logins, logins - rare_logins, login_places, self.counts)
@@ -110,14 +111,7 @@ class Mask:
         return self._hosts.masked_alone(self._logins.masked_alone(text))
 
     def _everywhere(self, spellings: str, kind: str, stand_in: str) -> Callable[[str], str]:
-        pattern = re.compile(_START + spellings + _END)
-
-        def masked(line: str) -> str:
-            line, number = pattern.subn(stand_in, line)
-            self.counts[kind] += number
-            return line
-
-        return masked
+        return partial(_replace, re.compile(_START + spellings + _END), stand_in, self.counts, kind)
 
     def _without_homes(self, line: str) -> str:
         line, homes = self._home.subn("~", line)
@@ -152,9 +146,13 @@ class _Names:
         return self._replace(self._alone, text)
 
     def _replace(self, pattern: re.Pattern[str], text: str) -> str:
-        text, number = pattern.subn(self._stand_in, text)
-        self._counts[self.kind] += number
-        return text
+        return _replace(pattern, self._stand_in, self._counts, self.kind, text)
+
+
+def _replace(pattern: re.Pattern[str], stand_in: str, counts: Counter[str], kind: str, text: str) -> str:
+    text, number = pattern.subn(stand_in, text)
+    counts[kind] += number
+    return text
 
 
 def _personal(names: set[str]) -> set[str]:

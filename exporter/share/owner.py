@@ -8,7 +8,7 @@ import os
 import re
 import socket
 import subprocess
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
@@ -19,13 +19,13 @@ from exporter.archive.entry import Entry
 from exporter.archive.folder import ArchiveFolder
 from exporter.redact.rule import word_set
 from exporter.share.clues import Clues, Identity, clues_in
-from exporter.share.distinctive import STOCK
+from exporter.share.distinctive import STOCK, logins_made_of
 
 SLASH = r"(?:\\{0,2}/|\\{1,8}|%(?:25)?(?i:2F|5C))"
 _DRIVE = r"(?:[A-Za-z](?::|%(?:25)?3[Aa])|(?:/mnt|/cygdrive)?/[a-z](?=/))"
 HOMES = rf"(?:{_DRIVE}{SLASH}(?i:Users)|(?:/System/Volumes/Data)?{SLASH}Users|(?:/var|/usr)?{SLASH}home){SLASH}"
 USUAL_HOME = re.compile(rf"/?{HOMES}(?!Shared\b|Public\b)([^/\\]+)")
-_PLACEHOLDERS = word_set("actions bot claude convexport name noreply test unknown user you your")
+_PLACEHOLDERS = word_set("actions bot convexport name noreply test unknown user you your")
 """A word of these marks an identity that a test, a manual or a program uses."""
 
 
@@ -55,10 +55,10 @@ def owner_of(archive: ArchiveFolder, entries: Collection[Entry]) -> Owner:
     with suppress(KeyError, OSError, ImportError):  # the last on Windows, with no USERNAME
         owner.logins.add(getpass.getuser())
     owner.branches = {entry.git_branch for entry in entries if entry.git_branch}
+    sure = set(owner.logins)
     for identity in _configured({str(archive.root), *(entry.root for entry in entries if entry.root)}):
         _add(owner, identity)
     found = list(parallel.run(clues_in, archive, list(entries), parallel.cores()))
-    sure = set(owner.logins)
     _add_identities(owner, found)
     # A git name of one word is often a program's, as in a workflow that commits.
     owner.doubtful = {name.lower() for name in owner.logins - sure if not re.search(r"\d", name)}
@@ -79,7 +79,7 @@ def _home_of(entry: Entry) -> str:
     return ""
 
 
-def _configured(folders: set[str]) -> Iterator[Identity]:
+def _configured(folders: set[str]) -> list[Identity]:
     """What git on this machine has for each folder that exists, since a repository can have its own identity."""
     found = [Identity(os.environ.get("GIT_AUTHOR_NAME", ""), os.environ.get("GIT_AUTHOR_EMAIL", ""))]
     for folder in filter(os.path.isdir, folders):
@@ -88,7 +88,7 @@ def _configured(folders: set[str]) -> Iterator[Identity]:
             for line in subprocess.run(command, capture_output=True).stdout.decode(errors="replace").splitlines():
                 key, _, value = line.partition(" ")
                 found.append(Identity(value, "") if key.endswith(".name") else Identity("", value))
-    return (identity for identity in found if not _is_placeholder(identity))
+    return found
 
 
 def _add_identities(owner: Owner, found: list[Clues]) -> None:
@@ -119,11 +119,10 @@ def _is_owner(author: Identity, owner: Owner) -> bool:
     if author.name in owner.names or author.address.lower() in owner.addresses:
         return True
     words, mailbox = author.name.lower().split(), author.address.lower().partition("@")[0]
-    first, last = words[0], words[-1]
-    usual = {first, last, first + last, first[0] + last, first + last[0], last + first[0]}
+    usual = {words[-1], *logins_made_of(author.name)}
     logins = {login.lower() for login in owner.logins} - STOCK
     letters = [re.findall(r"[^\W\d_]+", login) for login in logins]
-    return mailbox in logins or any(first in parts or "".join(parts) in usual for parts in letters)
+    return mailbox in logins or any(words[0] in parts or "".join(parts) in usual for parts in letters)
 
 
 def _add_hosts(owner: Owner, found: list[Clues]) -> None:

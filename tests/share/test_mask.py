@@ -1,5 +1,7 @@
 """What the mask learns about the owner, and where it hides that."""
 
+import pickle
+
 import pytest
 
 from exporter.archive.folder import ArchiveFolder
@@ -20,7 +22,7 @@ def mask(tmp_path_factory):
     Shelf(root, *conversations)
     for machine in ("annas-macbook", "laptop", "bar", "nixos", "proxmox", "pop-os", "blue-box"):
         (root / "manifest" / machine).mkdir(parents=True)
-    return Gate(ArchiveFolder(root)).mask
+    return pickle.loads(pickle.dumps(Gate(ArchiveFolder(root)).mask))  # as a worker gets it on macOS and Windows
 
 
 @pytest.mark.parametrize(
@@ -130,6 +132,11 @@ def test_they_are_learnt_from_this_machines_git_too(machine, tmp_path, monkeypat
     Shelf(machine.out, MENTIONS)
     assert "Masked git names" in machine.run("publish", "--to", tmp_path / "public").out
     assert leaks(tmp_path / "public", "kowal") == [] and leaks(tmp_path / "public", "Lindqvist")
+
+
+def test_a_short_login_that_is_made_of_the_owners_name_is_distinctive(machine):
+    asked = user(f"Ask annak about it.\n\nAuthor: {ANNA}")
+    assert "Ask user about it." in exported(machine, talk("s1", asked, cwd="/Users/annak"))
 
 
 def test_a_program_that_commits_under_its_own_name_keeps_it(machine):
