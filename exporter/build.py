@@ -23,6 +23,7 @@ from exporter.ingest.items import Archived, archive_items, known_items
 from exporter.ingest.job import Job
 from exporter.ingest.lost_manifests import rewrite_lost_manifests
 from exporter.ingest.manifests import clean_manifests
+from exporter.ingest.memory_origins import MemoryOrigins
 from exporter.ingest.note_rules import redact_notes
 from exporter.ingest.policy import Policy
 from exporter.ingest.recheck import recheck
@@ -79,9 +80,10 @@ def build(
 
         # Then come the agents' folders, the projects that their conversations name, and what only raw/ still has.
         discovery = Discovery(sources, homes, archive.settings.folders, job.cache.remembered)
-        found = discovery.in_homes() + discovery.in_imports(imports)
+        memories = MemoryOrigins(job.catalog, homes)
+        found = memories.settle(discovery.in_homes() + discovery.in_imports(imports))
         results = archive_items(job, tasks_for(job, found, options.limit))
-        found = discovery.in_projects(job.catalog.by_id.values(), job.policy.redact)
+        found = memories.settle(discovery.in_projects(job.catalog.by_id.values(), job.policy.redact))
         results += archive_items(job, tasks_for(job, found, options.limit))
         results += archive_items(job, tasks_for_raw_copies(job, sources, {result.task.name for result in results}))
 
@@ -91,6 +93,7 @@ def build(
         cache = _finish(job, results, discovery, removed, shrunk)
         replace(cache, clean=cache.clean | notes.stamps).write(archive)
         job.catalog.save()
+        memories.save()
         entries = job.catalog.entries
         kept_out = keep_out(job.catalog)
         write_indexes(root, [entry for entry in entries if entry.id not in kept_out.ids])

@@ -19,7 +19,7 @@ class Restored(Struct):
     written: list[str] = []
     already_there: list[str] = []
     beside: list[str] = []
-    """Written under another name, because a file that differs, or a larger copy, has the path."""
+    """Written under another name, because a file that differs, or a larger or later copy, has the path."""
     absent: int = 0
     """Copies in the manifest that this machine does not have."""
     failures: list[str] = []
@@ -30,6 +30,7 @@ def restore(catalog: Catalog, names: list[str], target: Path) -> Restored:
     archive, ids = catalog.archive, catalog.with_sub_agents({catalog.find(name).id for name in names})
     result = Restored()
     by_path: dict[str, dict[Copy, RawCopies]] = defaultdict(dict)
+    current: set[str] = set()  # the hashes of the memories' latest texts, which may be shorter than earlier ones
     for name in item_names(archive.root):
         try:
             manifest = read_manifest(archive.root, name)
@@ -39,6 +40,8 @@ def restore(catalog: Catalog, names: list[str], target: Path) -> Restored:
         if manifest is None or (ids and ids.isdisjoint(manifest.conversations)):
             continue
         raw = RawCopies(archive.raw, name)
+        if any(id in catalog.by_id and catalog.by_id[id].kind == "memory" for id in manifest.conversations):
+            current.update(copy.sha256 for copy in manifest.copies[-1:])
         for copy in manifest.copies:
             if raw.path(copy).is_file():
                 path = raw.true_path(copy) if OPENING in copy.path else copy.path
@@ -46,7 +49,7 @@ def restore(catalog: Catalog, names: list[str], target: Path) -> Restored:
             else:
                 result.absent += 1
     for path, copies in sorted(by_path.items()):
-        for copy in sorted(copies, key=lambda copy: (-copy.size, copy.sha256)):
+        for copy in sorted(copies, key=lambda copy: (copy.sha256 not in current, -copy.size, copy.sha256)):
             try:
                 _put(copy, copies[copy], files.inside(target, path), target, result)
             except (OSError, ValueError) as error:

@@ -185,6 +185,9 @@ class _Work:
         if isinstance(document, Memory):
             document.machine = self.task.name.partition("/")[0]
             document.machine += f"-{twin + 1}" if (twin := snapshot.facts.get("twin")) else ""
+            is_behind = not self.task.item and not self.raw.path(self.before.copies[-1]).exists()
+            if is_behind and document.id in context.paths:
+                return  # its latest text was copied in another clone, and the copies here are older
         if context.policy.forgets(document):
             self.outcome.left_out[document.id] = "forgotten"
             if document.id not in context.policy.forgotten:  # a later sub-agent, whose own must follow it

@@ -28,7 +28,7 @@ class ClaudeAI(AccountSource):
         return Outline(dig_text(conversation, "uuid"), timestamp(conversation.get("updated_at")), [project])
 
     def items(self, bundle: Bundle, found: list[ExportedChat], notes: Notes) -> Iterator[Item]:
-        names, remembered = memories.discover(bundle, notes)
+        names, remembered = memories.discover(bundle, notes, [each.outline.updated for each in found])
         for each in found:
             project = names.get(each.outline.references[0])
             yield self.item(each, {"project": project} if project else {})
@@ -38,7 +38,7 @@ class ClaudeAI(AccountSource):
 
     def snapshot(self, item: Item) -> Snapshot:
         if isinstance(item.locator, bytes):
-            return Snapshot([Part.of_bytes(item.key, item.locator)], item.facts)
+            return Snapshot([Part.of_bytes(item.key, item.locator, rewritten=False)], item.facts)
         return super().snapshot(item)
 
     def parse(self, snapshot: Snapshot, notes: Notes) -> Iterator[Conversation | Memory]:

@@ -5,6 +5,8 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from exporter.sources.common.accounts.bundle import Bundle
 from exporter.sources.common.accounts.elements import CutShortError, elements
 from exporter.sources.common.accounts.members import DOWNLOAD_AGAIN
@@ -12,6 +14,7 @@ from exporter.sources.common.accounts.source import file_name
 from exporter.sources.common.base import Item
 from exporter.sources.common.jsonl import loads
 from exporter.sources.common.notes import Json, Notes
+from exporter.sources.common.times import timestamp
 
 MARK = "remembered"
 _FOLDER = "elsewhere/claude-ai"
@@ -19,8 +22,8 @@ _PROJECTS = re.compile(r"(?:^|[/\\])projects(?:[^a-z/\\][^/\\]*|[/\\][^/\\]+)?\.
 _MEMORIES = re.compile(r"(?:^|[/\\])memories(?:[^a-z/\\][^/\\]*|[/\\][^/\\]+)?\.json$")
 
 
-def discover(bundle: Bundle, notes: Notes) -> tuple[dict[str, str], list[Item]]:
-    """The projects' names by id, and an item for each text."""
+def discover(bundle: Bundle, notes: Notes, times: list[str | None]) -> tuple[dict[str, str], list[Item]]:
+    """The projects' names by id, and an item for each text. `times` are those of the export's conversations."""
     names: dict[str, str] = {}
     items: dict[str, Item] = {}
 
@@ -35,6 +38,7 @@ def discover(bundle: Bundle, notes: Notes) -> tuple[dict[str, str], list[Item]]:
             names[id], folder = notes.text(project, "name"), f"projects/{file_name(id)}"
             add(f"{folder}/instructions.md", notes.text(project, "prompt_template"), id)
             add(f"{folder}/description.md", notes.text(project, "description"), id)
+            times = [*times, timestamp(project.get("updated_at"))]
             taken: Counter[str] = Counter()
             for doc in notes.mappings(project, "docs"):
                 name = file_name(notes.text(doc, "filename"))
@@ -46,7 +50,8 @@ def discover(bundle: Bundle, notes: Notes) -> tuple[dict[str, str], list[Item]]:
         by_project = notes.mapping(account, "project_memories")
         for id in by_project:
             add(f"projects/{file_name(id)}/memory.md", notes.text(by_project, id), id)
-    return names, list(items.values())
+    as_of = max(filter(None, times), default="")
+    return names, [replace(item, own_memory=True, as_of=as_of) for item in items.values()]
 
 
 def _objects(bundle: Bundle, pattern: re.Pattern[str], notes: Notes) -> Iterator[Json]:

@@ -32,6 +32,10 @@ class Item(Struct):
     """For rows: seconds since the epoch, not before the last message. 0 if not known."""
     memory: bool = False
     """A memory file, made by `memory_items`. The build parses these itself."""
+    own_memory: bool = False
+    """It holds one memory, which the source's own `parse` reads."""
+    as_of: str | None = None
+    """For a memory in an account export: the latest time in that export, or "". An older one never replaces it."""
 
 
 class Part(Struct):

@@ -87,7 +87,7 @@ def _editor(user: Path, scan: Scan, found: _All, folders: set[str]) -> Iterator[
         one.parent, one.title = entry["parent"] or one.parent, entry["title"] or one.title
     if index.get("rules"):
         key = f"rules:{scan.home.label(database)}"
-        yield Item(key, facts={"rules": True}, revision=index["rules"], locator={"rules": where})
+        yield Item(key, facts={"rules": True}, revision=index["rules"], locator={"rules": where}, own_memory=True)
 
 
 def _cli(root: Path, scan: Scan, found: _All) -> None:
