@@ -1,13 +1,14 @@
 """What Windows does differently. Elsewhere, its refusal to replace an open file is imitated."""
 
 import os
+import subprocess
 from pathlib import Path, PureWindowsPath
 
 import pytest
 
 from exporter.files import long_path
 from exporter.sources.common.sqlite import address
-from tests.homes import claude_records
+from tests.homes import claude_records, git
 from tests.support import write_lines
 
 
@@ -52,3 +53,17 @@ def test_a_session_whose_path_has_more_than_260_characters_is_archived(machine):
     machine.build("--strict")
     (manifest,) = (machine.out / "manifest").rglob("*.toml")
     assert machine.texts("s1") == ["hello"] and f'"{path}"' in manifest.read_text("utf-8")
+
+
+def test_sync_starts_git_without_a_console_window(machine, tmp_path, monkeypatch):
+    git(tmp_path, "init", machine.out)
+    flags, run = [], subprocess.run
+
+    def noting(command, creationflags=0, **options):
+        flags.append(creationflags)
+        return run(command, **options)
+
+    monkeypatch.setattr(subprocess, "CREATE_NO_WINDOW", 0x08000000, raising=False)
+    monkeypatch.setattr(subprocess, "run", noting)
+    machine.run("sync", "--home", machine.home, "--no-site")
+    assert set(flags) == {0x08000000}

@@ -10,6 +10,7 @@ from pathlib import Path
 from filelock import BaseFileLock, FileLock, Timeout
 from msgspec import Struct
 
+from exporter import files
 from exporter.archive.cache import read_cache, write_cache
 from exporter.archive.location import CACHE, MARK
 
@@ -67,6 +68,16 @@ def claim_watch(root: Path, is_job: bool = False) -> BaseFileLock | None:
     if is_job:
         (root / _JOB_ID).write_text(str(os.getpid()))
     return lock
+
+
+def renewed_claim(root: Path, claim: BaseFileLock | None, is_job: bool) -> BaseFileLock | None:
+    """If the cache was deleted, nobody can see the lock any more, and another job may have started."""
+    is_seen = files.holds(root / _JOB_ID, b"%d" % os.getpid()) if is_job else (root / CACHE / "watch.lock").exists()
+    if claim and is_seen:
+        return claim
+    if claim:
+        claim.release()
+    return claim_watch(root, is_job)
 
 
 def is_watched(root: Path) -> bool:

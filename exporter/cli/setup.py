@@ -37,6 +37,9 @@ def run(args: argparse.Namespace) -> int:
     failures += install(plan)
     if failures:
         raise ConvexportError("\n".join(["the rest is set up, but:", *failures]))
+    if plan.obstacles:
+        say("\n".join(["\nInstalled, but:", *plan.obstacles]))
+        return 0
     say("\nSet up. `convexport status` tells whether your history is safe, and `setup --undo` takes this back.")
     return 0
 
@@ -56,6 +59,8 @@ def _print_plan(plan: Plan) -> None:
         if piece.slot.form != "whole":
             place = f"as `convexport` under `{piece.slot.table}`" if piece.slot.table else "to its list"
             say(f"  To have {piece.what}, add this {place}: {piece.entry}")
+    for obstacle in plan.obstacles:
+        say(f"\n{obstacle}")
     if steps and plan.home.confined:
         say("\nWith --home, the job is written but not started.")
     if not plan.has_mcp:
@@ -70,7 +75,7 @@ def _undo(args: argparse.Namespace, home: Home) -> int:
     steps += [f"Take out {known.what}: {path}" for path, known in record.installed.items()]
     say("\n  ".join(["Setup will:", *steps]) if steps else f"Nothing is set up in {home.path}.")
     if steps and _agreed(args):
-        if failures := undo(home):
+        if failures := undo(home, say):
             raise ConvexportError("\n".join(["the rest is undone, but:", *failures]))
         say(f"\nUndone. The archive stays in {record.archive}.")
     return 0

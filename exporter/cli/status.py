@@ -57,14 +57,15 @@ def _deletion(deletion: Deletion) -> str:
 
     first = deletion.next_unarchived
     risk = f"The first that is not archived goes {day(first)}." if first else "All are archived."
+    beyond = f", or beyond the newest {deletion.max_sessions:,} of a project" if deletion.max_sessions else ""
     return (
-        f"{deletion.name}, after {deletion.after_days:g} days ({deletion.setting}).\n"
+        f"{deletion.name}, after {deletion.after_days:g} days{beyond} ({deletion.setting}).\n"
         f"Its oldest session goes {day(deletion.next)}. {risk}"
     )
 
 
 def _when(time: datetime | None) -> str:
-    return f"{time.astimezone():%Y-%m-%d %H:%M}" if time else "never"
+    return f"{time.astimezone():%Y-%m-%d %H:%M}" if time else "not on record"
 
 
 def _print_join(join: Join) -> None:

@@ -15,6 +15,7 @@ from exporter.cli import explain
 from exporter.cli.build import options_from, print_summary, print_warnings
 from exporter.cli.common import waiting
 from exporter.cli.output import say, warn
+from exporter.commands import upgrades
 from exporter.commands.sync import Synced
 from exporter.commands.watch import watch
 from exporter.errors import ConvexportError
@@ -34,7 +35,9 @@ def run(args: argparse.Namespace) -> int:
         _write_to_log(root)
     with suppress(KeyboardInterrupt):
         for event in watch(root, options_from(args), waiting, warn if args.sync else None):
-            claim = claim or runs.claim_watch(root)
+            claim = runs.renewed_claim(root, claim, is_job=args.background)
+            if args.background and not claim:
+                return 0
             now = time.strftime("%Y-%m-%d %H:%M:%S  " if args.background else "%H:%M:%S  ")
             if isinstance(event, Exception):
                 warn(f"{now * args.background}convexport: {explain(event)}")
@@ -46,6 +49,11 @@ def run(args: argparse.Namespace) -> int:
             sys.stdout.flush()
             if args.background:
                 _write_to_log(root)
+        say("convexport has been upgraded. Starting anew.")
+        sys.stdout.flush()
+        upgrades.start_anew()
+        if not args.background:  # Task Scheduler starts the job again
+            raise ConvexportError("on Windows it can't start itself. Run `convexport watch` again.")
     return 0
 
 

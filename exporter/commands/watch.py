@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from exporter import parallel, settings
 from exporter.archive.folder import ArchiveFolder
 from exporter.build import Options, build, homes_named, sources_named
+from exporter.commands import upgrades
 from exporter.commands.sync import Synced, sync
 from exporter.commands.sync.git import Git
 from exporter.errors import ConvexportError
@@ -30,13 +31,17 @@ def watch(
     """Builds at once, and again after each change. A build that fails gives its error, and the watch goes on.
 
     With `tell`, for its warnings, it syncs too: at once, and then at most every `SYNC_SECONDS`.
+    It ends when convexport has been upgraded, since it would go on with the old redaction rules.
     """
+    code = upgrades.installed_code()
     homes_named(options.homes)  # a wrong call ends it at once
     if tell:
         Git.of_archive(root)
     sources_named(options, ArchiveFolder.create(root))
     watcher, told, next_sync = _Watcher(root), set[Problem](), 0.0
     for _ in watcher.changes():
+        if upgrades.installed_code() != code:
+            return
         try:
             built = build(root, options, waiting=waiting)
             watcher.learn(built.discovery)
@@ -60,7 +65,8 @@ class _Watcher:
         self.wake_by = 0.0
         """On the monotonic clock: it yields then, though nothing has changed."""
         self._folders: list[Path] = []
-        self._settings = self._singles = {str(root / name) for name in (settings.SHARED, settings.LOCAL)}
+        self._always = {str(root / name) for name in (settings.SHARED, settings.LOCAL)} | upgrades.SIGNS
+        self._singles = self._always
 
     def learn(self, discovery: Discovery) -> None:
         """Takes from a build where there is anything to watch."""
@@ -69,7 +75,7 @@ class _Watcher:
         inside = tuple(os.path.join(folder, "") for folder in self._folders)
         places = (*discovery.project_folders, *(place for places in discovery.looked_in.values() for place in places))
         paths = {*map(str, places), *discovery.files}
-        self._singles = self._settings | {path for path in paths if not os.path.join(path, "").startswith(inside)}
+        self._singles = self._always | {path for path in paths if not os.path.join(path, "").startswith(inside)}
 
     def changes(self) -> Iterator[None]:
         """Yields at once, and then after each change. Whatever happens while the caller builds is noticed after it."""

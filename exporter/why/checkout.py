@@ -88,6 +88,7 @@ def _git(target: Target, *arguments: str, given: str = "") -> str:
             capture_output=True,
             env=os.environ | {"GIT_NO_LAZY_FETCH": "1"},
             check=False,
+            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
         )
     except OSError:
         return ""

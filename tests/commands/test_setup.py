@@ -15,6 +15,7 @@ import pytest
 import yaml
 
 from exporter.commands.setup import jobs
+from exporter.sources.common.home import Home
 from tests.commands.test_watch import eventually, until
 from tests.homes import Machine, git, start
 from tests.support import ROOT, tree
@@ -22,6 +23,7 @@ from tests.support import ROOT, tree
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="its stand-ins are shell scripts")
 
 AWKWARD = ["/opt/my tools/convexport", "watch", "--out", '/data/100% "Jo\'s" $HOME & <é>\\x']
+HOME = Home(Path("/home/dev"))
 THEIRS = {
     ".claude.json": '{"projects": {"a": [1,2]}, "mcpServers": {"other": {"command": "x"}}}',
     ".codex/config.toml": '# mine\nmodel = "m"\n\n[mcp_servers.other]\ncommand = "x" # kept\n',
@@ -251,18 +253,73 @@ def test_the_unit_passes_systemds_own_check(tmp_path):
     program.parent.mkdir()
     program.symlink_to(sys.executable)
     unit = tmp_path / "convexport.service"
-    unit.write_text(jobs.Systemd().text([str(program), *AWKWARD[1:]], {"CODEX_HOME": AWKWARD[3]}), "utf-8")
+    unit.write_text(jobs.Systemd().text([str(program), *AWKWARD[1:]], {"CODEX_HOME": AWKWARD[3]}, HOME), "utf-8")
     done = subprocess.run(["systemd-analyze", "verify", unit], capture_output=True, text=True)
     assert done.returncode == 0 and "convexport" not in done.stderr, done.stderr
 
 
 def test_awkward_paths_read_back_from_the_other_systems_files():
-    assert plistlib.loads(jobs.Launchd().text(AWKWARD, {}).encode())["ProgramArguments"] == AWKWARD
+    assert plistlib.loads(jobs.Launchd().text(AWKWARD, {}, HOME).encode())["ProgramArguments"] == AWKWARD
 
-    task = ElementTree.fromstring(jobs.TaskScheduler().text(AWKWARD, {}).encode("ascii"))
+    task = ElementTree.fromstring(jobs.TaskScheduler().text(AWKWARD, {}, HOME).encode("ascii"))
     assert task.findtext(".//{*}Command") == AWKWARD[0]
     assert task.findtext(".//{*}Arguments") == subprocess.list2cmdline(AWKWARD[1:])
+    assert task.findtext(".//{*}TimeTrigger/{*}Repetition/{*}Interval") == "PT5M"  # which starts it after a crash
 
-    line = jobs.Cron().text(["printf", "%s", AWKWARD[3]], {}).removeprefix("*/5 * * * * ")
+    line = jobs.Cron().text(["printf", "%s", AWKWARD[3]], {}, HOME).removeprefix("*/5 * * * * ")
     assert line.count("%") == line.count("\\%")
     assert subprocess.check_output(line.replace("\\%", "%"), shell=True, encoding="utf-8") == AWKWARD[3]
+
+
+@pytest.mark.parametrize("later", ["", "[later]\nx = 1 # too\n"])
+@pytest.mark.parametrize("moved", [False, True])
+def test_comments_after_the_entry_in_a_toml_file_stay(used, later, moved):
+    setup(used, "--yes")
+    file, mine = used.home / ".codex/config.toml", '# [profiles.old]\n\n# model = "o3"\n' + later
+    file.write_text(file.read_text() + mine)
+    if moved:
+        used.out = used.out.with_name("other")
+        setup(used, "--yes")
+        assert tomllib.loads(file.read_text())["mcp_servers"]["convexport"]["args"][-1] == str(used.out)
+    setup(used, "--undo", "--yes")
+    assert file.read_text().split() == (THEIRS[".codex/config.toml"] + mine).split()
+
+
+def test_undo_leaves_an_entry_that_the_user_wrote_and_takes_one_that_the_agent_only_saved(used):
+    setup(used, "--yes")
+    mine = '[mcp_servers.convexport]\ncommand = "by hand"\n'
+    used.write(".codex/config.toml", mine)
+    saved = servers(used, ".claude.json")["convexport"] | {"env": {}}
+    used.write(".claude.json", json.dumps({"mcpServers": {"convexport": saved}}))
+    assert f"Left alone: {used.home / '.codex/config.toml'}" in setup(used, "--undo", "--yes").out
+    assert (used.home / ".codex/config.toml").read_text() == mine and servers(used, ".claude.json") == {}
+
+
+def test_the_skill_goes_where_gemini_looks_for_it(used, stand_in, monkeypatch):
+    stand_in("systemctl", "echo A=b")
+    used.write("gem/.gemini/settings.json", "{}")
+    monkeypatch.setenv("GEMINI_CLI_HOME", str(used.home / "gem"))
+    used.run("setup", "--yes")
+    assert all((used.home / top / ".agents/skills/convexport/SKILL.md").exists() for top in ("gem", "."))
+
+
+def test_a_job_that_an_earlier_release_started_is_started_anew(used, stand_in, tmp_path):
+    stand_in("systemctl", 'echo "$*" >>calls; echo A=b')
+    used.run("setup", "--yes")
+    record = used.home / ".local/state/convexport/setup.json"
+    record.write_text(record.read_text().replace(',"follows_upgrades":true', ""))
+    assert "earlier release" in used.run("status", status=1).out
+    used.run("setup", "--yes")
+    used.run("status")
+    assert (tmp_path / "calls").read_text().count("restart") == 2
+
+
+def test_on_macos_a_guarded_folder_is_named_first_and_a_busy_launchd_is_asked_again(used, stand_in, monkeypatch):
+    monkeypatch.setattr(jobs, "system_here", lambda home: "launchd")
+    stand_in("launchctl", 'if [ "$1" = bootstrap ] && [ ! -e asked ]; then : >asked; exit 5; fi')
+    assert "keeps background jobs out" not in used.run("setup", "--dry-run").out
+    used.out = used.home / "Documents/history"
+    assert f"keeps background jobs out of {used.home / 'Documents'}" in used.run("setup", "--dry-run").out
+    assert "Set up." not in used.run("setup", "--yes").out
+    job = plistlib.loads((used.home / "Library/LaunchAgents/local.convexport.plist").read_bytes())
+    assert job["StandardErrorPath"] == str(used.home / "Library/Logs/convexport.log")

@@ -127,3 +127,27 @@ def test_the_rule_that_it_prints_joins_the_checkouts_of_one_remote_and_no_others
     assert machine.build("--json").json["moved"] == 3
     assert sorted(item["project"] for item in machine.items()) == ["acme/shop"] * 3 + ["d", "e"]
     assert status(machine, 0)["joins"] == []
+
+
+@pytest.mark.parametrize(
+    ("retention", "due"),
+    [
+        ('"maxAge": "1w" /* short */', 7),
+        ('"maxCount": 3', 30),
+        ('"maxCount": 2', 0),
+        ('"enabled": false', None),
+        ('"maxAge": "soon"', None),
+        ('"maxAge": "2h"', None),
+    ],
+)
+def test_geminis_settings_are_read_as_gemini_reads_them(machine, retention, due):
+    machine.write(".gemini/settings.json", '{ // mine\n"general": {"sessionRetention": {' + retention + "}}}")
+    old = int(time.time()) - 5 * DAY
+    for number, project in enumerate("aaab"):
+        path = f".gemini/tmp/{project}/chats/session-2026-03-01T10-00-0000000{number}.json"
+        messages = [{"id": "m", "type": "user", "content": "hello", "timestamp": "2026-03-01T10:00:00Z"}]
+        machine.write(path, json.dumps({"sessionId": f"0000000{number}", "projectHash": project, "messages": messages}))
+        os.utime(machine.home / path, (old + number, old + number))
+    machine.build()
+    found = [datetime.fromisoformat(each["next"]).timestamp() for each in status(machine, 0)["deletions"]]
+    assert found == ([] if due is None else [old + due * DAY])

@@ -1,4 +1,5 @@
 import os
+import shutil
 import time
 
 import pytest
@@ -7,6 +8,7 @@ from exporter.build import Options
 from exporter.commands import watch as watching
 from exporter.commands.sync import Synced
 from tests.homes import git, start
+from tests.support import ROOT
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="ends the command with a POSIX signal")
 
@@ -64,3 +66,26 @@ def test_a_change_soon_after_a_sync_is_pushed_with_no_further_change(machine, tm
     assert next(syncs).pushed
     events.close()
     assert "later words" in git(tmp_path / "remote.git", "log", "-p", "--all")
+
+
+def test_the_job_takes_up_an_upgrade_and_outlives_its_cache(machine, tmp_path):
+    installed = tmp_path / "installed"
+    for name in ("exporter", "convexport"):
+        shutil.copytree(ROOT / name, installed / name)
+    machine.claude("s1", "first words")
+    machine.build()
+    arguments = ("watch", "--background", "--home", machine.home, "--out", machine.out, "--no-site")
+    log, pid = machine.out / ".cache/job.log", machine.out / ".cache/job.pid"
+    with start(*arguments, env={"PYTHONPATH": str(installed)}, cwd=installed) as job:
+        try:
+            until(lambda: log.exists() and "Watching" in log.read_text("utf-8"))
+            with (installed / "exporter/__init__.py").open("a") as file:
+                file.write(f"open({str(tmp_path / 'new code ran')!r}, 'w').close()\n")
+            until(lambda: log.read_text("utf-8").count("Watching") == 2)
+            assert (tmp_path / "new code ran").exists()
+            (machine.out / ".cache").rename(tmp_path / "cleaned")
+            machine.claude("s1", "later words", start=1)
+            eventually(machine, "later words")
+            until(lambda: pid.exists() and pid.read_text() == str(job.pid))
+        finally:
+            job.terminate()

@@ -1,4 +1,4 @@
-"""Makes an archive keep itself, and takes that back. `planning` says what there is to do."""
+"""Makes an archive keep itself, and takes that back. `plan` says what there is to do."""
 
 import os
 from collections.abc import Callable
@@ -56,7 +56,7 @@ def install(plan: Plan) -> list[str]:
     return failures
 
 
-def undo(home: Home) -> list[str]:
+def undo(home: Home, tell: Callable[[str], None]) -> list[str]:
     """Returns what failed. The next undo tries those files again. The archive and its remote stay."""
     record, failures = Record.read(home.path), []
     if record.job and record.job.registered and not home.confined:
@@ -69,7 +69,8 @@ def undo(home: Home) -> list[str]:
         try:
             if not may_look_at(Path(path), home):
                 raise ValueError("it lies outside the home")
-            pieces.remove(Path(path), known)
+            if not pieces.remove(Path(path), known):
+                tell(f"Left alone: {path}: it has an entry that you wrote or changed.")
             del record.installed[path]
         except (ValueError, OSError) as error:
             failures.append(f"{path} is left alone: {error}")

@@ -67,7 +67,8 @@ def servers(home: Home, command: list[str]) -> list[Piece]:
 def skills(home: Home, program: list[str], archive: Path) -> list[Piece]:
     readers: dict[Path, list[str]] = {}
     for key, folder in found_in(home).items():
-        readers.setdefault(home.path / ".agents" if key in _SHARED_SKILLS else folder, []).append(_name(key))
+        top = folder.parent if key == "gemini-cli" else home.path  # GEMINI_CLI_HOME moves its `.agents` too
+        readers.setdefault(top / ".agents" if key in _SHARED_SKILLS else folder, []).append(_name(key))
     text = Template(_shipped("skill.md")).substitute(program=command_line(program), out=command_line([str(archive)]))
     return [
         Piece(f"a skill for {', '.join(names)}", folder / "skills/convexport/SKILL.md", text)

@@ -6,6 +6,8 @@ An entry is JSON text, or the whole text of a file of our own. Text that can't b
 import json
 import re
 from collections.abc import MutableMapping
+from difflib import SequenceMatcher
+from itertools import dropwhile
 from typing import Any, Literal
 
 import tomlkit
@@ -38,11 +40,12 @@ class Slot(Struct, frozen=True):
         if self.form == "yaml":
             return _with_row(text, entry)
         if self.form == "toml":
-            document = tomlkit.parse(text)
-            if entry and self.table not in document:
-                document[self.table] = tomlkit.table(is_super_table=True)
-            self._set(document, entry)
-            changed = tomlkit.dumps(document)
+            changed = self._toml_without_entry(text)
+            if entry:
+                document = tomlkit.parse(changed)
+                if self.table not in document:
+                    document[self.table] = tomlkit.table(is_super_table=True)
+                changed = tomlkit.dumps(self._set(document, entry))
         else:
             indent = re.search(r"^[ \t]+", text, re.MULTILINE)
             changed = json.dumps(self._set(_json(text), entry), indent=indent[0] if indent else 2, ensure_ascii=False)
@@ -50,6 +53,21 @@ class Slot(Struct, frozen=True):
         if self.entry(changed) != entry:
             raise ValueError("the entry does not fit into it")
         return changed
+
+    def _toml_without_entry(self, text: str) -> str:
+        """tomlkit counts the comments that follow a table as part of it. They are the user's, so they are put back."""
+        shorter = tomlkit.dumps(self._set(tomlkit.parse(text), None))
+        before, after = text.splitlines(keepends=True), shorter.splitlines(keepends=True)
+        lines = []
+        for kind, start, end, new_start, new_end in SequenceMatcher(None, before, after, autojunk=False).get_opcodes():
+            kept = after[new_start:new_end]
+            gone = dropwhile(lambda line: not line.lstrip().startswith("#"), before[start:end])
+            lines += kept
+            if kind != "equal":
+                lines += [line for line in gone if line.strip()[:1] in ("", "#") and line not in kept]
+        if tomlkit.parse("".join(lines)).unwrap() != tomlkit.parse(shorter).unwrap():
+            raise ValueError("the entry can't be taken out without changing the rest")
+        return "".join(lines)
 
     def _table(self, document: Any) -> MutableMapping[str, Any]:
         table = document.get(self.table, {}) if isinstance(document, MutableMapping) else None
@@ -68,6 +86,14 @@ class Slot(Struct, frozen=True):
 
 def encode(value: object) -> str:
     return json.dumps(value, sort_keys=True, ensure_ascii=False, default=str)
+
+
+def is_same_entry(slot: Slot, found: str, written: str) -> bool:
+    """An agent that saves its settings may add empty fields, such as `env = {}`."""
+    if found == written or slot.form not in ("json", "toml"):
+        return found == written
+    fields = json.loads(found)
+    return isinstance(fields, dict) and {k: v for k, v in fields.items() if v not in ({}, [])} == json.loads(written)
 
 
 def with_line(text: str, line: str | None) -> str:

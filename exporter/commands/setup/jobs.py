@@ -7,6 +7,8 @@ import shlex
 import shutil
 import subprocess
 import sys
+import time
+from contextlib import suppress
 from pathlib import Path
 from typing import Protocol
 from xml.sax.saxutils import escape
@@ -22,7 +24,7 @@ _PURPOSE = "Archive the history of coding agents"
 
 class System(Protocol):
     def file(self, home: Home) -> Path: ...
-    def text(self, command: list[str], variables: dict[str, str]) -> str: ...
+    def text(self, command: list[str], variables: dict[str, str], home: Home) -> str: ...
     def start(self, file: Path, archive: Path) -> None: ...
     def stop(self, archive: Path) -> None: ...
 
@@ -31,7 +33,7 @@ class Systemd:
     def file(self, home: Home) -> Path:
         return (home.variable("XDG_CONFIG_HOME") or home.path / ".config") / f"systemd/user/{NAME}.service"
 
-    def text(self, command: list[str], variables: dict[str, str]) -> str:
+    def text(self, command: list[str], variables: dict[str, str], home: Home) -> str:
         words = [command[0], *(word.replace("$", "$$") for word in command[1:])]
         lines = ["[Unit]", f"Description={_PURPOSE}", "", "[Service]", f"ExecStart={' '.join(map(self._word, words))}"]
         lines += [f"Environment={self._word(f'{name}={value}')}" for name, value in variables.items()]
@@ -53,34 +55,67 @@ class Systemd:
 
 class Launchd:
     _LABEL = f"local.{NAME}"
+    _GUARDED = ("Documents", "Desktop", "Downloads", "Library/Mobile Documents", "Library/CloudStorage")
+    _PAUSES = (0.5, 1, 2, 4, 8, 8)
+    ERRORS = f"Library/Logs/{NAME}.log"
+    """What the job says before it can open its own log."""
 
     def file(self, home: Home) -> Path:
         return home.path / f"Library/LaunchAgents/{self._LABEL}.plist"
 
-    def text(self, command: list[str], variables: dict[str, str]) -> str:
+    def text(self, command: list[str], variables: dict[str, str], home: Home) -> str:
         job = {"Label": self._LABEL, "ProgramArguments": command, "EnvironmentVariables": variables}
+        job["StandardErrorPath"] = str(home.path / self.ERRORS)
         return plistlib.dumps(job | {"RunAtLoad": True, "KeepAlive": True, "ThrottleInterval": 60, "Nice": 10}).decode()
 
     def start(self, file: Path, archive: Path) -> None:
+        """`bootout` returns before the old job has gone, and until then `bootstrap` fails with error 5."""
         self.stop(archive)
-        _run("launchctl", "bootstrap", f"gui/{os.getuid()}", str(file))
+        command = ("launchctl", "bootstrap", f"gui/{os.getuid()}", str(file))
+        for pause in self._PAUSES:
+            with suppress(ConvexportError):
+                _run(*command)
+                return
+            time.sleep(pause)
+        _run(*command)
 
     def stop(self, archive: Path) -> None:
         _run("launchctl", "bootout", f"gui/{os.getuid()}/{self._LABEL}", may_fail=True)  # it may not be loaded
 
+    @classmethod
+    def obstacles(cls, home: Home, paths: list[Path]) -> list[str]:
+        """macOS refuses a background job these folders, and does not ask the user."""
+        folders = [*(home.path.resolve() / name for name in cls._GUARDED), Path("/Volumes")]
+        guarded = {folder: path for path in paths for folder in folders if path.resolve().is_relative_to(folder)}
+        return [
+            f"macOS keeps background jobs out of {folder}, where {path} lies. The job fails until you move that "
+            f"elsewhere and run `convexport setup` again, or give {os.path.realpath(sys.executable)} Full Disk Access "
+            f"in System Settings. Its errors go to {home.path / cls.ERRORS}."
+            for folder, path in guarded.items()
+        ]
+
 
 class TaskScheduler:
+    """It tries every five minutes, since `RestartOnFailure` covers only a task that could not be started."""
+
     def file(self, home: Home) -> Path:
         return home.path / FOLDER / "task.xml"
 
-    def text(self, command: list[str], variables: dict[str, str]) -> str:
+    def text(self, command: list[str], variables: dict[str, str], home: Home) -> str:
         """A task has the user's own variables. In ASCII, since schtasks takes no UTF-8."""
         user = escape("\\".join(filter(None, [os.environ.get("USERDOMAIN"), getpass.getuser()])))
         text = f"""<Task version="1.2" xmlns="http://schemas.microsoft.com/windows/2004/02/mit/task">
   <RegistrationInfo><Description>{_PURPOSE}</Description></RegistrationInfo>
-  <Triggers><LogonTrigger><UserId>{user}</UserId></LogonTrigger></Triggers>
+  <Triggers>
+    <LogonTrigger><UserId>{user}</UserId></LogonTrigger>
+    <TimeTrigger>
+      <Repetition><Interval>PT5M</Interval></Repetition>
+      <StartBoundary>2020-01-01T00:00:00</StartBoundary>
+    </TimeTrigger>
+  </Triggers>
   <Principals><Principal id="Author"><LogonType>InteractiveToken</LogonType></Principal></Principals>
   <Settings>
+    <MultipleInstancesPolicy>IgnoreNew</MultipleInstancesPolicy>
     <DisallowStartIfOnBatteries>false</DisallowStartIfOnBatteries>
     <StopIfGoingOnBatteries>false</StopIfGoingOnBatteries>
     <ExecutionTimeLimit>PT0S</ExecutionTimeLimit>
@@ -112,7 +147,7 @@ class Cron:
     def file(self, home: Home) -> Path:
         return home.path / FOLDER / "crontab"
 
-    def text(self, command: list[str], variables: dict[str, str]) -> str:
+    def text(self, command: list[str], variables: dict[str, str], home: Home) -> str:
         words = ["env", *(f"{name}={value}" for name, value in variables.items()), *command]
         # cron reads % as a line end. Outside the quotes, the backslash is dropped whether or not cron passes it on.
         return "*/5 * * * * " + " ".join("\\%".join(map(shlex.quote, word.split("%"))) for word in words) + "\n"

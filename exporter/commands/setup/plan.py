@@ -34,6 +34,8 @@ class Plan(Struct, kw_only=True):
     pieces: list[Piece] = []
     left_alone: list[tuple[Piece, str]] = []
     """With the reason."""
+    obstacles: list[str] = []
+    """What will keep the job from working, as sentences."""
 
     @property
     def is_empty(self) -> bool:
@@ -53,13 +55,15 @@ def plan_for(home: Home, archive: Path, remote: str | None) -> Plan:
     plan = Plan(
         home=home,
         archive=archive,
-        job=Job(system, str(file), command),
+        job=Job(system, str(file), command, follows_upgrades=True),
         new_remote=new_remote,
         syncs=syncs,
         builds=bool(new_remote) or not runs.last(archive, "build").succeeded,
         has_mcp=find_spec("mcp") is not None,
     )
-    job = Piece(f"a background job ({system})", file, jobs.SYSTEMS[system].text(command, _variables(home, syncs)))
+    job = Piece(f"a background job ({system})", file, jobs.SYSTEMS[system].text(command, _variables(home, syncs), home))
+    if system == "launchd":
+        plan.obstacles = jobs.Launchd.obstacles(home, [Path(__file__), Path(command[0]), archive])
     servers = agents.servers(home, [*program, "mcp", "--out", str(archive)]) if plan.has_mcp else []
     for piece in (job, *servers, *agents.skills(home, program, archive), *agents.dsh_plugin(home, program, archive)):
         try:
@@ -69,7 +73,7 @@ def plan_for(home: Home, archive: Path, remote: str | None) -> Plan:
                 plan.pieces.append(piece)
         except (ValueError, OSError) as error:
             plan.left_alone.append((piece, str(error)))
-    is_running = record.job is not None and record.job.registered and job not in plan.pieces
+    is_running = record.job and record.job.registered and record.job.follows_upgrades and job not in plan.pieces
     plan.starts_job = not home.confined and not is_running and all(job != piece for piece, _ in plan.left_alone)
     return plan
 

@@ -26,6 +26,8 @@ class Job(Struct):
     file: str
     command: list[str]
     registered: bool = False
+    follows_upgrades: bool = False
+    """The job of 0.1.0 runs its old code until it is started anew."""
 
 
 class Record(Struct):

@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from exporter.archive import runs
 from exporter.archive.catalog import Catalog
-from exporter.archive.folder import FORGOTTEN, ArchiveFolder
+from exporter.archive.folder import FORGOTTEN
 from exporter.archive.location import DOCUMENTS, MARK, NOTES
 from exporter.archive.manifest import item_name
 from exporter.archive.repository import without_password
@@ -19,15 +19,16 @@ from exporter.build import Options, homes_named, sources_named
 from exporter.commands.setup.agents import found_in
 from exporter.commands.setup.record import Record
 from exporter.commands.status.joins import Join, joins
-from exporter.commands.status.retention import RULES, days_kept
+from exporter.commands.status.retention import RULES, due_times, retention_of
 from exporter.commands.sync.git import Git
 from exporter.errors import ConvexportError
 from exporter.ingest.build_cache import BuildCache, fingerprint
 from exporter.ingest.discovery import Discovery, Found
+from exporter.ingest.memory_origins import MemoryOrigins
 from exporter.sources import registry
+from exporter.sources.common.base import Item
 from exporter.sources.common.home import Home
 
-_DAY = 86400
 _STALE = 3600
 """A watch builds at least every 15 minutes."""
 
@@ -47,6 +48,8 @@ class Deletion(Struct):
     next: datetime
     """When its oldest session is due."""
     next_unarchived: datetime | None
+    max_sessions: int | None
+    """How many it keeps in each project, if it counts them."""
 
 
 class JobState(Struct):
@@ -81,7 +84,7 @@ def status(catalog: Catalog, named_homes: Sequence[str]) -> Status:
     archive, root = catalog.archive, catalog.archive.root
     built, synced, pushed = (runs.last(root, what) for what in ("build", "sync", "push"))
     homes = homes_named(named_homes or list(filter(os.path.isdir, built.homes)))
-    found, waiting, closed = _look(archive, homes)
+    found, waiting, closed = _look(catalog, homes)
     record = next((r for home in homes if (r := Record.read(home.path)).archive == str(root)), Record())
     job = record.job
     result = Status(
@@ -109,11 +112,12 @@ def status(catalog: Catalog, named_homes: Sequence[str]) -> Status:
     return result
 
 
-def _look(archive: ArchiveFolder, homes: list[Home]) -> tuple[list[Found], list[Found], list[str]]:
+def _look(catalog: Catalog, homes: list[Home]) -> tuple[list[Found], list[Found], list[str]]:
     """What the agents hold, the part of it that no build has seen as it is now, and the places closed to us."""
+    archive = catalog.archive
     cache, settings = BuildCache.read(archive), archive.settings
     discovery = Discovery(sources_named(Options(), archive), homes, settings.folders, cache.remembered)
-    found, waiting = discovery.in_homes(), []
+    found, waiting = MemoryOrigins(catalog, homes).settle(discovery.in_homes()), []
     for each in found:
         known = cache.items.get(item_name(settings.machine, each.source, each.key))
         if known is None or known.fingerprint != fingerprint(each.item):
@@ -125,17 +129,19 @@ def _deletions(homes: list[Home], found: list[Found], waiting: list[Found]) -> l
     deletions = []
     for number, home in enumerate(homes):
         for key, folder in found_in(home).items():
-            days = days_kept(RULES[key], folder) if key in RULES else None
-            if days is not None and (due := _due(found, key, number, days)):
+            retention = retention_of(RULES[key], folder) if key in RULES else None
+            if retention and (sessions := _sessions(found, key, number)):
+                due = due_times(retention, sessions)
+                at_risk = [due[item.key] for item in _sessions(waiting, key, number)]
                 name, setting = registry.all_sources()[key].name, f"{RULES[key].setting} in {folder / RULES[key].file}"
-                deletions.append(Deletion(key, name, days, setting, due, _due(waiting, key, number, days)))
+                first, first_at_risk = _time(min(due.values())), _time(min(at_risk)) if at_risk else None
+                deletions.append(Deletion(key, name, retention.days, setting, first, first_at_risk, retention.sessions))
     return deletions
 
 
-def _due(found: list[Found], source: str, home: int, days: float) -> datetime | None:
-    items = [each.item for each in found if (each.source, each.home) == (source, home) and not each.item.memory]
-    written = [max(file.mtime_ns for file in item.files) / 1e9 for item in items if item.files]
-    return _time(min(written) + min(days, 1e6) * _DAY) if written else None
+def _sessions(found: list[Found], source: str, home: int) -> list[Item]:
+    items = (each.item for each in found if (each.source, each.home) == (source, home))
+    return [item for item in items if item.files and not item.memory]
 
 
 def _failure(last: dict[str, runs.Run]) -> Failure | None:
@@ -171,6 +177,8 @@ def _needs(result: Status, record: Record, catalog: Catalog) -> list[str]:
         needs.append("Some history is only on this machine. Run `convexport sync`.")
     if job and not (result.job.installed and os.path.isfile(job.command[0])):
         needs.append("The job's file or its program is gone. Run `convexport setup`.")
+    elif job and job.registered and not job.follows_upgrades:
+        needs.append("The job may still run an earlier release. Run `convexport setup`.")
     elif job and job.registered and not result.job.running and not is_fresh:
         needs.append(f"The job is not running. See its log, and what {job.system} says of it.")
     if catalog.damaged:

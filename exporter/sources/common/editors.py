@@ -171,12 +171,17 @@ def _chats_at(layout: ChatList, database: str, key: str, revision: str) -> dict[
     return layout.chats(read_database(database, lambda connection: state_text(connection, key)))
 
 
+def without_comments(text: str) -> str:
+    """JSON text without its `//` and `/* */` comments."""
+    return _COMMENT.sub(r"\1", text)
+
+
 def _settings(file: File) -> Any:
     """JSON that may have comments and trailing commas."""
     text = file_text(file)
     if (value := embedded(text)) is not None:
         return value
-    text = _TRAILING_COMMA.sub(r"\1", _COMMENT.sub(r"\1", text))
+    text = _TRAILING_COMMA.sub(r"\1", without_comments(text))
     try:
         return loads(text) if text.strip() else None
     except ValueError:
