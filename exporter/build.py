@@ -89,7 +89,8 @@ def build(
 
         removed |= remove_unwanted(job.catalog, (id for result in results for id in result.left_out))
         notes = redact_notes(job)
-        shrunk = bool(removed or rechecked.cleaned or notes.hid)
+        cleaned = rechecked.cleaned + sum(result.outcome.hid for result in results if result.outcome)
+        shrunk = bool(removed or cleaned or notes.hid)
         cache = _finish(job, results, discovery, removed, shrunk)
         replace(cache, clean=cache.clean | notes.stamps).write(archive)
         job.catalog.save()
@@ -102,7 +103,7 @@ def build(
         report = replace(
             report_of(job, results, problems, marks_before),
             moved=rechecked.moved,
-            cleaned=rechecked.cleaned,
+            cleaned=cleaned,
             removed=len(removed),
             marks_without_raw=marks_without_raw(job, upgraded),
             looked_in={key: list(map(str, paths)) for key, paths in discovery.looked_in.items()},

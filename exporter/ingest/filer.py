@@ -50,6 +50,8 @@ class Updater:
         self.secrets: dict[str, str] | None = None
         """Those that are hidden throughout the document that was taken last, each with its mark. None if it also has
         marks that today's rules don't make."""
+        self.hid = False
+        """A new message has shown that a word which was already archived is a secret."""
         self.clashes: list[str] = []
         """Keys of the front matter that two joined files set differently."""
 
@@ -179,6 +181,7 @@ class Updater:
             return
         document, title, hide = old.document, old.document.title, hiding(secrets)
         if any(hide(text, "") != text for text in (title, *old.bodies, *(str(part.added) for part in old.parts))):
+            self.hid = True
             self._keep_own_words(old)
         with title_following_text(document):
             rewrite(document, hide, self.assets.rewrite)

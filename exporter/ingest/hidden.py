@@ -70,7 +70,7 @@ def marks_of(archive: ArchiveFolder, redact: Redactor, entry: Entry, items: list
         rules |= redact_document(reading, redact, assets.rewrite).rules
     marks = []
     for trace in traces(archived, fresh):
-        if not trace.slot[1].endswith("project"):  # it repeats the end of the folder or of the remote
+        if not trace.is_of_project:
             for mark, places in zip(trace.marks, trace.behind, strict=True):
                 text, kind = places[0].secret if places else None, kind_of(mark)
                 rule = rules.get(text or "") or " or ".join(document.hidden_by.get(kind, ["by hand"]))

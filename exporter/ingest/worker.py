@@ -65,6 +65,8 @@ class Outcome(Struct):
     mended: list[str] = []
     written_anew: list[str] = []
     """The ids whose Markdown was missing or damaged."""
+    hid: bool = False
+    """Something that was already archived is now hidden."""
     retry: bool = False
     """Something failed that may not fail next time, although the item does not change."""
     obsolete: list[str] = []
@@ -107,7 +109,7 @@ class _Work:
                 if not self._read_on(snapshot, taken):
                     for document in steps.parse(self.source, snapshot, self.notes):
                         self._archive(document, snapshot, rewritten=taken.rewritten or number > 0)
-            outcome.saved, outcome.mended = self.updater.saved, self.updater.mended
+            outcome.saved, outcome.mended, outcome.hid = self.updater.saved, self.updater.mended, self.updater.hid
             lacking = {id for id in before.conversations if id not in self.context.paths}
             outcome.written_anew = [id for id in outcome.saved if id in lacking or outcome.mended]
             outcome.left_out |= dict.fromkeys(self.updater.excluded, "excluded")

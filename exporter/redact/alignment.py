@@ -49,6 +49,11 @@ class Trace(NamedTuple):
     def marks(self) -> list[str]:
         return [found[0] for found in MARK.finditer(self.marked)]
 
+    @property
+    def is_of_project(self) -> bool:
+        """A project's name repeats the end of the folder or of the remote, and a new reading may not have one."""
+        return self.slot[1] in ("project", "detected_project")
+
     def filled(self, fillings: list[str]) -> str:
         """The archived text with these in the place of its marks."""
         between = MARK.split(self.marked)[::2]

@@ -42,7 +42,8 @@ def carry_marks(
     fresh = texts_of(new, asset)
     traced = traces(archived, fresh)
     lifted = false_alarms(traced, old.hidden_by, allows, found)
-    staying = [(mark, places) for trace in traced for mark, places in _staying(trace, lifted)]
+    read_anew = [trace for trace in traced if not trace.is_of_project]
+    staying = [(mark, places) for trace in read_anew for mark, places in _staying(trace, lifted)]
     learnt = {place.secret: mark for mark, places in staying for place in places if OPENING not in place.secret}
     spread = {secret: mark for secret, mark in learnt.items() if len(secret) >= SHORTEST}
     marked = [text for texts in archived.values() for text in texts if OPENING in text]

@@ -222,3 +222,11 @@ def test_no_cache_outlives_a_new_literal(machine):
     machine.settings('[redact]\nliterals = ["acme_bank"]\n', "site.local.toml")
     machine.build()
     assert leaks(machine.out, "acme-bank") + leaks(machine.out, "acme_bank") == []
+
+
+def test_a_word_that_turns_out_to_be_a_secret_leaves_a_site_that_is_not_being_built(machine):
+    machine.claude("s1", f"I typed {PASSWORD} there", "hi")
+    machine.build(site=True)
+    machine.claude("s1", f"DB_PASSWORD={PASSWORD}", start=2)
+    assert "git history still holds it" in machine.build().err
+    assert leaks(machine.out, PASSWORD) == []
