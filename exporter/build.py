@@ -12,7 +12,7 @@ from exporter.archive.catalog import Catalog
 from exporter.archive.entry import Entry
 from exporter.archive.folder import ArchiveFolder
 from exporter.archive.indexes import write_indexes
-from exporter.archive.kept_out import keep_out
+from exporter.archive.kept_out import bring_back_after_clean, keep_out
 from exporter.archive.stored import Stored
 from exporter.errors import ConvexportError, unknown
 from exporter.files import absolute
@@ -116,6 +116,7 @@ def build(
 
 def _start(archive: ArchiveFolder, options: Options, homes: list[Home], progress: parallel.Progress) -> Job:
     archive.set_up(options.machine)
+    bring_back_after_clean(archive)
     rewrite_lost_manifests(archive)
     policy, workers = Policy(archive), options.jobs or parallel.cores()
     excluded.bring_back(archive, policy.reading)

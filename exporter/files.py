@@ -34,6 +34,23 @@ def write(path: Path, data: bytes | Iterable[bytes], mode: int = 0o666, *, deriv
         raise
 
 
+def link(source: Path, target: Path) -> None:
+    """Give a file a second name, or copy it where that can't be done."""
+    if target.exists() and target.samefile(source):
+        return
+    target.parent.mkdir(parents=True, exist_ok=True)
+    temporary = temporary_in(target.parent)
+    try:
+        if target.exists():
+            flush([source])
+        os.link(source.resolve(), temporary)
+    except OSError:  # another disk, or one without hard links
+        if not holds(target, data := source.read_bytes()):
+            write(target, data, source.stat().st_mode & 0o777)
+    else:
+        replace(temporary, target)
+
+
 def temporary_in(folder: Path) -> Path:
     """A name that no other thread, process or machine is using."""
     return folder / f".{os.urandom(6).hex()}{TEMPORARY}"

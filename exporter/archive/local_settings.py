@@ -17,7 +17,7 @@ from exporter.errors import ConvexportError
 from exporter.settings import LOCAL, read_table
 
 IGNORED = "/.convexport-*"
-"""The line of `.gitignore` for the two names below."""
+"""The line of `.gitignore` for the two names below, and for the witness in `kept_out`."""
 _WITNESS = ".convexport-local"
 """A clean removes this file too, which tells a clean from the owner's own deleting or rewriting of the settings."""
 _SIGNPOST = ".convexport-raw"
@@ -47,14 +47,16 @@ def keep(root: Path, raw: Path) -> None:
     file, spare = root / LOCAL, raw / LOCAL
     if not file.exists():
         return
+    with suppress(OSError):  # an editor may have saved it readable for all
+        file.chmod(0o600)
     if raw == root / "raw" and not raw.is_symlink():
-        _link(file, spare)
+        files.link(file, spare)
         shutil.rmtree(root / _SIGNPOST, ignore_errors=True)
     else:
         is_inside = raw.resolve().is_relative_to(root.resolve())
         if not is_inside:  # several archives may share the folder
             spare = raw.resolve() / f"{short_hash(os.fsencode(root.resolve()))}.{LOCAL}"
-        _link(file, spare)
+        files.link(file, spare)
         shield(root / _SIGNPOST)
         files.write_if_changed(root / _SIGNPOST / "spare", os.fsencode(spare.relative_to(root) if is_inside else spare))
     _leave_witness(root)
@@ -72,7 +74,7 @@ def bring_back(root: Path) -> None:
             f"{file} is gone, and its spare {spare} can't be reached. Connect that disk, or write the file anew."
         )
     if not file.exists():
-        _link(spare, file)
+        files.link(spare, file)
     elif not files.holds(file, spare.read_bytes()):
         import tomlkit
 
@@ -93,21 +95,6 @@ def _spare(root: Path) -> Path | None:
 
 def _leave_witness(root: Path) -> None:
     files.write_if_changed(root / _WITNESS, f"When this file is gone, {LOCAL} is restored from its spare.\n".encode())
-
-
-def _link(source: Path, target: Path) -> None:
-    if target.exists() and target.samefile(source):
-        return
-    temporary = files.temporary_in(target.parent)
-    try:
-        source.chmod(0o600)
-        files.flush([source])
-        os.link(source.resolve(), temporary)
-    except OSError:  # another disk, or one without hard links
-        if not files.holds(target, source.read_bytes()):
-            files.write(target, source.read_bytes(), 0o600)
-    else:
-        files.replace(temporary, target)
 
 
 def _add_missing(table: MutableMapping[str, Any], kept: dict[str, Any]) -> None:

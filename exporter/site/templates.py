@@ -14,6 +14,7 @@ import jinja2
 from jinja2.sandbox import SandboxedEnvironment
 from markupsafe import Markup
 
+from exporter import files
 from exporter.activity import amounts
 from exporter.archive.markdown.controls import has_controls
 from exporter.errors import ConvexportError
@@ -31,7 +32,7 @@ _compiled: dict[str, "Templates"] = {}
 class Templates:
     def __init__(self, theme: Theme) -> None:
         self._theme, self.settings, self.zone = theme, theme.settings, ZoneInfo(theme.timezone)
-        sources = {name: path.read_text("utf-8-sig", "replace") for name, path in theme.files("templates").items()}
+        sources = {name: _read(path) for name, path in theme.files("templates").items()}
         if not theme.is_default:
             sources |= _with_default_macros(sources, theme.folders[-1] / "templates")
         default = jinja2.PrefixLoader({"default": jinja2.FileSystemLoader(theme.folders[-1] / "templates")})
@@ -87,7 +88,16 @@ class Templates:
     def _static(self, names: list[str]) -> Markup:
         """The text of static files, for a page that stands alone."""
         found = self._theme.files("static")
-        return Markup(_visible("\n".join(found[name].read_text("utf-8-sig") for name in names).replace("</", "<\\/")))
+        return Markup(_visible("\n".join(_read(found[name]) for name in names).replace("</", "<\\/")))
+
+
+def _read(path: Path) -> str:
+    try:
+        return files.read_text(path).replace("\r\n", "\n")
+    except ValueError as error:
+        if path.suffix not in (".html", ".js", ".css"):  # such as the Thumbs.db of Windows
+            return ""
+        raise ConvexportError(f"{path}: {error}. Correct it and try again.") from None
 
 
 def _with_default_macros(sources: dict[str, str], default: Path) -> dict[str, str]:

@@ -160,3 +160,11 @@ def test_what_takes_a_files_place_is_on_the_disk_before_that_goes(machine, monke
     machine.build()
     successors = [*machine.out.rglob(old.name), *set(machine.out.rglob("*.zst")) - copies]
     assert successors and {path.stat().st_ino for path in successors} <= set(flushed_by_then)
+
+
+def test_a_theme_that_is_not_utf_8_is_named(machine):
+    machine.settings('[site]\ntheme = "mine"')
+    file = machine.out / "mine/templates/base.html"
+    file.parent.mkdir(parents=True)
+    file.write_bytes("<p>\ncafé".encode("cp1252"))
+    assert f"{file}: line 2 is not UTF-8" in machine.build(site=True, status=1).err

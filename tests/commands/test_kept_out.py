@@ -7,7 +7,7 @@ import pytest
 
 from tests.archive.test_edits import edit
 from tests.commands.test_sync import Clone, history
-from tests.homes import git
+from tests.homes import git, leaks
 from tests.ingest.test_leaving_out import sub_agent, with_picture
 
 
@@ -90,3 +90,20 @@ def test_an_edit_comes_back_from_git_though_the_cache_was_deleted_after_the_buil
     shutil.rmtree(a.out / ".cache")
     a.sync("--no-site")
     assert "\n+mine\n" in tip(a)
+
+
+def test_an_ignored_project_outlives_a_clean_with_its_edits_and_notes_until_it_is_forgotten(pair):
+    a = pair[0]
+    (a.out / ".gitignore").write_text(private_project(a))
+    a.sync("--no-site")
+    edit(a.markdown("s1"), "\nseen\n", "\nmy own words\n")
+    shutil.rmtree(a.home / ".claude")
+    git(a.out, "clean", "-fdx")
+    a.sync("--no-site")
+    assert a.texts("s1")[-1] == "my own words" and "a burrow note" in a.run("note", "s1").out
+    assert "burrow" not in tip(a) and "s1.jsonl" not in tip(a)
+    a.run("verify")
+    a.run("note", "s1", "a later note")
+    assert git(a.out, "status", "--porcelain") == ""
+    a.run("forget", "s1", "--yes")
+    assert leaks(a.out, "my own words", raw=True) == leaks(a.out, "burrow note", raw=True) == []

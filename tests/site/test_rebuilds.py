@@ -133,7 +133,7 @@ def test_a_build_that_dies_at_any_write_is_mended_by_the_next(tmp_path, monkeypa
     for survives in itertools.count():
         writes = itertools.count()
 
-        def dying(path, data, survives=survives, writes=writes):
+        def dying(path, data, survives=survives, writes=writes, **options):
             if shelf.site in path.parents and next(writes) == survives:
                 write(path.with_name(f".1{files.TEMPORARY}"), data)
                 raise KeyboardInterrupt
