@@ -19,7 +19,7 @@ _LETTER = r"[^\W_\u0e00-\u0eff\u2e80-\ud7ff\uf900-\ufaff\uff00-\uffef]"
 _AFTER_A_CODE = r"(?<=\[m)|(?<=[\[;]\dm)|(?<=[\[;]\d\dm)|(?<=;\d{3}m)|(?<=\[K)|(?<=%[0-9A-Fa-f]{2})"
 _START = rf"(?:(?<!{_LETTER})|(?<=\\[nrt])|(?<=\\u00[0-9a-f]{{2}})|{_AFTER_A_CODE})"
 _END = rf"(?!{_LETTER})"
-_PATH_START = rf"(?:{_START}(?<![_.-])|(?<=-[IL]))"
+_PATH_START = rf"(?:{_START}(?<![_.-])|(?<=-[IL])|(?<=\s[ab]))"  # also after a compiler's -I, and a diff's a and b
 _PATH_END = rf"{_END}(?![_-]|\.{_LETTER})"
 
 _COLOURS = r"(?:(?:\x1b|\\u001b)\[[\d;]*m)*"

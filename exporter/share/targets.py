@@ -20,6 +20,7 @@ def refuse_archive(target: Path, archive: ArchiveFolder) -> None:
     real = Path(os.path.realpath(target))
     roots = [archive.root, *(f for f in (real, *real.parents, *target.parents) if os.path.isfile(f / MARK))]
     own = [archive.raw, archive.cache, *(root / name for root in roots for name in _OWN_NAMES)]
+    own += [path for root in roots for path in root.glob(f"{MARK}-*")]
     place = _resolved(target)
     if place in map(_resolved, roots) or any(place.is_relative_to(_resolved(path)) for path in own):
         raise ConvexportError(f"{target} is part of an archive. Name a file or folder outside it.")

@@ -32,6 +32,7 @@ def mask(tmp_path_factory):
         ('"C:\\\\Users\\\\Jo Ann\\\\x" C:\\Users\\Jo Ann', '"~\\\\x" ~'),
         ("file:///c%3A/Users/jdoe42/a file:///home/dev/a", "file:///~/a file://~/a"),
         ("/srv/homes/x7/code/api/a.py ../../Users/mark/a", "~/code/api/a.py ../../Users/user/a"),
+        ("diff --git a/home/entity/x b/home/entity/x", "diff --git a~/x b~/x"),
         (".claude/projects/-home-dev-code", ".claude/projects/-home-user-code"),
         ("ask Jdoe42_notes or annakow; \x1b[32mjdoe42@x", "ask user_notes or user; \x1b[32muser@x"),
         (
