@@ -12,7 +12,8 @@ from exporter.archive.catalog import Catalog
 from exporter.archive.entry import Entry
 from exporter.archive.folder import ArchiveFolder
 from exporter.archive.indexes import write_indexes
-from exporter.archive.kept_out import bring_back_after_clean, keep_out
+from exporter.archive.kept_out import keep_out
+from exporter.archive.spares import bring_back_after_clean
 from exporter.archive.stored import Stored
 from exporter.errors import ConvexportError, unknown
 from exporter.files import absolute

@@ -1,30 +1,28 @@
 """What belongs to the conversations that the user keeps out of git, and so must stay out with them.
 
 A build lists those files in the repository's `info/exclude`. Git then leaves them out of commits made by hand too.
-Since `git clean -x` removes them all, with their edits and notes, each has a spare among the raw copies.
 """
 
 import os
 import re
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
-from msgspec import Struct
+from msgspec import Struct, json
 
 from exporter import files
-from exporter.archive.catalog import Catalog, Damage
-from exporter.archive.entry import Entry
-from exporter.archive.folder import ArchiveFolder
+from exporter.archive.catalog import Catalog
 from exporter.archive.location import DOCUMENTS, NOTES
 from exporter.archive.manifest import manifest_path, valid_manifests
 from exporter.archive.names import folder_name
 from exporter.archive.notes import note_paths
 from exporter.archive.repository import Repository, ignore_line
+from exporter.archive.spares import keep_spares
 from exporter.model import GLOBAL_PROJECT, NO_PROJECT
 
-_SPARES = "kept-out"
-_WITNESS = ".convexport-kept-out"
-"""A clean removes this file too, which tells a clean from the owner's own deleting."""
+_FORMER_PATHS = "kept-out.json"
+"""In `raw/`: for each id, the path under which git ignored it."""
 
 
 class KeptOut(Struct, frozen=True):
@@ -38,47 +36,21 @@ def keep_out(catalog: Catalog) -> KeptOut:
     """Find what must stay out of git, and tell git so."""
     repository = Repository.around(catalog.archive.root)
     if repository is None:
-        _keep_spares(catalog, set())
+        keep_spares(catalog, set())
         return KeptOut()
     file = repository.folder / "info/exclude"
     before = os.fsdecode(file.read_bytes()) if file.exists() else ""
     start, end = (f"# {word} of convexport's lines for /{repository.prefix}\n" for word in ("Start", "End"))
     rules = re.sub(f"{re.escape(start)}.*?{re.escape(end)}", "", before, flags=re.DOTALL)
-    found = _belonging_to(catalog, _ignored(repository, rules))
+    ignored = _ignored(repository, rules)
+    found = _belonging_to(catalog, ignored, _moved_away(catalog, repository, ignored))
     lines = "".join(f"{ignore_line(repository.prefix + path)}\n" for path in sorted(found.paths))
     lines += "".join(f"{ignore_line(f'{repository.prefix}{NOTES}/{id}')}*\n" for id in sorted(found.ids))  # later ones
     after = start + lines + end + rules if lines else rules
     if after != before:
         files.write(file, os.fsencode(after))
-    _keep_spares(catalog, found.ids)
+    keep_spares(catalog, found.ids)
     return found
-
-
-def bring_back_after_clean(archive: ArchiveFolder) -> None:
-    if not (archive.root / _WITNESS).exists():
-        for path in _spares(archive):
-            if not (archive.root / path).exists():
-                files.link(archive.raw / _SPARES / path, archive.root / path)
-
-
-def _spares(archive: ArchiveFolder) -> set[str]:
-    folder = archive.raw / _SPARES
-    return {file.relative_to(folder).as_posix() for file in folder.rglob("*") if file.is_file()}
-
-
-def _keep_spares(catalog: Catalog, ids: set[str]) -> None:
-    archive, root = catalog.archive, catalog.archive.root
-    found: list[Entry | Damage] = [*catalog.by_id.values(), *catalog.duplicates, *catalog.damaged]
-    paths = {p for each in found if each.id in ids for p in (*each.paths, *each.assets) if (root / p).is_file()}
-    paths.update(path for id, notes in (note_paths(root) if ids else {}).items() if id in ids for path in notes)
-    for path in paths:
-        files.link(root / path, archive.raw / _SPARES / path)
-    for path in _spares(archive) - paths:
-        files.remove(archive.raw / _SPARES / path, archive.raw)
-    if paths:
-        files.write_if_changed(root / _WITNESS, b"When this file is gone, ignored conversations are restored.\n")
-    else:
-        (root / _WITNESS).unlink(missing_ok=True)
 
 
 def _ignored(repository: Repository, rules: str) -> set[str]:
@@ -90,9 +62,32 @@ def _ignored(repository: Repository, rules: str) -> set[str]:
         return set(repository.git("ls-files", "-z", "--others", "--ignored", *sources, "--", *DOCUMENTS).split("\0"))
 
 
-def _belonging_to(catalog: Catalog, ignored: set[str]) -> KeptOut:
+def _moved_away(catalog: Catalog, repository: Repository, ignored: set[str]) -> set[str]:
+    """The ids that git would ignore if a build had not renamed their project, with later ones from the same folder."""
+    file, before = catalog.archive.raw / _FORMER_PATHS, dict[str, str]()
+    with suppress(FileNotFoundError, ValueError):
+        before = json.decode(file.read_bytes(), type=dict[str, str])
+    free = {id: entry for id, entry in catalog.by_id.items() if entry.paths[0] not in ignored}
+    former = {id: path for id, path in before.items() if id in free}
+    folders = {free[id].cwd: path.split("/")[:2] for id, path in former.items() if free[id].cwd}
+    for id, entry in free.items():
+        if entry.cwd in folders and entry.kind == "conversation":
+            former.setdefault(id, "/".join([*folders[entry.cwd], *entry.paths[0].split("/")[2:]]))
+    moved = {}
+    if former:
+        tracked = set(repository.git("ls-files", "-z", "--", *DOCUMENTS).split("\0"))
+        former = {id: path for id, path in former.items() if free[id].paths[0] not in tracked}
+        still_ignored = repository.git.would_ignore(path for id, path in former.items() if path != free[id].paths[0])
+        moved = {id: path for id, path in former.items() if path in still_ignored}
+    after = moved | {id: entry.paths[0] for id, entry in catalog.by_id.items() if id not in free}
+    if after != before:
+        files.write(file, json.encode(after, order="sorted"), 0o600)
+    return set(moved)
+
+
+def _belonging_to(catalog: Catalog, ignored: set[str], moved: set[str]) -> KeptOut:
     archive, entries = catalog.archive, [*catalog.by_id.values(), *catalog.duplicates]
-    ids = {entry.id for entry in catalog.by_id.values() if entry.paths[0] in ignored}
+    ids = moved | {entry.id for entry in catalog.by_id.values() if entry.paths[0] in ignored}
     damaged = [damage for damage in catalog.damaged if damage.paths[0] in ignored]
     if not ids and not damaged:
         return KeptOut()

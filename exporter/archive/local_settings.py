@@ -17,7 +17,7 @@ from exporter.errors import ConvexportError
 from exporter.settings import LOCAL, read_table
 
 IGNORED = "/.convexport-*"
-"""The line of `.gitignore` for the two names below, and for the witness in `kept_out`."""
+"""The line of `.gitignore` for the two names below, and for the witness in `spares`."""
 _WITNESS = ".convexport-local"
 """A clean removes this file too, which tells a clean from the owner's own deleting or rewriting of the settings."""
 _SIGNPOST = ".convexport-raw"

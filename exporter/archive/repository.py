@@ -67,6 +67,14 @@ class GitProgram:
             raise GitError(f"git {arguments[0]} failed: {without_password(said)}")
         return done.stdout
 
+    def would_ignore(self, paths: Iterable[str]) -> set[str]:
+        """Those of the paths that a rule ignores. They need not exist."""
+        try:
+            found = self("--no-literal-pathspecs", "check-ignore", "--no-index", "-z", "--stdin", paths=paths)
+        except GitError:  # it also fails when it finds none
+            return set()
+        return set(found.split("\0")[:-1])
+
     def maybe(self, *arguments: str) -> str | None:
         try:
             return self(*arguments).strip()

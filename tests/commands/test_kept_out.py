@@ -107,3 +107,18 @@ def test_an_ignored_project_outlives_a_clean_with_its_edits_and_notes_until_it_i
     assert git(a.out, "status", "--porcelain") == ""
     a.run("forget", "s1", "--yes")
     assert leaks(a.out, "my own words", raw=True) == leaks(a.out, "burrow note", raw=True) == []
+
+
+def test_an_ignored_project_stays_out_under_a_new_name_until_the_rule_goes(pair):
+    a = pair[0]
+    rule = private_project(a)
+    (a.out / ".gitignore").write_text(rule)
+    a.sync("--no-site")
+    a.settings('[projects]\nrenamed = "*wombat"\n', "site.local.toml")
+    for session in ("s3", "s4"):
+        a.claude(session, "a later burrow", cwd=str(a.home / "wombat"))
+        a.sync("--no-site")
+        assert "/renamed/" in a.show("s1")["path"] and "burrow" not in tip(a) and "renamed" not in tip(a)
+    edit(a.out / ".gitignore", rule, "")
+    a.sync("--no-site")
+    assert "a burrow plan" in tip(a) and "a later burrow" in tip(a)
