@@ -74,7 +74,9 @@ def _by_its_name(found: re.Match[str]) -> Iterator[Span]:
     if name.lower() == "key" and (label := _LABEL.search(text, max(0, start - 11), start)):
         name = label[0] + name
     holder = holds(name)
-    if holder is None:
+    if holder is None or name.endswith("---"):  # the fence of a public key
+        return
+    if holder is Holds.LIKELY and found["call"] == "(" and not holds(name.rpartition(".")[2]):  # `tokenStore.find(id)`
         return
     if holder is Holds.MAYBE and (name.startswith("--") or text[start - 1 : start] in ("?", "&")):
         holder = Holds.API_KEY
@@ -109,7 +111,8 @@ def _in_its_place(found: re.Match[str], start: int, name: str, value: tuple[int,
 
 def is_harmless(found: Assignment) -> bool:
     """Whether a value that could pass for a secret is a type, code, a label or the name of a secret."""
-    if found.value.isalnum() and is_random(found.value) and wordiness(found.value[:300]) < 0.3:
+    value = found.value
+    if value.isalnum() and not value.istitle() and is_random(value) and wordiness(value[:300]) < 0.3:
         return False
     if identifiers.names_a_secret(found):
         return True
@@ -198,6 +201,8 @@ def _is_assigned(found: re.Match[str], start: int, name: str, value: str, quoted
         first = before.rstrip("\\\"'` ").endswith(("(", "{")) or text[start - 2 : start - 1] == "["
         return name.startswith("-") or bool(_SETS.search(before)) or (first and is_random(value))
     if found["space"]:
+        if value.startswith("--"):  # the next flag
+            return False
         if name.startswith("-") or _SPACED.search(line_before(text, start, 12)) or name == "requirepass":
             return quoted or not value.isalpha() or is_random(value)
         if name == "password" and _NETRC.search(text[max(0, start - 120) : start]):

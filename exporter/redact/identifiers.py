@@ -19,7 +19,7 @@ _DECLARATION = re.compile(r"(?:\b(?:const|let|var|val|mut|final|readonly|private
 _ENDS_A_STATEMENT = re.compile(r"[)\]}]*[,;][ \t]*(?:[\r\n]|//|\Z)|\)* ?\{| (?:[|+?]|&&|\|\||\?\?|as) ")
 _GOES_ON = re.compile(r" ?[,;)}\]]")
 _OPEN_LIST = re.compile(r"(?:[({]|\w[:=] ?[^\s,]+,)\r*\n[^\n]*[ \t]\Z")
-_STORED_AS = word_set("ca cert certificate certs existing kube kubernetes pull ssl tls")
+_STORED_AS = word_set("ca cert certificate certs credentials existing kube kubernetes password pull ssl tls")
 """The words that make a secret the name of one, as in Helm's `existingSecret` and `imagePullSecret`."""
 _RESOURCE = re.compile(r"[a-z][a-z0-9]*(?:[-._][a-z0-9]+)*")
 _OF_A_RESOURCE = word_set("cert certs config credentials creds secrets tls")
@@ -99,12 +99,17 @@ def names_a_secret(found: Assignment) -> bool:
         return False
     if "secret" in name and _RESOURCE.fullmatch(value) and ("-" in value or not _is_chosen(value)):
         before_secret = name[: name.index("secret")]
-        if "existing" in name or not _STORED_AS.isdisjoint(before_secret[-1:]):
+        if "existing" in name or (not _STORED_AS.isdisjoint(before_secret[-1:]) and _can_name_a_resource(found)):
             return True
     has_a_version = re.search(r"v\d+$", value)  # which a weak secret gets when it is changed
     return not found.is_plainly_set and (
         is_named_like_a_resource(value) or (is_technical_name(value) and not has_a_version)
     )
+
+
+def _can_name_a_resource(found: Assignment) -> bool:
+    """`PASSWORD_SECRET=pepper` in an env file is a value."""
+    return not found.is_plainly_set or is_named_like_a_resource(found.value)
 
 
 def is_named_like_a_resource(value: str) -> bool:

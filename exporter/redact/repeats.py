@@ -7,7 +7,9 @@ from exporter.redact.values import is_placeholder, is_random
 
 _BY_FORM = {"private-key", "known-form", "kingfisher"}
 _BY_PLACE = {"url", "header", "command", "argument", "manifest"}
-_SETTING = re.compile(r"""(?:[A-Z0-9](?:=|: )|--[a-z-]{1,30}[= ]|[;?&][A-Za-z_]{1,30}=)\\*["']?\Z""")
+_SETTING = re.compile(r"""(?:[A-Z0-9](?:=|: )|--[a-z-]{1,30}[= ])\\*["']?\Z""")
+_JUMBLED = re.compile(r"\d[A-Za-z]++\d++[A-Za-z]++\d++[A-Za-z]|[a-z\d](?:[A-Z]++[a-z\d]{1,2}){2}[A-Z]")
+"""Numbers or capitals that follow each other more closely than in a name."""
 _WORDS = re.compile(r"[A-Za-z][A-Za-z0-9]*(?:[-_./:@ ][A-Za-z0-9]+)+")
 _AS_A_NAME = re.compile(r"""(?i)(?:user|name|db|database|host|image)["']? ?[:=] ?["']?\Z|/\Z""")
 _NEARBY = 200
@@ -20,15 +22,20 @@ def spreads(text: str, start: int, end: int, kind: str, rule: str) -> bool:
         return False
     if rule in _BY_FORM:
         return "\n" not in value
-    if is_technical_name(value):
-        return False
-    if is_random(value, 12):
+    if value.isalnum() and not value.isalpha() and _JUMBLED.search(value):  # the quick answer for most of a dump
         return True
-    if rule in _BY_PLACE or _SETTING.search(text, max(0, start - 40), start):
+    if rule in _BY_PLACE or _is_in_a_setting(text, start):
         is_unusual = _is_unusual(value)
     else:
         is_unusual = kind == "password" and len(value) >= 10 and _is_mixed(value) and not _WORDS.fullmatch(value)
-    return is_unusual and not _is_also_a_name(text, start, value)
+    if is_unusual and not _is_also_a_name(text, start, value):
+        return not is_technical_name(value)
+    return is_random(value, 12) and not is_technical_name(value)
+
+
+def _is_in_a_setting(text: str, start: int) -> bool:
+    """Whether the value at `start` is set as in an env file, a query, a Compose file or a flag."""
+    return text.endswith("=", 0, start) or bool(_SETTING.search(text, max(0, start - 35), start))
 
 
 def _is_mixed(value: str) -> bool:

@@ -9,6 +9,7 @@ from exporter.redact.rule import BLANK, word_set
 _PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+")
 _UNSPEAKABLE = re.compile(r"[^aeiouy]{5}|[aeiou]{4}|q[^ul]|j[^aeious]|[^aeiouyn]x[^aeiouy]|^[^aeiouy]{4}|[bcdfgkpvw]z")
 _DIGITS_AMONG_LETTERS = re.compile(r"[A-Za-z][0-9]++(?=[A-Za-z])")
+_LOWER_CASE_NAME = re.compile(r"[a-z]{1,16}+(?:[._/-][a-z]{1,16}+)+")
 _MASK = re.compile(r"xxxxx|XXXXX|\*\*\*|\.\.\.|…|•|EXAMPLE|[Ee]xample|REDACTED|[Rr]edacted|(?i:placeholder)|" + BLANK)
 _PASSWORD_HASH = r"""
       ^(?:\{[\w@-]+\})?\$(?:2[abxy]?|[156y]|apr1|(?:argon2|pbkdf2|scrypt|bcrypt|sha)[\w-]*)\$
@@ -24,7 +25,8 @@ _REFERENCE = re.compile(
     | ^(?:~|\.\.?|[A-Za-z]:)[/\\] | ^/[a-z_.][a-z_.-]*(?:/|$) | ^/(?:Users|Library|Volumes)/ | ^--?[a-z-]+$
     | \.(?:pem|key|json|txt|ya?ml|toml|env|p12|pfx|jks|crt|pub|py|[jt]sx?|md|html|go|rs|sh)$
     | \[\^ | [aA0]-[zZ9fF]\] | \\[sdw][*+{] | \.[*+]\)? \??$ | \(\?[:iP=!<]
-    | ^\$\$[A-Z_]+$ | ^'%[sdv]'$ | ^%\{[a-z] | ^\*[a-z]+\*$ | ^urn:
+    | ^\$\$[A-Z_]+$ | ^'%[sdv]'$ | ^%\{[a-z] | ^\*[a-z]+\*$ | ^urn: | ^"\$\{?\w+\}?"$ | ^" ?\+.*\+ ?"$
+    | \]\(https?: | ^[A-Z]+(?:_[A-Z]+)*_(?:PASSWORD|SECRET|TOKEN|KEY)$
     """,
     re.VERBOSE,
 )
@@ -32,7 +34,7 @@ _NO_PASSWORD = re.compile(
     _PASSWORD_HASH
     + r"""
       \$\{[A-Za-z_]\w{2,}[}:] | ^\$\(?[A-Z_]+\)?(?![^/:"']) | ^\$\([a-z]+\b | ^\$?\{\{.*\}\}$ | ^<[\w-]+>$ | ^%\w+%$ | ://
-    | [aA0]-[zZ9fF]\] | ^[A-Za-z_][\w.]{2,}[(\[].*[)\]][,;]?$
+    | [aA0]-[zZ9fF]\] | ^\$\(< | ^[A-Za-z_][\w.]{2,}!?[(\[].*[)\]][,;]?$
     | [$#%]\{[A-Za-z][a-z_]{3,}[.:(\[}] | ^(?:\{\d(?:![rs])?\}\W?)+$ | ^[a-z:./_-]+\{\}[a-z:./_{}-]*$
     """,
     re.VERBOSE,
@@ -110,7 +112,7 @@ def is_random(value: str, shortest: int = 16) -> bool:
     if len(value) < shortest or not value.isascii() or " " in value:
         return False
     value = value[:300]
-    if value.isdigit() or is_placeholder(value):
+    if value.isdigit() or _LOWER_CASE_NAME.fullmatch(value) or is_placeholder(value):
         return False
     longest = max(re.split(r"[\W_]", value), key=len)
     if len(_DIGITS_AMONG_LETTERS.findall(longest)) >= 3:  # no name has them, however well its letters read
