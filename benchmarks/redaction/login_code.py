@@ -12,13 +12,16 @@ _MOST_OF_A_REPOSITORY = 8_000_000
 """In bytes, so that no project's style outweighs the others'."""
 
 
-def login_code(folder: Path) -> Iterator[Sample]:
-    """Of each repository, the files whose names have the lowest hashes."""
+def login_code(folder: Path, half: str) -> Iterator[Sample]:
+    """Of each repository in that half, the files whose names have the lowest hashes."""
     for line in Path(__file__).with_suffix(".txt").read_text("utf-8").splitlines():
-        project, room = line.split()[0], _MOST_OF_A_REPOSITORY
+        its_half, project, commit = line.split()
+        if its_half != half:
+            continue
+        room = _MOST_OF_A_REPOSITORY
         names = [file.relative_to(folder).as_posix() for file in (folder / project).rglob("*") if _is_code(file)]
         if not names:
-            raise SystemExit(f"{folder / project} holds no code: check out {line} there")
+            raise SystemExit(f"{folder / project} holds no code: check out {commit} there")
         for name in sorted(names, key=lambda name: hashlib.sha256(name.encode()).digest()):
             room -= (folder / name).stat().st_size
             if room < 0:

@@ -39,7 +39,7 @@ def main() -> None:
     parser.add_argument("folder", type=Path, help="holds the repositories of login_code.txt")
     parser.add_argument("--half", choices=["tuning", "held-out"], default="held-out")
     args = parser.parse_args()
-    samples = [sample for sample in login_code(args.folder) if sample.half == args.half]
+    samples = list(login_code(args.folder, args.half))
     size = sum(len(sample.text.encode()) for sample in samples) / 1e6
     scanner.find("0" * 40)  # loads the rules
     started = time.process_time()

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from exporter.redact.rule import Rule, Span
+from exporter.redact.rule import Rule, Span, line_before
 from exporter.redact.values import is_password, is_random
 
 _QUOTE = r"""\\{0,7}["']"""
@@ -11,6 +11,8 @@ _STRING = rf"""{_QUOTE}(?P<secret>[^\s"'\\]{{4,300}}+){_QUOTE}"""
 _OTHER = r"[^,()\n]{1,200}+,\s{0,40}+"
 _WORD = r"[^\s|;&-][^\s|;&]{0,100}+ "
 _LAST_WORD = rf"""(?:{_QUOTE})?(?P<secret>[^\s"'`\\|;/<>-][^\s"'`\\|;\x80-\U0010ffff]{{3,200}}+)"""
+
+_WITH_A_PASSWORD = re.compile(r"(?i)(?<!\w)\Z|(?:user|password|basic|network|plain)\w*\Z")
 
 _CALLS = [  # how the names of the functions end, and how many arguments come before the password
     ("login( BasicAuth( DigestAuth( NtlmAuth( basic_auth( Credential( Credentials( PasswordAuthentication( auth=(", 1),
@@ -34,8 +36,16 @@ def _password(found: re.Match[str]) -> Iterator[Span]:
     if found[0].startswith("sqlplus"):
         secret = secret.rpartition("@")[0]
     is_a_name = re.fullmatch(r"[a-z]{1,7}|[A-Za-z]+(?:[_./-][A-Za-z]+)+|[\w.+-]+@[\w-]+\.[\w.]+", secret)
+    if secret.isalpha() and not is_random(secret, 12) and _may_take_no_password(found):
+        return
     if is_password(secret) and not is_a_name:
         yield found.start("secret"), found.start("secret") + len(secret), "password"
+
+
+def _may_take_no_password(found: re.Match[str]) -> bool:
+    """Many classes are some sort of credential, and take a client's or a principal's name as their second argument."""
+    is_general = found[0].startswith(("Credential", "AuthenticationToken"))
+    return is_general and not _WITH_A_PASSWORD.search(line_before(found.string, found.start(), 30))
 
 
 def _key(found: re.Match[str]) -> Iterator[Span]:

@@ -17,7 +17,7 @@ _ASSIGNMENT = rf"""(?x)
     (?P<name>[\w.-]{{1,40}}+|密[码钥])
     (?!=\w{{0,12}}?(?P=name)=)  # of a chain of names, only the last has a value
     (?>
-        (?P<pair>(?:{_QUOTE})?,?\s{{1,60}}+(?:\d{{1,7}}[→\t]\s{{0,60}}+)?(?:{_QUOTE})?[Vv]alue(?:{_QUOTE})?[:=])
+        (?P<pair>(?:{_QUOTE})?,?\s{{1,60}}+(?:\d{{1,7}}[→\t]\s{{0,60}}+)?(?:{_QUOTE})?[Vv]alue(?:{_QUOTE})?[:=](?!:))
       | (?:{_QUOTE}\]?|\*\*)?[ \t]{{0,40}}+
         (?P<sign>:[ ]?&?[A-Za-z][\w\[\]<>|. ]{{1,24}}[ ]=(?=[ ])|[:?]=|=>|!?={{1,3}}|:-(?=\w)|:(?!:)|：)(?:\*\*(?=[ ]))?
       | (?P<call>{_QUOTE}\]?[ ]?,|\()(?=[ ]?{_QUOTE})
@@ -90,7 +90,7 @@ def _by_its_name(found: re.Match[str]) -> Iterator[Span]:
         is_quoted = text[span[0] - 1] in "\"'"
         if not identifiers.is_expression(_in_its_place(found, start, name, span, is_quoted)):
             yield *span, holder.kind
-        return
+            return
     begin, end, quoted = _value(text, found.end())
     value = text[begin:end]
     if len(value) < 4:
@@ -114,7 +114,7 @@ def is_harmless(found: Assignment) -> bool:
     value = found.value
     if value.isalnum() and not value.istitle() and is_random(value) and wordiness(value[:300]) < 0.3:
         return False
-    if identifiers.names_a_secret(found):
+    if identifiers.names_a_secret(found) or identifiers.is_compound_id(found) or identifiers.is_plain_data(found):
         return True
     if found.is_plainly_set:
         return False

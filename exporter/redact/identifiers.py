@@ -5,13 +5,13 @@ import re
 from exporter.redact.names import Holds, holds, words_of
 from exporter.redact.rule import Assignment, word_set
 from exporter.redact.terms import is_technical_name, names_a_type
-from exporter.redact.values import is_random, wordiness
+from exporter.redact.values import UUID, is_random, wordiness
 
 _IDENTIFIER = re.compile(r"[&*!]?[A-Za-z_]\w{0,80}[?!]?", re.ASCII)
 _EXPRESSION = re.compile(
     r"""(?x)
       [&*!@(]{0,2}(?:\\|::|\[\])?(?P<head>[A-Za-z_]\w{3,})(?:!?[({\[]|(?:::|->|\\)[A-Za-z_]{3})
-    | (?:["'`]).*(?:["'`])(?:[,;]$|\.[a-z]{3,}\()
+    | (?:["'`]).*(?:["'`])(?:[)\]}]*[,;]$|\.[a-z]{3,}\()
     """
 )
 _OPERATOR = re.compile(r"[!=]=|=>|:=|: ?\S.* =")
@@ -22,7 +22,12 @@ _OPEN_LIST = re.compile(r"(?:[({]|\w[:=] ?[^\s,]+,)\r*\n[^\n]*[ \t]\Z")
 _STORED_AS = word_set("ca cert certificate certs credentials existing kube kubernetes password pull ssl tls")
 """The words that make a secret the name of one, as in Helm's `existingSecret` and `imagePullSecret`."""
 _RESOURCE = re.compile(r"[a-z][a-z0-9]*(?:[-._][a-z0-9]+)*")
+_NUMBERED_RESOURCE = re.compile(r"(?:[a-z]+-)+\d")
 _OF_A_RESOURCE = word_set("cert certs config credentials creds secrets tls")
+_IN_AN_ARN = re.compile(r"arn:[a-z-]+:secretsmanager:[\w-]*:\d*:\Z")
+_PATH = re.compile(r"[A-Za-z]\w*(?:[-+]\w+)*(?:[./:,|\[\]]+\w+(?:[-+]\w+)*)+", re.ASCII)
+"""Words joined as in a path or a setting's name. People who make up a secret join them with `-` or `_`."""
+_OPENS_SOMETHING = word_set("access admin api auth license master private secret")
 _VARIABLE = re.compile(r"[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+")
 
 
@@ -58,7 +63,9 @@ def is_variable(found: Assignment) -> bool:
         return True
     if found.sign == "=" and found.after.startswith(";"):  # a connection string
         return False
-    is_indented = found.starts_its_line and found.before.endswith(("  ", "\t"))
+    is_indented = "\n" in found.sign or (found.starts_its_line and found.before.endswith(("  ", "\t")))
+    if is_indented and "." in found.name and found.sign == " = ":
+        return True
     if is_indented and (_ENDS_A_STATEMENT.match(found.after) or _OPEN_LIST.search(found.before[-200:])):
         return True
     # A sentence, a log and YAML go on after a value too, so here it must also look like a variable.
@@ -89,14 +96,24 @@ def _is_of_several_words(value: str) -> bool:
 def names_a_secret(found: Assignment) -> bool:
     """Whether the value is the name of an environment variable, of a Kubernetes secret, or of its own constant."""
     value, name, words = found.value, words_of(found.name), words_of(found.value)
+    if _IN_AN_ARN.search(found.before[-80:]):
+        return True
     if _is_drawn(value):
         return False
+    is_a_password = holds(found.name) is Holds.PASSWORD
     if _VARIABLE.fullmatch(value):
-        return is_technical_name(value) or (holds(value) is not None and not re.search(r"\d\d", value))
+        could_be_one = (is_a_password or found.is_plainly_set) and not holds(value)
+        return is_technical_name(value) or not (could_be_one or _is_chosen(value))
+    if len(name) >= 2 and words == name and re.findall(r"\d", value) == re.findall(r"\d", found.name):
+        return not found.is_plainly_set
     if len(name) >= 3 and " ".join(name) in " ".join(words) and not re.search(r"\d$", value):
         return not found.is_plainly_set
-    if holds(found.name) is Holds.PASSWORD:
+    if is_a_password:
         return False
+    if _PATH.fullmatch(value) and not _is_chosen(value):
+        return not found.is_plainly_set or words[-1:] == name[-1:]
+    if found.name in ("secret", "secretKey") and found.sign == ": " and _NUMBERED_RESOURCE.fullmatch(value):
+        return True
     if "secret" in name and _RESOURCE.fullmatch(value) and ("-" in value or not _is_chosen(value)):
         before_secret = name[: name.index("secret")]
         if "existing" in name or (not _STORED_AS.isdisjoint(before_secret[-1:]) and _can_name_a_resource(found)):
@@ -105,6 +122,21 @@ def names_a_secret(found: Assignment) -> bool:
     return not found.is_plainly_set and (
         is_named_like_a_resource(value) or (is_technical_name(value) and not has_a_version)
     )
+
+
+def is_compound_id(found: Assignment) -> bool:
+    """Whether it is a key to look something up by, joined from a UUID and other parts."""
+    words = words_of(found.name)
+    if words[-1:] != ["key"] or not _OPENS_SOMETHING.isdisjoint(words) or found.is_plainly_set:
+        return False
+    return bool(UUID.search(found.value[:300])) and not UUID.fullmatch(found.value)
+
+
+def is_plain_data(found: Assignment) -> bool:
+    """Whether it is a JSON object with nothing random in it. Its own keys are judged one by one."""
+    if not re.match(r'\{\\*"', found.value) or found.is_plainly_set:
+        return False
+    return not any(is_random(piece, 12) for piece in re.findall(r"[\w+/=-]{12,}", found.value))
 
 
 def _can_name_a_resource(found: Assignment) -> bool:

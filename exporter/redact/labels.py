@@ -2,7 +2,7 @@
 
 import re
 
-from exporter.redact.names import words_of
+from exporter.redact.names import Holds, holds, words_of
 from exporter.redact.rule import Assignment, word_set
 
 _WORD_FOR_PASSWORD = re.compile(
@@ -33,6 +33,8 @@ def is_label(found: Assignment) -> bool:
         return True
     if not value[0].isupper() or value.isupper():
         return False
+    if value.istitle() and holds(found.name) is not Holds.PASSWORD:  # nobody chooses one word as a key
+        return True
     if not found.is_quoted and found.starts_its_line and re.match(r" ?[^\W\d_]|\\u", found.after):  # a phrase goes on
         return True
     return _has_a_phrase_for_a_key(found) or not _OF_A_FORM.isdisjoint(words_of(found.name)) or _is_among_phrases(found)

@@ -12,6 +12,7 @@ _LINE_BREAK = r"\r{0,3}\n(?:[ ]{0,8}\d{1,7}[→\t])?[+-]?[ ]{1,40}+"
 _QUOTE = r"""(?:\\{0,7}+["'])?"""
 _ENTRY = rf"{_LINE_BREAK}{_QUOTE}(?P<name>[\w.-]{{1,253}}+){_QUOTE}: {_QUOTE}(?P<value>[^\s\"'\\,]*+){_QUOTE},?"
 _KIND = re.compile(rf"\bkind{_QUOTE}: {_QUOTE}(\w+)|---")
+_SERVER = re.compile(r"\w+://[\w.:-]+/?")
 _FURTHEST_KIND = 1000
 _PUBLIC = word_set("ca cert crt database db host hostname id name namespace port pub region type user username")
 
@@ -36,6 +37,8 @@ def _encodes_a_value(encoded: str) -> bool:
     try:
         value = base64.b64decode(encoded, validate=True).decode("latin-1").strip()
     except ValueError:
+        return False
+    if _SERVER.fullmatch(value):
         return False
     return len(value) >= 4 and ("://" in value or len(value) > 40 or not is_placeholder(value))
 

@@ -64,6 +64,7 @@ _GLUED_PASS = re.compile("(?:admin|ftp|mail|mysql|pg|root|smtp|user)pass|(?!old)
 _VERSIONED = re.compile(r"[A-Za-z@/-]{0,60}\d{1,3}(?:\.\d{1,3})+$")
 _NO_KEY = re.compile(r"0x[0-9a-fA-F]{1,8}|[\w.+-]+@[a-z-]+(?:\.[a-z]+)+")
 """A flag's number, or the e-mail address that picks a signing key."""
+_CODE_NUMBER = re.compile("0x[0-9a-fA-F]{1,4}")
 _TEST_RESULT = re.compile(r"(?i:test|bench)|[\d.]+[a-z%]{1,2}$|.*/|#[0-9a-fA-F]{6}$")
 """What follows `pass` where it is the opposite of `fail`: a test's name, a time, a path or a colour."""
 
@@ -98,6 +99,8 @@ def holds(name: str) -> Holds | None:
         return Holds.TOKEN
     if (last == "key" and before in _OPENS) or (last.endswith("key") and last[:-3].endswith(tuple(_OPENS))):
         return Holds.API_KEY if "api" in before + last else Holds.SECRET
+    if last == "key" and "public" in words[-3:]:
+        return None
     if last in ("key", "auth", "salt") and before and name.isupper():
         return Holds.TOKEN if last == "auth" else Holds.API_KEY if last == "key" else Holds.MAYBE
     if last in ("key", "auth", "pat", "sk", "api"):
@@ -117,6 +120,8 @@ def _is_telling(words: list[str]) -> bool:
 @lru_cache(maxsize=64)  # logs repeat themselves
 def is_secret(holder: Holds, name: str, value: str) -> bool:
     """For a value that is known to be a literal, not code."""
+    if _CODE_NUMBER.fullmatch(value):
+        return False
     if holder is Holds.MAYBE:
         if _OF_A_SERVICE.search(name) and _HEX_KEY.fullmatch(value):
             return is_random(value, 20)

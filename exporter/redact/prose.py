@@ -8,7 +8,7 @@ from exporter.redact.rule import Rule, Span, line_before
 from exporter.redact.terms import is_technical_name, names_a_type
 from exporter.redact.values import is_hash_or_id, is_password, is_random
 
-_OPENING = r"""(?:\\?["'`]|\*\*|“)"""
+_OPENING = r"""(?:\\?["'`]|\*\*|“|&quot;)"""
 _KEY = rf"""(?x)
     (?P<noun>(?i:key|token|secret|password|credentials?))
     (?P<between>(?:[ ](?:[A-Za-z(][\w'()/.-]{{0,18}}+|[-=]>?)[,:]?){{0,8}}?)
@@ -74,7 +74,7 @@ def _password(found: re.Match[str]) -> Iterator[Span]:
 
 def _chosen(found: re.Match[str]) -> Iterator[Span]:
     """Only a number or a sign tells a password from the next word of the sentence."""
-    value = found["value"].rstrip(_PUNCTUATION)
+    value = found["value"].partition("&quot;")[0].rstrip(_PUNCTUATION)
     has_mix = re.search(r"[A-Za-z]", value) and re.search(r"\d|[!@#$%^&*].", value.strip("*"))
     is_jargon = _JARGON.search(value) or names_a_type(value)
     if len(value) >= 6 and (has_mix or value.isdigit()) and is_password(value) and not is_jargon:

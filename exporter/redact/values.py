@@ -9,7 +9,7 @@ from exporter.redact.rule import BLANK, word_set
 _PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+")
 _UNSPEAKABLE = re.compile(r"[^aeiouy]{5}|[aeiou]{4}|q[^ul]|j[^aeious]|[^aeiouyn]x[^aeiouy]|^[^aeiouy]{4}|[bcdfgkpvw]z")
 _DIGITS_AMONG_LETTERS = re.compile(r"[A-Za-z][0-9]++(?=[A-Za-z])")
-_LOWER_CASE_NAME = re.compile(r"[a-z]{1,16}+(?:[._/-][a-z]{1,16}+)+")
+_LOWER_CASE_NAME = re.compile(r"[a-z]{1,16}+(?:[._/:-][a-z]{1,16}+)+")
 _MASK = re.compile(r"xxxxx|XXXXX|\*\*\*|\.\.\.|…|•|EXAMPLE|[Ee]xample|REDACTED|[Rr]edacted|(?i:placeholder)|" + BLANK)
 _PASSWORD_HASH = r"""
       ^(?:\{[\w@-]+\})?\$(?:2[abxy]?|[156y]|apr1|(?:argon2|pbkdf2|scrypt|bcrypt|sha)[\w-]*)\$
@@ -19,13 +19,14 @@ _REFERENCE = re.compile(
     _PASSWORD_HASH
     + r"""
       \$[{(] | \{\{ | \#\{ | <% | %\(\w+\) | \{[\w.\[\]'"()!:]*\} | ^\$[A-Za-z_:.]+\d?$ | ^\$[A-Z_0-9]+(?!\w)
-    | ^<.*>$ | ^<[A-Za-z][a-z\d]*[_/-][\w/-]+$ | ^<[A-Za-z_]+$
+    | ^<.*>$ | ^<[A-Za-z][a-z\d]*[_/-][\w/-]+$ | ^<(?:[A-Za-z_]+|[A-Z0-9_]+)$
      | ^\[.*\]$ | ^\(.*\)$ | ^%\w+%?$ | ^%[sdv]\W | ^@\w+@$ | ^__\w+__$ | ^[:@*&!][A-Za-z_]+$
     | ^[a-z][a-z0-9+]*:// | ^(?:arn|env|file|vault|ref|secret|keychain|sha\d+|md5): | ^ENC[\[(]
     | ^(?:~|\.\.?|[A-Za-z]:)[/\\] | ^/[a-z_.][a-z_.-]*(?:/|$) | ^/(?:Users|Library|Volumes)/ | ^--?[a-z-]+$
     | \.(?:pem|key|json|txt|ya?ml|toml|env|p12|pfx|jks|crt|pub|py|[jt]sx?|md|html|go|rs|sh)$
     | \[\^ | [aA0]-[zZ9fF]\] | \\[sdw][*+{] | \.[*+]\)? \??$ | \(\?[:iP=!<]
     | ^\$\$[A-Z_]+$ | ^'%[sdv]'$ | ^%\{[a-z] | ^\*[a-z]+\*$ | ^urn: | ^"\$\{?\w+\}?"$ | ^" ?\+.*\+ ?"$
+    | ^\d{4}-\d\d-\d\dT\d\d: | ^\d+/[a-z]+(?:/|$) | ^[a-z\d-]+\.(?:com|org|net|io|dev)/
     | \]\(https?: | ^[A-Z]+(?:_[A-Z]+)*_(?:PASSWORD|SECRET|TOKEN|KEY)$
     """,
     re.VERBOSE,
@@ -36,6 +37,8 @@ _NO_PASSWORD = re.compile(
       \$\{[A-Za-z_]\w{2,}[}:] | ^\$\(?[A-Z_]+\)?(?![^/:"']) | ^\$\([a-z]+\b | ^\$?\{\{.*\}\}$ | ^<[\w-]+>$ | ^%\w+%$ | ://
     | [aA0]-[zZ9fF]\] | ^\$\(< | ^[A-Za-z_][\w.]{2,}!?[(\[].*[)\]][,;]?$
     | [$#%]\{[A-Za-z][a-z_]{3,}[.:(\[}] | ^(?:\{\d(?:![rs])?\}\W?)+$ | ^[a-z:./_-]+\{\}[a-z:./_{}-]*$
+    | ^[&*]?[A-Za-z][a-z]{2,}\w*[,;]$ | ^\d{4}-\d\d-\d\dT | ^\d+/[a-z]+/ | ^\{\\*"\w+\\*":
+    | ^urn: | /[a-z][a-z\d_-]{2,}\.[a-z]{2,4}$ | ^[a-z][\w-]{2,}(?:\??\.[a-z]\w{2,}|\[\d+\])+[,;]?$
     """,
     re.VERBOSE,
 )
@@ -63,6 +66,7 @@ _WELL_KNOWN = word_set("""
     true false yes off on nan root guest postgres mysql redis required optional include omit same-origin str bool
     boolean bytes int integer number any object unknown never void char varchar input await async lambda function
     missing present enabled disabled error failed passed found provided unchanged masked encrypted read write
+    x-oauth-basic
 """)
 
 
@@ -141,7 +145,9 @@ def is_scrambled(value: str) -> bool:
     kinds = ["a" if c.islower() else "A" if c.isupper() else "1" if c.isdigit() else c for c in value]
     changes = sum(first != second for first, second in pairwise(kinds))
     has_signs = bool(set(kinds) - set("aA1_.-/"))
-    return has_signs and changes >= 0.3 * len(value) and wordiness(value) < 0.7 and not is_masked(value)
+    if not has_signs or {"A", "1"}.isdisjoint(kinds):
+        return False
+    return changes >= 0.3 * len(value) and wordiness(value) < 0.7 and not is_masked(value)
 
 
 def is_password(value: str) -> bool:
