@@ -51,6 +51,16 @@ _CODE = re.compile(
     r"[-+!&*@$(\[{]*[A-Za-z_][\w$]*(?:[(\[<]|[?!]?\.[A-Za-z_#(\[]|::|->|[?!]?[:,=)|/])|[(\[{<=/\\]|[-+]?[\d.]{1,5}\b"
 )
 _NAMED_SO = re.compile(r"^[\w.]{0,80}(?:PrivateKey|[a-z]{3}_?(?:Key|Token|Secret|Password))\w{0,40}$")
+_HARMLESS = [
+    identifiers.is_type,
+    identifiers.is_expression,
+    identifiers.is_variable,
+    identifiers.names_a_secret,
+    identifiers.is_compound_id,
+    identifiers.is_plain_data,
+    identifiers.is_no_assignment,
+    is_label,
+]
 _COMPARISONS = ("==", "===", "!=", "!==")
 _TYPE = re.compile(r"(?i)(?:u?int|[uif]|str|arg|bytes|value)\d+")
 _SETS = re.compile(r"""(?i)(?:define|set\w*|put|get|getenv|env|fetch|add\w*|header)\(\s?\\*["']$""")
@@ -114,13 +124,9 @@ def is_harmless(found: Assignment) -> bool:
     value = found.value
     if value.isalnum() and not value.istitle() and is_random(value) and wordiness(value[:300]) < 0.3:
         return False
-    if identifiers.names_a_secret(found) or identifiers.is_compound_id(found) or identifiers.is_plain_data(found):
-        return True
     if found.is_plainly_set:
-        return False
-    if identifiers.is_type(found) or identifiers.is_expression(found) or identifiers.is_variable(found):
-        return True
-    return is_label(found)
+        return identifiers.names_a_secret(found)
+    return any(check(found) for check in _HARMLESS)
 
 
 def _is_a_password_with_spaces(found: Assignment) -> bool:
@@ -222,6 +228,8 @@ def _is_literal(found: re.Match[str], start: int, name: str, value: str, end: in
     text = found.string
     if value.startswith("{"):
         return False
+    if found["pair"] == " value:" and value.isalpha():  # a sentence
+        return is_random(value)
     if found["tag"] or found["pair"] or name.startswith("-"):
         return True
     tight = found["sign"] == "=" and text[found.end() - 1] == "=" and found.end("name") == found.end() - 1

@@ -8,9 +8,10 @@ from exporter.redact.terms import is_technical_name, names_a_type
 from exporter.redact.values import UUID, is_random, wordiness
 
 _IDENTIFIER = re.compile(r"[&*!]?[A-Za-z_]\w{0,80}[?!]?", re.ASCII)
+_CAMEL_CASE = re.compile(r"[a-z]{3,}+(?:[A-Z]{1,8}+[a-z]{3,}+)+")
 _EXPRESSION = re.compile(
     r"""(?x)
-      [&*!@(]{0,2}(?:\\|::|\[\])?(?P<head>[A-Za-z_]\w{3,})(?:!?[({\[]|(?:::|->|\\)[A-Za-z_]{3})
+      [&*!@(]{0,2}(?:\\|::|\[\])?(?P<head>[A-Za-z_][\w.]{3,})(?:!?[({\[]|(?:::|->|\\)[A-Za-z_]{3})
     | (?:["'`]).*(?:["'`])(?:[)\]}]*[,;]$|\.[a-z]{3,}\()
     """
 )
@@ -46,7 +47,7 @@ def is_expression(found: Assignment) -> bool:
 
 def _reads_as_code(value: str) -> bool:
     """A generated password can start like a call by chance, but does not go on like one."""
-    return wordiness(re.sub(r"""(["']).*\1""", "", value)) > 0.6
+    return wordiness(re.sub(r"""(["']).*\1|\b0x\w+""", "", value)) > 0.6
 
 
 def is_variable(found: Assignment) -> bool:
@@ -57,7 +58,7 @@ def is_variable(found: Assignment) -> bool:
         return True
     if _is_chosen(found.value):
         return False
-    if _OPERATOR.search(found.sign) or found.sign.startswith(('"', "'")):
+    if _OPERATOR.search(found.sign) or found.has_a_quoted_name:
         return True
     if _DECLARATION.search(found.line_before) or found.name.startswith(("self.", "this.")):
         return True
@@ -81,7 +82,7 @@ def is_declared(found: Assignment) -> bool:
 
 
 def _is_drawn(value: str) -> bool:
-    return is_random(value, 12) and not is_technical_name(value)
+    return is_random(value, 12) and not is_technical_name(value) and not _CAMEL_CASE.fullmatch(value)
 
 
 def _is_chosen(value: str) -> bool:
@@ -98,14 +99,14 @@ def names_a_secret(found: Assignment) -> bool:
     value, name, words = found.value, words_of(found.name), words_of(found.value)
     if _IN_AN_ARN.search(found.before[-80:]):
         return True
+    if len(name) >= 2 and words == name and re.findall(r"\d", value) == re.findall(r"\d", found.name):
+        return not found.is_plainly_set
     if _is_drawn(value):
         return False
     is_a_password = holds(found.name) is Holds.PASSWORD
     if _VARIABLE.fullmatch(value):
         could_be_one = (is_a_password or found.is_plainly_set) and not holds(value)
         return is_technical_name(value) or not (could_be_one or _is_chosen(value))
-    if len(name) >= 2 and words == name and re.findall(r"\d", value) == re.findall(r"\d", found.name):
-        return not found.is_plainly_set
     if len(name) >= 3 and " ".join(name) in " ".join(words) and not re.search(r"\d$", value):
         return not found.is_plainly_set
     if is_a_password:
@@ -127,14 +128,25 @@ def names_a_secret(found: Assignment) -> bool:
 def is_compound_id(found: Assignment) -> bool:
     """Whether it is a key to look something up by, joined from a UUID and other parts."""
     words = words_of(found.name)
-    if words[-1:] != ["key"] or not _OPENS_SOMETHING.isdisjoint(words) or found.is_plainly_set:
+    if words[-1:] != ["key"] or not _OPENS_SOMETHING.isdisjoint(words):
         return False
     return bool(UUID.search(found.value[:300])) and not UUID.fullmatch(found.value)
 
 
+def is_no_assignment(found: Assignment) -> bool:
+    """Whether the colon is that of a conditional, of an image's tag, or of the shell's `${NAME:?message}`."""
+    if found.before.endswith(("? '", '? "')) and _CAMEL_CASE.fullmatch(found.value):
+        return True
+    if found.sign != ":":
+        return False
+    if found.before.endswith("/"):
+        return bool(re.fullmatch(r"[a-z-]*\d+(?:\.\d+)+[\w.-]*", found.value))
+    return found.before.endswith("${") and found.value.startswith("?")
+
+
 def is_plain_data(found: Assignment) -> bool:
     """Whether it is a JSON object with nothing random in it. Its own keys are judged one by one."""
-    if not re.match(r'\{\\*"', found.value) or found.is_plainly_set:
+    if not re.match(r'\{\\*"', found.value):
         return False
     return not any(is_random(piece, 12) for piece in re.findall(r"[\w+/=-]{12,}", found.value))
 

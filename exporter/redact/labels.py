@@ -18,7 +18,7 @@ _OF_A_FORM = word_set("""
     change changed choose create edit empty enter error forgot forgotten hide incorrect invalid label lost missing
     recover remember required reset retype save show update your
 """)
-_ENTRY = re.compile(r"""(?:[:=]|=>) ?["']?([^\s"'][^\r\n"]*)""")
+_ENTRY = re.compile(r"""(?:[:=]|=>) ?\\*["']?([^\s"'\\][^\r\n"]*)""")
 _FEWEST_PHRASES = 3
 
 
@@ -42,7 +42,7 @@ def is_label(found: Assignment) -> bool:
 
 def _has_a_phrase_for_a_key(found: Assignment) -> bool:
     """Many translation files use the English text as the key. Two words could still be a setting's name."""
-    return found.sign.startswith(('"', "'")) and bool(re.search(r"""["'](?:[A-Za-z,-]+ ){2,}\Z""", found.line_before))
+    return found.has_a_quoted_name and bool(re.search(r"""["'](?:[A-Za-z,-]+ ){2,}\Z""", found.line_before))
 
 
 def _is_among_phrases(found: Assignment) -> bool:

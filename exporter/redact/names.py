@@ -5,7 +5,7 @@ from enum import Enum
 from functools import lru_cache
 
 from exporter.redact.rule import word_set
-from exporter.redact.values import UUID, is_hash_or_id, is_password, is_placeholder, is_random, wordiness
+from exporter.redact.values import UUID, is_hash_or_id, is_password, is_placeholder, is_public_key, is_random, wordiness
 
 
 class Holds(Enum):
@@ -64,7 +64,7 @@ _GLUED_PASS = re.compile("(?:admin|ftp|mail|mysql|pg|root|smtp|user)pass|(?!old)
 _VERSIONED = re.compile(r"[A-Za-z@/-]{0,60}\d{1,3}(?:\.\d{1,3})+$")
 _NO_KEY = re.compile(r"0x[0-9a-fA-F]{1,8}|[\w.+-]+@[a-z-]+(?:\.[a-z]+)+")
 """A flag's number, or the e-mail address that picks a signing key."""
-_CODE_NUMBER = re.compile("0x[0-9a-fA-F]{1,4}")
+_CODE_NUMBER = re.compile("0x[0-9a-fA-F]{1,4}(?:_[0-9a-fA-F]{4}){0,3}")
 _TEST_RESULT = re.compile(r"(?i:test|bench)|[\d.]+[a-z%]{1,2}$|.*/|#[0-9a-fA-F]{6}$")
 """What follows `pass` where it is the opposite of `fail`: a test's name, a time, a path or a colour."""
 
@@ -120,7 +120,7 @@ def _is_telling(words: list[str]) -> bool:
 @lru_cache(maxsize=64)  # logs repeat themselves
 def is_secret(holder: Holds, name: str, value: str) -> bool:
     """For a value that is known to be a literal, not code."""
-    if _CODE_NUMBER.fullmatch(value):
+    if _CODE_NUMBER.fullmatch(value) or is_public_key(value):
         return False
     if holder is Holds.MAYBE:
         if _OF_A_SERVICE.search(name) and _HEX_KEY.fullmatch(value):
@@ -160,7 +160,7 @@ def _is_named_after_an_app(name: str, value: str) -> bool:
 
 def _names_itself(name: str, value: str) -> bool:
     """A constant such as `RESET_PASSWORD = "auth/resetPassword"`, or the name of an environment variable."""
-    if not re.fullmatch(r"[A-Za-z_./:-]{1,80}", value):
+    if not re.fullmatch(r"[A-Za-z_./:-]{1,80}|[a-z_/]+#[a-z_]+", value):
         return False
     if value.isupper() and "_" in value:
         return True

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from exporter.redact.names import Holds, holds
 from exporter.redact.rule import Rule, Span, line_before
 from exporter.redact.terms import is_technical_name, names_a_type
-from exporter.redact.values import is_hash_or_id, is_password, is_random
+from exporter.redact.values import is_hash_or_id, is_password, is_public_key, is_random
 
 _OPENING = r"""(?:\\?["'`]|\*\*|“|&quot;)"""
 _KEY = rf"""(?x)
@@ -47,7 +47,7 @@ def _key(found: re.Match[str]) -> Iterator[Span]:
     value, between = found["value"], found["between"]
     if not is_random(value, 20) or not re.search(r"\d", value) or _ABOUT_SOMETHING_ELSE.search(between):
         return
-    if is_technical_name(value):
+    if is_technical_name(value) or is_public_key(value):
         return
     name = " ".join(line_before(found.string, found.end("noun"), 40).split()[-2:])
     holder = holds(name)

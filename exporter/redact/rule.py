@@ -58,6 +58,10 @@ class Assignment(NamedTuple):
         return bool(LINE_START.search(self.line_before[-40:]))
 
     @property
+    def has_a_quoted_name(self) -> bool:
+        return self.sign.lstrip("\\").startswith(('"', "'"))
+
+    @property
     def is_plainly_set(self) -> bool:
         """Whether it has the form of an env file, a flag, a query or a connection string, where a value is no code."""
         sign = self.sign.rstrip("\\\"'")

@@ -152,7 +152,7 @@ def _aws(found: re.Match[str]) -> Iterator[Span]:
 
 
 def _unnamed_key(found: re.Match[str]) -> Iterator[Span]:
-    if is_random(found[0][3:]):
+    if is_random(found[0][3:]) and not found[0].startswith(("sk-ecdsa-", "sk-ssh-")):  # OpenSSH's types of key
         yield *found.span(), "api-key"
 
 

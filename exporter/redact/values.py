@@ -10,13 +10,23 @@ _PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+")
 _UNSPEAKABLE = re.compile(r"[^aeiouy]{5}|[aeiou]{4}|q[^ul]|j[^aeious]|[^aeiouyn]x[^aeiouy]|^[^aeiouy]{4}|[bcdfgkpvw]z")
 _DIGITS_AMONG_LETTERS = re.compile(r"[A-Za-z][0-9]++(?=[A-Za-z])")
 _LOWER_CASE_NAME = re.compile(r"[a-z]{1,16}+(?:[._/:-][a-z]{1,16}+)+")
+_PLAIN = re.compile(r"[\w./-]*[,;]?")
+_PUBLIC_KEY = re.compile(r"AAAA(?:[BC]3Nza|E2VjZHNh)|M(?:IIBIjAN|IICIjAN|IGfMA0G|FkwEwYH|CowBQYD)|LS0tLS1CRUdJTiBQVUJM")
+"""How public keys of SSH and X.509 start in Base64, and a PEM file of one that is encoded once more."""
 _MASK = re.compile(r"xxxxx|XXXXX|\*\*\*|\.\.\.|…|•|EXAMPLE|[Ee]xample|REDACTED|[Rr]edacted|(?i:placeholder)|" + BLANK)
-_PASSWORD_HASH = r"""
-      ^(?:\{[\w@-]+\})?\$(?:2[abxy]?|[156y]|apr1|(?:argon2|pbkdf2|scrypt|bcrypt|sha)[\w-]*)\$
-    | ^(?:pbkdf2_sha\d+|bcrypt_sha256|argon2)\$ | ^\{(?:S?SHA\d*|S?MD5|CRYPT)\} |
+_NOTATIONS = r"""
+      ^(?:\{[\w@-]+\})?\$(?:2[abxy]?|[156y]|apr1|(?:argon2|pbkdf2|scrypt|bcrypt|sha)[\w-]*)\$  # a password's hash
+    | ^(?:pbkdf2_sha\d+|bcrypt_sha256|argon2)\$ | ^\{(?:S?SHA\d*|S?MD5|CRYPT)\}  # as Django and LDAP write it
+    | ^urn: | ^\#/[a-z$][a-z]{3}  # a URN or a JSON pointer
+    | ^\$[a-z_]{3,}/ | ^/[a-z]{3,}\$[A-Z{]  # a path with a variable in it
+    | ^[\#.][a-z]+[_-][a-z_-]+$ | ^[a-z]+\[[a-z-]+=  # a CSS selector
+    | ^[a-z_]{3,}(?:\|[a-z_]{3,}(?::[\w,]+)?)+$  # a form's rules, as in required|min:8
+    | \[[aA0]-[zZ9] | ^\d{4}-\d\d-\d\dT\d\d: | ^\d+/[a-z]+(?:/[a-z]|$)  # a pattern, a time or a rate
+    |
 """
+"""Forms that a generated password does not take by chance."""
 _REFERENCE = re.compile(
-    _PASSWORD_HASH
+    _NOTATIONS
     + r"""
       \$[{(] | \{\{ | \#\{ | <% | %\(\w+\) | \{[\w.\[\]'"()!:]*\} | ^\$[A-Za-z_:.]+\d?$ | ^\$[A-Z_0-9]+(?!\w)
     | ^<.*>$ | ^<[A-Za-z][a-z\d]*[_/-][\w/-]+$ | ^<(?:[A-Za-z_]+|[A-Z0-9_]+)$
@@ -25,20 +35,20 @@ _REFERENCE = re.compile(
     | ^(?:~|\.\.?|[A-Za-z]:)[/\\] | ^/[a-z_.][a-z_.-]*(?:/|$) | ^/(?:Users|Library|Volumes)/ | ^--?[a-z-]+$
     | \.(?:pem|key|json|txt|ya?ml|toml|env|p12|pfx|jks|crt|pub|py|[jt]sx?|md|html|go|rs|sh)$
     | \[\^ | [aA0]-[zZ9fF]\] | \\[sdw][*+{] | \.[*+]\)? \??$ | \(\?[:iP=!<]
-    | ^\$\$[A-Z_]+$ | ^'%[sdv]'$ | ^%\{[a-z] | ^\*[a-z]+\*$ | ^urn: | ^"\$\{?\w+\}?"$ | ^" ?\+.*\+ ?"$
-    | ^\d{4}-\d\d-\d\dT\d\d: | ^\d+/[a-z]+(?:/|$) | ^[a-z\d-]+\.(?:com|org|net|io|dev)/
+    | ^\$\$[A-Z_]+$ | ^'%[sdv]'$ | ^%\{[a-z] | ^\*+[a-z]+\*+$ | ^"\$\{?\w+\}?"$ | ^" ?\+.*\+ ?"$
+    | ^[a-z\d-]+\.(?:com|org|net|io|dev)/ | ^\*\*/
     | \]\(https?: | ^[A-Z]+(?:_[A-Z]+)*_(?:PASSWORD|SECRET|TOKEN|KEY)$
     """,
     re.VERBOSE,
 )
 _NO_PASSWORD = re.compile(
-    _PASSWORD_HASH
+    _NOTATIONS
     + r"""
       \$\{[A-Za-z_]\w{2,}[}:] | ^\$\(?[A-Z_]+\)?(?![^/:"']) | ^\$\([a-z]+\b | ^\$?\{\{.*\}\}$ | ^<[\w-]+>$ | ^%\w+%$ | ://
     | [aA0]-[zZ9fF]\] | ^\$\(< | ^[A-Za-z_][\w.]{2,}!?[(\[].*[)\]][,;]?$
     | [$#%]\{[A-Za-z][a-z_]{3,}[.:(\[}] | ^(?:\{\d(?:![rs])?\}\W?)+$ | ^[a-z:./_-]+\{\}[a-z:./_{}-]*$
-    | ^[&*]?[A-Za-z][a-z]{2,}\w*[,;]$ | ^\d{4}-\d\d-\d\dT | ^\d+/[a-z]+/ | ^\{\\*"\w+\\*":
-    | ^urn: | /[a-z][a-z\d_-]{2,}\.[a-z]{2,4}$ | ^[a-z][\w-]{2,}(?:\??\.[a-z]\w{2,}|\[\d+\])+[,;]?$
+    | ^[&*]?[A-Za-z][a-z]{2,}\w*[,;]$ | ^\{\\*"\w+\\*":
+    | /[a-z][a-z\d_-]{2,}\.[a-z]{2,4}$ | ^[a-z][\w-]{2,}(?:\??\.[a-z]\w{2,}|\[\d+\])+[,;]?$
     """,
     re.VERBOSE,
 )
@@ -60,7 +70,7 @@ _FILLER = word_set("""
 """)
 _COMPOUND = re.compile(
     r"(?:my|your|test|some|new|old|the|db|user|super|top|wrong|fake|dummy|strong|secure|secret|api|access)+"
-    r"(?:pass(?:word|wd)?|pwd?|secret|key|token)(?:here)?"
+    r"(?:pass(?:word|wd)?|pwd?|secret|key|token)(?:here)?|your[a-z]+here"
 )
 _WELL_KNOWN = word_set("""
     true false yes off on nan root guest postgres mysql redis required optional include omit same-origin str bool
@@ -131,6 +141,10 @@ def is_random_bytes(numbers: str) -> bool:
     return 127 < max(values) < 256 and len(set(values)) > len(values) / 2 and 0.2 < falls / len(values) < 0.8
 
 
+def is_public_key(value: str) -> bool:
+    return bool(_PUBLIC_KEY.match(value))
+
+
 def is_hash_or_id(value: str) -> bool:
     """Random as well, and far more common than keys."""
     if _BASE64.fullmatch(value[-300:]) and ("+" in value or value.endswith("=")):
@@ -144,7 +158,7 @@ def is_scrambled(value: str) -> bool:
         return False
     kinds = ["a" if c.islower() else "A" if c.isupper() else "1" if c.isdigit() else c for c in value]
     changes = sum(first != second for first, second in pairwise(kinds))
-    has_signs = bool(set(kinds) - set("aA1_.-/"))
+    has_signs = not _PLAIN.fullmatch(value)
     if not has_signs or {"A", "1"}.isdisjoint(kinds):
         return False
     return changes >= 0.3 * len(value) and wordiness(value) < 0.7 and not is_masked(value)
