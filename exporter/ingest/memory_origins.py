@@ -30,7 +30,7 @@ class _Origins(Struct):
     """Both are by the item's name. They lie in `raw/`, since paths are not redacted."""
 
     places: dict[str, str] = {}
-    """Where the file lies, relative to the archive."""
+    """Where the file lies."""
     dates: dict[str, str] = {}
     """How recent the export was."""
 
@@ -84,8 +84,6 @@ class MemoryOrigins:
 
     def _placed(self, found: Found) -> Found:
         place = found.item.files[0].path if found.item.files else str(self._homes[found.home].path)
-        with suppress(ValueError):  # it is on another drive
-            place = os.path.relpath(place, self._archive.root)
         place = os.fsencode(place).decode(errors="backslashreplace")
         for twin in count():
             candidate = replace(found, twin=twin)
@@ -107,15 +105,15 @@ class MemoryOrigins:
             return False
         if _is_same(found, latest):
             return True
-        # The home or the archive may have moved. Then the file has changed since it was archived.
+        # The home may have moved. Then the file has changed since it was archived.
         archived = (self._archive.root / manifest_path(name)).stat().st_mtime_ns
         is_later = all(file.mtime_ns >= archived for file in found.item.files)
         return is_later and not self._is_held_by_another(name, place)
 
     def _is_held_by_another(self, name: str, place: str) -> bool:
         """Whether the memory came from another file, and that is still there."""
-        ours, theirs = (os.path.normpath(self._archive.root / p) for p in (place, self._known.places.get(name, place)))
-        return os.path.exists(theirs) and os.path.realpath(ours) != os.path.realpath(theirs)
+        other = self._known.places.get(name, place)
+        return os.path.exists(other) and os.path.realpath(place) != os.path.realpath(other)
 
     def _name(self, found: Found) -> str:
         return item_name(self._archive.settings.machine, found.source, found.key)
