@@ -86,8 +86,8 @@ def _by_its_name(found: re.Match[str]) -> Iterator[Span]:
     holder = holds(name)
     if holder is None or name.endswith("---"):  # the fence of a public key
         return
-    if holder is Holds.LIKELY and found["call"] == "(" and not holds(name.rpartition(".")[2]):  # `tokenStore.find(id)`
-        return
+    if holder is Holds.LIKELY and found["call"] == "(" and name[0].islower() and not holds(name.rpartition(".")[2]):
+        return  # `tokenStore.find(id)`, unlike `VaultToken.of(value)`
     if holder is Holds.MAYBE and (name.startswith("--") or text[start - 1 : start] in ("?", "&")):
         holder = Holds.API_KEY
     elif holder is Holds.MAYBE and _HEX_LITERAL.match(text, found.end("name")):
@@ -97,8 +97,8 @@ def _by_its_name(found: re.Match[str]) -> Iterator[Span]:
     if found["sign"]:
         yield from _wrapped(text, found.end(), holder, name)
     if holder not in (Holds.MAYBE, Holds.LIKELY) and found["sign"] and (span := _scrambled_value(found, start, name)):
-        is_quoted = text[span[0] - 1] in "\"'"
-        if not identifiers.is_expression(_in_its_place(found, start, name, span, is_quoted)):
+        whole = _in_its_place(found, start, name, span, is_quoted=text[span[0] - 1] in "\"'")
+        if not identifiers.is_expression(whole) and not identifiers.is_plain_data(whole):
             yield *span, holder.kind
             return
     begin, end, quoted = _value(text, found.end())

@@ -15,7 +15,11 @@ from exporter.redact.terms import is_technical_name
 _NAME_AND_SIGN = re.compile(
     r"""(?x)
     (?<![\w.-])(?P<name>[\w.-]{1,100})
-    (?P<sign>(?:\\*["'`]\]?|\*\*)?[ \t]*(?::=|=>|!?={1,3}|:)(?:\*\*)?[ \t]*(?P<quote>\\*["'`])?)\Z
+    (?P<sign>
+        (?:\\*["'`]\]?|\*\*)?[ \t]*
+        (?::[ ]&?\w{2,20}[ ]=|:=|=>|!?={1,3}|:|\((?=\\*["']))
+        (?:\*\*)?[ \t]*(?P<quote>\\*["'`])?
+    )\Z
     """,
     re.ASCII,
 )
@@ -23,6 +27,15 @@ _TEST_RESULT = re.compile(r"--- PASS: \Z")
 _GO_TEST = re.compile(r"(?:Test|Benchmark|Example|Fuzz)\S*")
 _VALUE_END = re.compile(r"""[\s,;:)\]}>"'`\\]|\.?\Z|\.\s""")
 _COLOUR_VALUE = re.compile(r"#(?:[0-9a-fA-F]{3}){1,2}")
+_CODE = re.compile(
+    r"""(?x)
+      [a-z]\w*(?:\.[A-Za-z]\w{2,})+,  # a member of an object
+    | (?:pass|password|pwd|secret|token)[)}].*  # a variable, and the text that touches its bracket
+    | 0x[0-9a-fA-F]{1,4}_[0-9a-fA-F]{4}  # a member of an enum
+    """
+)
+_JSON_POINTER = re.compile(r"#/(?:components|definitions|\$defs)/[\w/]+")
+_PLACEHOLDER = re.compile(r"<[a-z]\w*_(?:key|secret|token|password)", re.IGNORECASE)
 
 
 def is_known_false_alarm(text: str, start: int, end: int, field: str) -> bool:
@@ -51,13 +64,24 @@ def _as_scanned(text: str) -> str:
     return unescape(COLOUR.sub("", text))
 
 
+def _is_code(found: Assignment) -> bool:
+    if found.is_quoted or re.search(r"""["'`][^"'`]{4}""", found.value):  # a string in it could be a secret
+        return False
+    return identifiers.is_expression(found) or bool(_CODE.fullmatch(found.value))
+
+
 def _is_harmless(found: Assignment) -> bool:
     if found.name.startswith("--") and found.sign.startswith(":"):  # a property in a style sheet
         return bool(_COLOUR_VALUE.fullmatch(found.value))
+    if _PLACEHOLDER.fullmatch(found.value) and found.after.startswith(">"):
+        return True
     if found.is_plainly_set:
         return False
-    if identifiers.is_type(found) or identifiers.is_expression(found) or is_label(found):
+    if identifiers.is_type(found) or _JSON_POINTER.fullmatch(found.value) or _is_code(found):
         return True
+    if is_label(found):
+        # A word for "password" in lower case is a common password too, and the old rules left the English one alone.
+        return not found.value.islower() and (" " in found.value or "password" not in found.value.lower())
     if not re.search(r"\d", found.value):  # the old rules took no name without one, so the user's own rule hid this
         return False
     if identifiers.is_variable(found):

@@ -36,7 +36,13 @@ def is_type(found: Assignment) -> bool:
     """Whether the value names a type or an algorithm. A password in quotes may have such a word in it."""
     if holds(found.name) is Holds.PASSWORD and found.is_quoted and not found.value.islower():
         return False
-    return names_a_type(found.value)
+    return names_a_type(found.value) and not _may_be_made_up(found)
+
+
+def _may_be_made_up(found: Assignment) -> bool:
+    """A secret that a person makes up often says what it is for, as in `"shop-secret-for-hs256"`."""
+    words = words_of(found.value)
+    return found.is_quoted and found.value.islower() and ("secret" in words or len(words) > 4)
 
 
 def is_expression(found: Assignment) -> bool:
@@ -107,10 +113,10 @@ def names_a_secret(found: Assignment) -> bool:
     if _VARIABLE.fullmatch(value):
         could_be_one = (is_a_password or found.is_plainly_set) and not holds(value)
         return is_technical_name(value) or not (could_be_one or _is_chosen(value))
-    if len(name) >= 3 and " ".join(name) in " ".join(words) and not re.search(r"\d$", value):
-        return not found.is_plainly_set
     if is_a_password:
         return False
+    if len(name) >= 3 and "secret" not in name and words[-len(name) :] == name:
+        return not found.is_plainly_set
     if _PATH.fullmatch(value) and not _is_chosen(value):
         return not found.is_plainly_set or words[-1:] == name[-1:]
     if found.name in ("secret", "secretKey") and found.sign == ": " and _NUMBERED_RESOURCE.fullmatch(value):
@@ -121,7 +127,8 @@ def names_a_secret(found: Assignment) -> bool:
             return True
     has_a_version = re.search(r"v\d+$", value)  # which a weak secret gets when it is changed
     return not found.is_plainly_set and (
-        is_named_like_a_resource(value) or (is_technical_name(value) and not has_a_version)
+        is_named_like_a_resource(value)
+        or (is_technical_name(value) and not has_a_version and not _may_be_made_up(found))
     )
 
 

@@ -2,7 +2,7 @@
 
 import re
 
-from exporter.redact.names import Holds, holds, words_of
+from exporter.redact.names import words_of
 from exporter.redact.rule import Assignment, word_set
 
 _WORD_FOR_PASSWORD = re.compile(
@@ -14,10 +14,8 @@ _WORD_FOR_PASSWORD = re.compile(
     """
 )
 _WORDS = re.compile(r"[^\W\d_]+(?:[-'’ ,.:?!]+[^\W\d_]+)*[.:?!]?")
-_OF_A_FORM = word_set("""
-    change changed choose create edit empty enter error forgot forgotten hide incorrect invalid label lost missing
-    recover remember required reset retype save show update your
-""")
+_OF_A_FORM = word_set("edit empty enter error forgot forgotten hide label lost missing recover remember required show")
+"""Words that make a name that of a message. `reset` and `change` may as well be those of a new password."""
 _ENTRY = re.compile(r"""(?:[:=]|=>) ?\\*["']?([^\s"'\\][^\r\n"]*)""")
 _FEWEST_PHRASES = 3
 
@@ -29,12 +27,13 @@ def is_label(found: Assignment) -> bool:
         return not value[-1].isdigit()  # as in "at least 8 characters", in a script without spaces
     if not _WORDS.fullmatch(value) or re.search("[a-z][A-Z]", value):
         return False
-    if (word := _WORD_FOR_PASSWORD.search(value)) and (word[0] == value or value[0].isupper()):
+    if value.endswith("!") and " " not in value:
+        return False
+    word = _WORD_FOR_PASSWORD.search(value)
+    if word and (value[0].isupper() or (word[0] == value and not found.name.isupper())):
         return True
     if not value[0].isupper() or value.isupper():
         return False
-    if value.istitle() and holds(found.name) is not Holds.PASSWORD:  # nobody chooses one word as a key
-        return True
     if not found.is_quoted and found.starts_its_line and re.match(r" ?[^\W\d_]|\\u", found.after):  # a phrase goes on
         return True
     return _has_a_phrase_for_a_key(found) or not _OF_A_FORM.isdisjoint(words_of(found.name)) or _is_among_phrases(found)
