@@ -6,8 +6,8 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from exporter import parallel, search
-from exporter.archive import excluded, runs
+from exporter import parallel
+from exporter.archive import excluded, runs, store
 from exporter.archive.catalog import Catalog
 from exporter.archive.entry import Entry
 from exporter.archive.folder import ArchiveFolder
@@ -31,6 +31,8 @@ from exporter.ingest.recheck import recheck
 from exporter.ingest.removal import remove_unused_assets, remove_unwanted
 from exporter.ingest.report import Report
 from exporter.ingest.tasks import tasks_for, tasks_for_raw_copies
+from exporter.search.folders import drop_outdated
+from exporter.search.lookup import drop_outdated_lookup
 from exporter.sources import registry
 from exporter.sources.common.base import Source
 from exporter.sources.common.home import Home
@@ -145,14 +147,17 @@ def _finish(job: Job, results: list[Archived], discovery: Discovery, removed: se
 def _update_site(job: Job, entries: list[Entry], wanted: bool, purge: bool) -> str | None:
     """Returns its first page. With `purge`, a site or an index that was left as it is would hold what has just gone."""
     root = job.archive.root
-    search.drop_outdated(root, {id: entry.content_hash for id, entry in job.catalog.by_id.items()}, purge)
+    if purge:
+        store.purge(root)
+    drop_outdated(root, {id: entry.content_hash for id, entry in job.catalog.by_id.items()}, purge)
     if not wanted and not (purge and (root / "site").exists()):
-        search.drop_outdated_lookup(root)
+        drop_outdated_lookup(root)
         return None
-    from exporter.site import build_site  # slow to import
+    from exporter.search.coverage import prepare  # these are slow to import
+    from exporter.site import build_site
 
     build_site(job.archive, entries, job.workers, job.progress)
-    search.prepare(job.catalog)
+    prepare(job.catalog)
     return str(root / "site" / "index.html")
 
 

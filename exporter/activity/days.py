@@ -10,7 +10,7 @@ from msgspec.structs import astuple
 
 from exporter.activity.prices import Price, Request, dollars
 from exporter.activity.talk import Said
-from exporter.model import Conversation, ToolCall, Usage, total_usage
+from exporter.model import Conversation, ToolCall, Usage
 
 UNDATED = ""
 UNNAMED_MODEL = "(model not recorded)"
@@ -80,8 +80,8 @@ def times_of(conversation: Conversation) -> list[str | None]:
     return times
 
 
-def days_of(conversation: Conversation, said: list[Said], zone: tzinfo) -> dict[str, Day]:
-    """Without what was spent."""
+def days_of(conversation: Conversation, said: list[Said], zone: tzinfo, since: str | None = None) -> dict[str, Day]:
+    """Without what was spent. `since` is the time of the message before the first, if there is one."""
     moments = [moment_of(time, zone) for time in times_of(conversation)]
     names = [moment.date().isoformat() if moment else UNDATED for moment in moments]
     days = {name: Day() for name in sorted(set(names))}
@@ -94,19 +94,15 @@ def days_of(conversation: Conversation, said: list[Said], zone: tzinfo) -> dict[
                 day.tools[block.name] = day.tools.get(block.name, 0) + 1
     for one in reversed(said):
         days[names[one.place.message]].first_said = one.place.message
-    for before, after in pairwise(sorted(filter(None, moments))):
+    for before, after in pairwise(sorted(filter(None, [moment_of(since, zone), *moments]))):
         if (gap := after.timestamp() - before.timestamp()) <= _PAUSE:
-            days[after.date().isoformat()].seconds += round(gap)
+            days.setdefault(after.date().isoformat(), Day()).seconds += round(gap)
     return days
 
 
-def charges_of(conversation: Conversation, zone: tzinfo, own_prices: Mapping[str, Price]) -> list[Charge]:
-    return [
-        Charge(
-            request.id, day_of(request.time, zone), request.model, Spent(request.usage, dollars(request, own_prices))
-        )
-        for request in _requests(conversation)
-    ]
+def charge_of(request: Request, zone: tzinfo, own_prices: Mapping[str, Price]) -> Charge:
+    spent = Spent(request.usage, dollars(request, own_prices))
+    return Charge(request.id, day_of(request.time, zone), request.model, spent)
 
 
 def with_charges(days: dict[str, Day], charges: Iterable[Charge]) -> dict[str, Day]:
@@ -117,20 +113,20 @@ def with_charges(days: dict[str, Day], charges: Iterable[Charge]) -> dict[str, D
     return found
 
 
-def _requests(conversation: Conversation) -> Iterator[Request]:
+def requests_of(conversation: Conversation) -> Iterator[Request]:
     model = conversation.models[0] if conversation.models else UNNAMED_MODEL
     for message, time in zip(conversation.messages, times_of(conversation), strict=True):
         model = message.model or model
         if message.usage and message.usage.total:
             id = _id(conversation.source, message.key, message.time or conversation.id, message.usage.cache_read)
             yield Request(id, time, model, message.usage, message.hour_cache, message.speed)
-    # Some agents record only a total, or a total that counts requests which left no message.
-    counted = total_usage(conversation.messages) or Usage()
-    rest = Usage(
-        *(max(a - b, 0) for a, b in zip(astuple(conversation.usage or counted), astuple(counted), strict=True))
-    )
-    if rest.total:
-        yield Request(_id(conversation.id), conversation.updated or conversation.started, model, rest, is_sum=True)
+
+
+def uncounted_request(conversation: Conversation, counted: Usage, model: str | None) -> Request | None:
+    """Some agents record only a total, or a total that counts requests which left no message."""
+    recorded = zip(astuple(conversation.usage or counted), astuple(counted), strict=True)
+    rest, time = Usage(*(max(a - b, 0) for a, b in recorded)), conversation.updated or conversation.started
+    return Request(_id(conversation.id), time, model or UNNAMED_MODEL, rest, is_sum=True) if rest.total else None
 
 
 def _id(*parts: object) -> int:

@@ -106,7 +106,7 @@ def commits(conversation: Conversation, done: list[Action]) -> list[Commit]:
 
 
 def pull_requests(conversation: Conversation, done: list[Action]) -> list[PullRequest]:
-    """Those that it opened, and those that the agent itself tied to it."""
+    """Those that it opened."""
     outputs = [(number, output) for number, command, output in _commands(conversation, done) if _OPENS.search(command)]
     outputs += [
         (action.place.message, action.output)
@@ -118,10 +118,21 @@ def pull_requests(conversation: Conversation, done: list[Action]) -> list[PullRe
     for number, output in outputs:
         for url in _PULL_REQUEST.findall(output):
             found.setdefault(url, PullRequest(url, number, times[number]))
-    for url in _PULL_REQUEST.findall(conversation.details.get("pull_requests", "")):
-        first = next((action.place.message for action in done if url in action.output), None)
-        found.setdefault(url, PullRequest(url, first, conversation.updated if first is None else times[first]))
     return list(found.values())
+
+
+def tied_urls(conversation: Conversation) -> list[str]:
+    """The pull requests that the agent itself tied to it."""
+    return _PULL_REQUEST.findall(conversation.details.get("pull_requests", ""))
+
+
+def tied_pull_requests(conversation: Conversation, done: list[Action]) -> list[PullRequest]:
+    """Each of `tied_urls` that a call's output names, at the first that does."""
+    found, times = [], times_of(conversation)
+    for url in tied_urls(conversation):
+        if (first := next((action.place.message for action in done if url in action.output), None)) is not None:
+            found.append(PullRequest(url, first, times[first]))
+    return found
 
 
 def remotes(conversation: Conversation, done: list[Action]) -> list[str]:

@@ -9,14 +9,13 @@ _PLAN_FILE = re.compile(r"[/\\]plans[/\\][^/\\]+\.md\Z|[/\\]plan\.md\Z")
 _BLOCK = re.compile(r"^<{5,} SEARCH\n(.*?)\n={5,}\n(.*?)\n?>{5,} REPLACE", re.DOTALL | re.MULTILINE)
 
 
-def plan_in(changes: Iterable[Change]) -> str:
-    """The plan file that these changed last. Empty if there is none, or a change to it can't be followed."""
-    texts: dict[str, str] = {}
-    latest = ""
+def with_changes(texts: dict[str, str], changes: Iterable[Change]) -> dict[str, str]:
+    """The plan files after these changes, the latest at the end. One whose changes can't be followed is empty."""
+    texts = dict(texts)
     for change in changes:
         if _PLAN_FILE.search(change.path):
-            latest = texts[change.path] = _changed(texts.get(change.path, ""), change)
-    return latest
+            texts[change.path] = _changed(texts.pop(change.path, ""), change)
+    return texts
 
 
 def _changed(text: str, change: Change) -> str:

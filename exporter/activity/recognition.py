@@ -21,14 +21,14 @@ from exporter.activity.actions import (
     Shell,
     Stray,
     SubAgent,
-    Task,
     Todo,
     Web,
 )
+from exporter.activity.carry import Carry
 from exporter.activity.fields import Input, first_key, listed, old_and_new, text_key
 from exporter.activity.pairs import Pair, pairs
 from exporter.activity.paths import full, relative
-from exporter.activity.plan_files import plan_in
+from exporter.activity.plan_files import with_changes
 from exporter.activity.todos import TodoList
 from exporter.activity.tools import KINDS, PROGRAMS, REFUSALS
 from exporter.model import Message, ToolCall, ToolResult
@@ -42,18 +42,18 @@ _PATCH_SCRIPT = re.compile(
 
 
 def actions(
-    messages: Sequence[Message], cwd: str | None = None, only: Container[str] | None = None, todos: Sequence[Task] = ()
+    messages: Sequence[Message], cwd: str | None = None, only: Container[str] | None = None, carry: Carry | None = None
 ) -> list[Action]:
-    """In the order of the calls; with `only`, just those of these kinds. `todos` is the list before the first."""
-    found = []
-    tasks = TodoList(todos)
+    """In the order of the calls; with `only`, just those of these kinds. `carry` is of earlier messages."""
+    found, carry = [], carry or Carry()
+    tasks = TodoList(carry.todos)
     paired = pairs(messages)
     for number, pair in enumerate(paired):
         if only is not None and not (pair.call and _kind(pair.call) in only):
             continue
         action = recognise(pair.call, cwd) if pair.call else Stray(name="Result")
         if pair.call and takes_plan_from_file(pair.call):
-            action = _plan_from_file(action, paired[:number], cwd)
+            action = _plan_from_file(action, paired[:number], cwd, carry.plan_files)
         action.place, action.results, action.outcome = pair.place, pair.results, _outcome(list(pair.results.values()))
         if isinstance(action, Edit) and not action.changes and (diff := _DIFF_IN_RESULT.match(action.output)):
             # Cursor's edit_file_v2 and Zed's edit_file name only the file, and the diff is their result.
@@ -94,10 +94,11 @@ def takes_plan_from_file(call: ToolCall) -> bool:
     return _kind(call) == "plan" and not isinstance(recognise(call), Plan)
 
 
-def _plan_from_file(action: Action, earlier: list[Pair], cwd: str | None) -> Action:
+def _plan_from_file(action: Action, earlier: list[Pair], cwd: str | None, files: dict[str, str]) -> Action:
     done = (pair for pair in earlier if _outcome(list(pair.results.values())) in ("succeeded", "unknown"))
     edits = (recognise(pair.call, cwd) for pair in done if pair.call and _kind(pair.call) == "edit")
-    text = plan_in(change for edit in edits if isinstance(edit, Edit) for change in edit.changes)
+    files = with_changes(files, (change for edit in edits if isinstance(edit, Edit) for change in edit.changes))
+    text = next(reversed(files.values()), "")
     if not text:
         return action
     return Plan(name=action.name, call_id=action.call_id, rest=action.rest, text=text, subject=text.lstrip("# "))

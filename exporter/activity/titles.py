@@ -65,9 +65,9 @@ def first_said(conversation: Conversation) -> str:
     return first_prompt(conversation.messages).strip()
 
 
-def words_after(title: str, said: list[Said], length: int) -> str:
-    """How the conversation goes on from its title, for a row in a listing."""
-    shown, found = title.removesuffix("…"), ""
+def words_after(title: str, said: list[Said]) -> Iterator[str]:
+    """How the conversation goes on from its title, piece by piece, for a row in a listing."""
+    shown = title.removesuffix("…")
     for one in _for_titles(said):
         text = " ".join(line.lstrip("# ") for line in _paragraphs(one.text) if not _names_a_section(line))
         for part in shown.split(" · "):
@@ -76,10 +76,7 @@ def words_after(title: str, said: list[Said], length: int) -> str:
                 text = after.lstrip(" .:,")
                 text = f"…{text}" if text and title.endswith(f"{part}…") else text
         if has_content(text):
-            found = f"{found} · {text}" if found else text
-        if len(found) >= length // 2:
-            break
-    return found[:length]
+            yield text
 
 
 def plan_heading(plan: str) -> str:

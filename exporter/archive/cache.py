@@ -1,4 +1,4 @@
-"""Small files in `.cache/`. One that is missing, damaged or of another schema counts as empty."""
+"""Small files of state, such as a checkpoint. One that is missing, damaged or of another schema counts as empty."""
 
 from contextlib import suppress
 from pathlib import Path

@@ -2,10 +2,8 @@
 
 import os
 import re
-import zlib
 from collections.abc import Iterator
 from contextlib import suppress
-from importlib.util import find_spec
 from pathlib import Path
 
 from msgspec import Struct
@@ -13,18 +11,16 @@ from msgspec.structs import replace
 
 from exporter import parallel
 from exporter.archive import choices
-from exporter.archive.cache import read_cache, write_cache
 from exporter.archive.costs import counted_once
 from exporter.archive.entry import Entry
 from exporter.archive.filters import Filters
 from exporter.archive.folder import ArchiveFolder
-from exporter.archive.hashes import short_hash
 from exporter.archive.location import markdown_files
 from exporter.archive.names import grouped
 from exporter.archive.notes import note_paths, notes_hash
+from exporter.archive.results import Results, key_of
 from exporter.errors import ConvexportError, unknown
 from exporter.model import Conversation, Memory
-from exporter.settings import Settings
 
 
 class Damage(Struct, tag=True):
@@ -43,40 +39,39 @@ class Damage(Struct, tag=True):
 
 
 class _Record(Struct, array_like=True, gc=False):
-    stamp: list[int]
+    """What some files are. With neither field, they are the user's own or an index page."""
+
     entry: Entry | None = None
     damage: Damage | None = None
 
 
 class Catalog:
     def __init__(self, archive: ArchiveFolder, jobs: int = 1, trust_cache: bool = True) -> None:
-        self.archive = archive
-        self._file = archive.cache / "catalog"
-        self._jobs, self._accounting = jobs, _accounting(archive.settings)
-        self._scan(read_cache(self._file, dict[str, _Record]) if trust_cache else {})
+        self.archive, self._jobs, self._trust_cache = archive, jobs, trust_cache
+        self._accounting = key_of(archive.settings.timezone, archive.settings.prices)
+        self._results = Results(archive.root if trust_cache else None, "catalog", _Record)
+        self._records: dict[str, tuple[str, _Record]] = {}
+        """By the path of the first file: the key, and the record."""
+        self.refresh()
 
     def refresh(self) -> None:
         """Look at the files again, after changes that `put` was not told of."""
-        self._scan(self._records, self._unsaved)
-
-    def _scan(self, cached: dict[str, _Record], unsaved: bool = False) -> None:
-        archive, jobs = self.archive, self._jobs
-        self._records: dict[str, _Record] = {}
-        stale = []
-        for paths, stamp in _documents(archive.root):
-            stamp.append(self._accounting)
-            record = cached.get(paths[0]) or cached.get(_nameless(paths[0]))
-            if record and record.stamp == stamp:
-                self._records[paths[0]] = record
+        known, self._records, stale = dict(self._records.values()), {}, {}
+        for paths, stamps in _documents(self.archive.root):
+            key = key_of(paths, stamps, self._accounting)
+            if record := known.pop(key, None) or self._results.get(key):
+                self._records[paths[0]] = key, record
             else:
-                stale.append((paths, stamp))
-        for (paths, _), record in zip(stale, parallel.run(_read, archive, stale, jobs), strict=True):
-            self._records[paths[0]] = record
-        self._unsaved = unsaved or bool(stale) or len(cached) != len(self._records)
+                stale[key] = paths
+        for key in known:
+            self._results.drop(key)
+        records = parallel.run(_read, (self.archive, self._trust_cache), list(stale.values()), self._jobs)
+        for (key, paths), record in zip(stale.items(), records, strict=True):
+            self._records[paths[0]] = key, self._results.put(key, record)
         self.by_id: dict[str, Entry] = {}
         self.duplicates: list[Entry] = []
         """Further files with an id that `by_id` has: two machines wrote it to different paths."""
-        for record in map(self._records.__getitem__, sorted(self._records)):
+        for _, record in map(self._records.__getitem__, sorted(self._records)):
             if record.entry and self.by_id.setdefault(record.entry.id, record.entry) is not record.entry:
                 self.duplicates.append(record.entry)
         self.save()
@@ -94,7 +89,7 @@ class Catalog:
 
     @property
     def damaged(self) -> list[Damage]:
-        return sorted((record.damage for record in self._records.values() if record.damage), key=lambda d: d.path)
+        return sorted((r.damage for _, r in self._records.values() if r.damage), key=lambda damage: damage.path)
 
     def find(self, name: str) -> Entry:
         """By id or native id, which may be shortened while it is unique."""
@@ -143,24 +138,17 @@ class Catalog:
 
     def put(self, entry: Entry) -> None:
         """Note files that have just been written."""
-        self._unsaved = True
-        if earlier := self.by_id.get(entry.id):
-            self._records.pop(earlier.paths[0], None)
+        earlier = self.by_id.get(entry.id)
+        if earlier and earlier.paths[0] in self._records:
+            self._results.drop(self._records.pop(earlier.paths[0])[0])
         found = (os.stat(self.archive.root / path) for path in entry.paths)
-        stamp = [number for status in found for number in (status.st_size, status.st_mtime_ns)]
-        self._records[entry.paths[0]] = _Record([*stamp, self._accounting], entry)
+        stamps = [number for status in found for number in (status.st_size, status.st_mtime_ns)]
+        key = key_of(entry.paths, stamps, self._accounting)
+        self._records[entry.paths[0]] = key, self._results.put(key, _Record(entry))
         self.by_id[entry.id] = entry
 
     def save(self) -> None:
-        if self._unsaved:
-            kept = {path if r.entry or r.damage else _nameless(path): r for path, r in self._records.items()}
-            write_cache(self._file, dict[str, _Record], kept)
-            self._unsaved = False
-
-
-def _nameless(path: str) -> str:
-    """The key of a file that is no conversation, such as an index page. Its record may outlive a hidden name."""
-    return short_hash(os.fsencode(path))
+        self._results.save()
 
 
 def _documents(root: Path) -> Iterator[tuple[list[str], list[int]]]:
@@ -171,13 +159,13 @@ def _documents(root: Path) -> Iterator[tuple[list[str], list[int]]]:
             yield paths, [number for path in paths for number in stamps[path]]
 
 
-def _read(archive: ArchiveFolder, task: tuple[list[str], list[int]]) -> _Record:
+def _read(context: tuple[ArchiveFolder, bool], paths: list[str]) -> _Record:
     from exporter.archive.assets import ASSET
     from exporter.archive.stored import DamagedFileError, is_wreck, load
 
-    paths, stamp = task
+    archive, trust_cache = context
     try:
-        return _Record(stamp, load(archive.root, paths).entry(archive.settings))
+        return _Record(load(archive.root, paths).entry(archive.settings, archive.root if trust_cache else None))
     except DamagedFileError as error:
         data = b""
         with suppress(OSError):
@@ -185,15 +173,8 @@ def _read(archive: ArchiveFolder, task: tuple[list[str], list[int]]) -> _Record:
         text = data.replace(b"\0", b"").decode(errors="replace")  # so that the id is found in UTF-16 too
         found = re.search(r"^id: ['\"]?([0-9a-f]{16})", text, re.MULTILINE)
         if not (found or "<!-- cx:" in text or re.search(r"-[0-9a-f]{8,16}(\.part-\d+)?\.md$", paths[0])):
-            return _Record(stamp)  # the user's own notes
+            return _Record()  # the user's own notes
         id = found[1] if found and not is_wreck(data) else None
         native = re.search(r"^native_id: ['\"]?([^'\"\s]+)", text, re.MULTILINE)
         damage = Damage(error.path, error.cause, id, paths, ASSET.findall(text), native[1] if native else "")
-        return _Record(stamp, damage=damage)
-
-
-def _accounting(settings: Settings) -> int:
-    """Changes with all that days and cost depend on besides the Markdown. The price table is not imported for it."""
-    table = find_spec("genai_prices")
-    installed = os.stat(table.origin).st_mtime_ns if table and table.origin else None
-    return zlib.crc32(repr((settings.timezone, settings.prices, installed)).encode())
+        return _Record(damage=damage)

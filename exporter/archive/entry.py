@@ -1,26 +1,25 @@
 """What listings need to know of one conversation or memory, without reading its Markdown."""
 
-import re
 import zlib
 from typing import Any, Literal
 
 from msgspec import Struct, msgpack, to_builtins
 
 from exporter.activity import facts
-from exporter.activity.days import Charge, Day, charges_of, days_of, total, with_charges
-from exporter.activity.derived import Derived, derive
-from exporter.activity.plans import PlanFact, plans
-from exporter.activity.titles import words_after
-from exporter.model import Conversation, Memory, Usage, first_prompt
-from exporter.settings import Settings
-
-OPENING_LENGTH = 300
-_FRONT_MATTER = re.compile(r"\A---\n.*?\n---\n", re.DOTALL)
+from exporter.activity.days import Charge, Day, total
+from exporter.activity.plans import PlanFact
+from exporter.model import Usage
 
 
 class PartFact(Struct, array_like=True, gc=False):
+    """Of one Markdown file."""
+
     content_hash: str
+    body_hash: str
+    size: int
     messages: int
+    assets: list[str]
+    redactions: dict[str, int]
 
 
 class Entry(Struct, kw_only=True, array_like=True, gc=False):
@@ -39,7 +38,7 @@ class Entry(Struct, kw_only=True, array_like=True, gc=False):
     size: int
     """Of its Markdown, in bytes."""
     parts: list[PartFact] = []
-    """One for each of its files, if it has several and they are as they were written."""
+    """One for each of its files."""
     first_prompt: str = ""
     opening: str = ""
     """Its first words that are not in the title."""
@@ -58,6 +57,8 @@ class Entry(Struct, kw_only=True, array_like=True, gc=False):
     usage: Usage | None = None
     last_said: str | None = None
     """A late `/exit` moves `updated`, and not this."""
+    last_reply: tuple[int, str] | None = None
+    """Its message and its start."""
     first_day: str = ""
     last_day: str = ""
     """Of `started` and `updated`. All days are in the archive's time zone."""
@@ -154,54 +155,3 @@ _ITEM_FIELDS = (
 def packed(charges: list[Charge]) -> bytes:
     """As they are, they would be most of the catalog, which every command reads."""
     return zlib.compress(msgpack.encode(charges), 1)
-
-
-def summarize(
-    document: Conversation | Memory,
-    paths: list[str],
-    content_hash: str,
-    size: int,
-    settings: Settings,
-    derived: Derived | None = None,
-) -> Entry:
-    is_memory = isinstance(document, Memory)
-    entry = Entry(
-        kind="memory" if is_memory else "conversation",
-        id=document.id,
-        source=document.source,
-        native_id=document.origin if isinstance(document, Memory) else document.native_id,
-        title=document.title,
-        project=document.project,
-        detected_project=document.detected_project,
-        cwd=document.cwd,
-        paths=paths,
-        content_hash=content_hash,
-        size=size,
-        hidden_by=document.hidden_by,
-    )
-    if isinstance(document, Memory):
-        entry.machine = document.machine
-        entry.opening = " ".join(_FRONT_MATTER.sub("", document.text)[: OPENING_LENGTH * 4].split())[:OPENING_LENGTH]
-        return entry
-    for name in ("started", "updated", "parent", "parent_call", "forked_from", "git_branch", "git_remote", "models"):
-        setattr(entry, name, getattr(document, name))
-    derived = derived or derive(document)
-    messages, said, done = document.messages, derived.said, derived.done
-    entry.first_prompt = first_prompt(messages)[:OPENING_LENGTH]
-    entry.opening = words_after(document.title, said, OPENING_LENGTH)
-    entry.plans, entry.plan_from = plans(said), document.details.get("plan_from")
-    entry.usage = document.usage
-    entry.resumable = not document.parent and "resume" not in document.details
-    entry.message_count = len(messages)
-    entry.prompt_count = sum(message.role == "user" for message in messages)
-    entry.last_said = messages[said[-1].place.message].time if said else None
-    entry.first_day = settings.day_of(document.started or document.updated)
-    entry.last_day = settings.day_of(document.updated or document.started)
-
-    charges = charges_of(document, settings.zone, settings.prices)
-    entry.days = with_charges(days_of(document, said, settings.zone), charges)
-    entry.requests, entry.packed_charges = [charge.request for charge in charges], packed(charges)
-    entry.root, entry.edits = facts.root_of(document), facts.edits(document, done)
-    entry.commits, entry.pull_requests = facts.commits(document, done), facts.pull_requests(document, done)
-    entry.remotes = facts.remotes(document, done)
-    return entry

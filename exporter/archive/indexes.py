@@ -10,13 +10,12 @@ from urllib.parse import quote
 
 from exporter import files
 from exporter.activity.amounts import counted
-from exporter.archive.cache import read_cache, write_cache
 from exporter.archive.entry import Entry
 from exporter.archive.family import with_descendants
 from exporter.archive.hashes import short_hash
-from exporter.archive.location import CACHE
 from exporter.archive.markdown.syntax import label
 from exporter.archive.names import folder_name
+from exporter.archive.results import keep, kept
 
 NAME = "README.md"
 _MARK = "<!-- Written by convexport at each build. Delete this line to keep the file as your own. -->"
@@ -38,14 +37,13 @@ def write_indexes(root: Path, entries: list[Entry]) -> None:
             files.remove(file, root / "conversations")
     _write(root / NAME, _top(teams, [entry for entry in entries if entry.kind == "memory"]))
 
-    cache = root / CACHE / "indexes"
-    before, after = read_cache(cache, dict[str, str]), {}
+    before, after = kept(root, "indexes", dict[str, str]), {}
     for path, listed in teams.items():
         made_from = [(one.content_hash, one.paths[0], one.day) for entry, below in listed for one in (entry, *below)]
         if before.get(path) != _stamp(root / path, made_from):
             _write(root / path, _project(posixpath.dirname(path), listed))
         after[path] = _stamp(root / path, made_from)
-    write_cache(cache, dict[str, str], after)
+    keep(root, "indexes", dict[str, str], after)
 
 
 def _write(file: Path, text: str) -> None:

@@ -2,19 +2,33 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import partial
 from pathlib import Path
 
 from msgspec import to_builtins
 from msgspec.structs import replace
 
 from exporter.activity.derived import derive
-from exporter.activity.facts import Commit, PullRequest, commits, pull_requests
+from exporter.activity.work import Work
 from exporter.archive import names
 from exporter.archive.hashes import short_hash
 from exporter.archive.markdown.syntax import encode, marker
 from exporter.archive.markdown.writer import MessageWriter, write_next, write_prose, write_title
 from exporter.archive.staging import Staged
-from exporter.archive.stored import MEMORY_KEYS, RUNNING_KEYS, SETTLED_KEYS, Header, Stored, StoredPart, describe
+from exporter.archive.stored import (
+    MEMORY_KEYS,
+    RUNNING_KEYS,
+    SETTLED_KEYS,
+    Header,
+    Stored,
+    StoredPart,
+    describe,
+    parts_of,
+    read_body,
+    read_part,
+)
+from exporter.archive.stretches import Part, Stretches
+from exporter.archive.summary import work_of
 from exporter.archive.version import FORMAT
 from exporter.model import Conversation, Memory, Message
 
@@ -24,6 +38,8 @@ PART_SIZE = 900_000
 
 Body = tuple[bytes, list[str], bool]
 """Of one part: its bytes, the keys of its messages, and whether it is the last."""
+_Laid = tuple[bytes, tuple[str, int], int]
+"""Of one part: its bytes, the hash and size that its front matter gives, and how many keys it has."""
 
 
 def save(root: Path, document: Conversation | Memory, path: str, before: Stored | None, staged: Staged) -> Stored:
@@ -37,14 +53,14 @@ def save(root: Path, document: Conversation | Memory, path: str, before: Stored 
     return _stage(root, stored, path, bodies, staged)
 
 
-def save_end(root: Path, end: Stored, facts: Header, staged: Staged) -> Stored:
+def save_end(root: Path, end: Stored, staged: Staged) -> Stored:
     """Write a conversation again from a prompt on. `end` has its messages from there, and the parts that hold them."""
     first, prompt = end.parts[0], end.conversation.messages[0]
     opening = marker("user", key=prompt.key, time=prompt.time).removesuffix("-->")
     kept = first.body[: first.body.index(encode(f"\n{opening}"))], first.keys[: first.keys.index(prompt.key)]
     path, number = names.first_path(first.path), names.part_number(first.path)
     bodies = _bodies(end, end.conversation.messages, path, _placed(end.parts, number), number, kept)
-    return _stage(root, end, path, bodies, staged, facts=facts, start=number)
+    return _stage(root, end, path, bodies, staged, is_end=True)
 
 
 def save_edited(root: Path, stored: Stored, more: list[Message], path: str, staged: Staged) -> Stored:
@@ -72,10 +88,6 @@ def as_written(document: Conversation | Memory, like: Stored) -> list[str]:
 
 def end_of(messages: list[Message]) -> str:
     return f"{messages[-1].key} {len(messages[-1].blocks)}" if messages else ""
-
-
-def fact_keys(made: list[Commit], opened: list[PullRequest]) -> Header:
-    return {"commits": [f"{c.hash} {c.subject}".strip() for c in made], "pull_requests": [one.url for one in opened]}
 
 
 def _placed(parts: list[StoredPart], start: int = 1) -> dict[str, int]:
@@ -121,21 +133,27 @@ def _stage(
     staged: Staged,
     *,
     keep_edits: bool = False,
-    facts: Header | None = None,
-    start: int = 1,
+    is_end: bool = False,
 ) -> Stored:
-    """`stored` has the new document and the old parts. `start` is the number of the first of `bodies`."""
+    """`stored` has the new document and the old parts. With `is_end`, as for `save_end`."""
     from exporter.archive.markdown import front_matter  # slow to import
 
     old, parts = {names.part_number(part.path): part for part in stored.parts}, []
-    for number, (body, keys, last) in enumerate(bodies, start):
+    laid: list[_Laid] = []
+    summed_up = None
+    for number, (body, keys, last) in enumerate(bodies, len(stored.earlier) + 1):
         before = old.get(number)
         edited = before is not None and keep_edits and before.edited
         written = before.written if before and edited else (short_hash(body), len(body))
         added = before.added if before else {}
         header = _header(stored.document, last)
-        if last:
-            header |= facts or _facts(stored)
+        laid.append((body, written, len(keys)))
+        if last and isinstance(stored.document, Conversation):
+            in_model = not (keep_edits or is_end)
+            lying = _in_model(stored, laid) if in_model else _in_files(root, stored, laid)
+            stretches = Stretches(root, stored.document, lying, stored.derived if in_model else None)
+            summed_up = stretches, work_of(stretches)
+            header |= _fact_keys(summed_up[1])
         header |= {
             "part": number if number > 1 or not last else None,
             "last_message": stored.last_message or None if last else None,
@@ -148,11 +166,14 @@ def _stage(
         if not before or (before.path, before.content_hash) != (part.path, part.content_hash):
             staged.write(root, part.path, data)
         parts.append(part)
+    if summed_up:
+        for part, source in zip(parts, lying[len(stored.earlier) :], strict=True):
+            part.length = source.length
     kept = {part.path for part in parts}
     for part in reversed(stored.parts):
         if part.path not in kept:
             staged.remove(root, part.path)
-    return Stored(stored.document, parts, stored.last_message, derived=stored.derived)
+    return Stored(stored.document, parts, stored.last_message, None, stored.derived, stored.earlier, summed_up)
 
 
 def _header(document: Conversation | Memory, last: bool) -> Header:
@@ -163,9 +184,25 @@ def _header(document: Conversation | Memory, last: bool) -> Header:
     return header | {key: to_builtins(getattr(document, key)) for key in keys}
 
 
-def _facts(stored: Stored) -> Header:
-    document = stored.document
-    if isinstance(document, Memory):
-        return {}
-    done = (stored.derived or derive(document)).done
-    return fact_keys(commits(document, done), pull_requests(document, done))
+def _in_model(stored: Stored, laid: list[_Laid]) -> list[Part]:
+    return parts_of(stored.conversation.messages, [(written[0], length) for _, written, length in laid])
+
+
+def _in_files(root: Path, stored: Stored, laid: list[_Laid]) -> list[Part]:
+    """For a model that does not hold all that the files do: it has only the end, or the text is edited."""
+    parts = [
+        Part(fact.body_hash, fact.messages, partial(_messages_at, root, path)) for path, fact in stored.earlier.items()
+    ]
+    for body, written, _ in laid:
+        body, messages = read_body(body, written)
+        parts.append(Part(short_hash(body), len(messages), messages.copy))
+    return parts
+
+
+def _messages_at(root: Path, path: str) -> list[Message]:
+    return read_part(path, (root / path).read_bytes).messages
+
+
+def _fact_keys(work: Work) -> Header:
+    commits = [f"{commit.hash} {commit.subject}".strip() for commit in work.commits]
+    return {"commits": commits, "pull_requests": [one.url for one in work.pull_requests]}

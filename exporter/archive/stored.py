@@ -11,13 +11,16 @@ import msgspec
 from msgspec import Struct
 
 from exporter.activity.derived import Derived
+from exporter.activity.work import Work
 from exporter.archive import names
 from exporter.archive.assets import ASSET
-from exporter.archive.entry import Entry, PartFact, summarize
-from exporter.archive.hashes import hash_of_parts, short_hash
+from exporter.archive.entry import Entry, PartFact
+from exporter.archive.hashes import short_hash
 from exporter.archive.markdown.reader import is_note, read_messages, title_line
 from exporter.archive.markdown.syntax import MARKER, NOTE, encode
 from exporter.archive.markdown.writer import write_title
+from exporter.archive.stretches import Part, Stretches
+from exporter.archive.summary import add_activity, entry_of_files, work_of
 from exporter.archive.version import FORMAT, too_new
 from exporter.errors import NOT_UTF_8, ConvexportError
 from exporter.model import Conversation, Memory, Message, Text
@@ -69,9 +72,15 @@ class StoredPart(Struct):
     """What is wrong with it that no edit explains."""
     cut_short: bool = False
     outdated: bool = False
+    length: int = 0
+    """How many messages it holds, with the user's notes among them."""
+
+    @property
+    def body_hash(self) -> str:
+        return short_hash(self.body) if self.edited else self.written[0]
 
     def fact(self) -> PartFact:
-        return PartFact(self.content_hash, len(self.keys))
+        return PartFact(self.content_hash, self.body_hash, self.size, self.length, self.assets, self.redactions)
 
 
 class Stored(Struct):
@@ -82,6 +91,10 @@ class Stored(Struct):
     missing_part: str | None = None
     derived: Derived | None = None
     """Of the document, where writing it has needed them."""
+    earlier: dict[str, PartFact] = {}
+    """By path, the files before `parts`, where this holds only the end of a conversation."""
+    summed_up: tuple[Stretches, Work] | None = None
+    """Of the whole conversation, where writing it has needed them."""
 
     @property
     def conversation(self) -> Conversation:
@@ -121,18 +134,27 @@ class Stored(Struct):
         faults = ((part.path, part.broken or "it is cut short") for part in self.parts if part.broken or part.cut_short)
         return next(faults, (self.missing_part, "this part is missing") if self.missing_part else None)
 
-    def entry(self, settings: Settings) -> Entry:
-        content_hash = hash_of_parts(part.content_hash for part in self.parts)
-        paths = [part.path for part in self.parts]
-        size = sum(part.size for part in self.parts)
-        entry = summarize(self.document, paths, content_hash, size, settings, self.derived)
+    def entry(self, settings: Settings, root: Path | None = None) -> Entry:
+        """With the archive's `root`, what is derived for a long conversation is kept there."""
+        entry = entry_of_files(self.document, self.earlier | {part.path: part.fact() for part in self.parts})
         entry.tags = _tags(self.parts[0].added.get("tags"))
-        entry.assets = sorted({path for part in self.parts for path in part.assets})
-        entry.redactions = dict(sum((Counter(part.redactions) for part in self.parts), Counter[str]()))
         entry.edited, entry.damage, entry.outdated = self.edited, self.damage, self.outdated
-        if len(self.parts) > 1 and not (entry.edited or entry.damage):
-            entry.parts = [part.fact() for part in self.parts]
+        if self.summed_up:
+            add_activity(entry, *self.summed_up, settings)
+        elif isinstance(self.document, Conversation):
+            shapes = [(part.body_hash, part.length) for part in self.parts]
+            stretches = Stretches(root, self.document, parts_of(self.document.messages, shapes))
+            add_activity(entry, stretches, work_of(stretches), settings)
         return entry
+
+
+def parts_of(messages: list[Message], shapes: list[tuple[str, int]]) -> list[Part]:
+    """`shapes` has the hash of each file's body, and how many of the messages it holds."""
+    parts, start = [], 0
+    for body_hash, length in shapes:
+        parts.append(Part(body_hash, length, messages[start : start + length].copy))
+        start += length
+    return parts
 
 
 def _tags(given: object) -> list[str]:
@@ -252,6 +274,15 @@ def _as_written(data: bytes) -> bytes:
     return data.replace(b"\r\n", b"\n") if b"\r" in data else data
 
 
+def read_body(body: bytes, written: tuple[str, int]) -> tuple[bytes, list[Message]]:
+    """The body as it is to be saved again, and its messages. `written` is as in `StoredPart`."""
+    edited = False
+    if short_hash(body) != written[0]:
+        edited = _is_edited(body, written[0])
+        body = _with_last_note_marked(body, written) if edited else body.rstrip(b"\n") + b"\n"
+    return body, read_messages(body, edited)
+
+
 def _read_part(path: str, data: bytes) -> tuple[Header, list[Message], StoredPart]:
     data = _as_written(data)
     if is_saved_in_another_encoding(data):
@@ -269,13 +300,9 @@ def _read_part(path: str, data: bytes) -> tuple[Header, list[Message], StoredPar
     size = header.get("body_size")
     written = (str(header.get("body_hash", "")), size if isinstance(size, int) else 0)
     added = {key: value for key, value in header.items() if key not in own}
-    if edited := _is_edited(body, written[0]):
-        body = _with_last_note_marked(body, written)
-    elif short_hash(body) != written[0]:
-        body = body.rstrip(b"\n") + b"\n"
-    messages = read_messages(body, edited)
+    body, messages = read_body(body, written)
     part = describe(path, data, body, [m.key for m in messages if not is_note(m)], written, added)
-    part.outdated = header.get("format") != FORMAT
+    part.outdated, part.length = header.get("format") != FORMAT, len(messages)
     if isinstance(title := header.get("title"), str) and not part.broken and not part.cut_short:
         # The heading has the title as it was written. A formatter may have changed its escapes.
         headings = (title_line(body), write_title(title, names.part_number(path)))

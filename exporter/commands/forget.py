@@ -3,14 +3,16 @@
 from collections.abc import Callable, Iterator
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from exporter import files, parallel
 from exporter.archive import excluded
 from exporter.archive.catalog import Catalog
-from exporter.archive.entry import Entry, summarize
+from exporter.archive.entry import Entry
 from exporter.archive.folder import FORGOTTEN, ArchiveFolder
 from exporter.archive.hashes import short_hash
 from exporter.archive.manifest import valid_manifests
+from exporter.archive.summary import summarize
 from exporter.build import Options, build
 from exporter.model import Conversation, Text, messages_of
 
@@ -58,7 +60,7 @@ def _damaged(catalog: Catalog) -> Iterator[Entry]:
     for damage in catalog.damaged:
         if damage.id:
             stub = Conversation("", damage.native_id, [], title=damage.path, pinned_id=damage.id)
-            yield summarize(stub, damage.paths, "", 0, catalog.archive.settings)
+            yield replace(summarize(stub, catalog.archive.settings), paths=damage.paths)
 
 
 def _forks(archive: ArchiveFolder, entries: list[Entry], others: list[Entry]) -> list[Entry]:

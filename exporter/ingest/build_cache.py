@@ -6,11 +6,11 @@ from collections.abc import Iterable
 from msgspec import Struct, json
 from msgspec.structs import replace
 
-from exporter.archive.cache import read_cache, write_cache
 from exporter.archive.catalog import Catalog
 from exporter.archive.folder import ArchiveFolder
 from exporter.archive.hashes import short_hash
 from exporter.archive.manifest import manifest_path
+from exporter.archive.results import keep, kept
 from exporter.ingest.discovery import Remembered
 from exporter.ingest.policy import Policy
 from exporter.sources.common.base import Item
@@ -48,10 +48,10 @@ class BuildCache(Struct, frozen=True):
 
     @classmethod
     def read(cls, archive: ArchiveFolder) -> "BuildCache":
-        return read_cache(archive.cache / "items", cls)
+        return kept(archive.root, "items", cls)
 
     def write(self, archive: ArchiveFolder) -> None:
-        write_cache(archive.cache / "items", BuildCache, self)
+        keep(archive.root, "items", BuildCache, self)
 
     def valid_under(self, policy: Policy) -> "BuildCache":
         """Without what other rules judged, or what may hold a text that today's rules keep out."""

@@ -257,7 +257,7 @@ class Updater:
 
     def _note(self, stored: Stored, old: Stored | None, lost: bool) -> Stored:
         self.assets.stage(stored.document)
-        entry, earlier = stored.entry(self.archive.settings), self.saved.get(stored.document.id)
+        entry, earlier = stored.entry(self.archive.settings, self.archive.root), self.saved.get(stored.document.id)
         same = old and [(p.path, p.content_hash) for p in old.parts] == [(p.path, p.content_hash) for p in stored.parts]
         saved = Saved(entry, "unchanged" if same else "updated" if old else "new", lost)
         if earlier and earlier.status != "unchanged":

@@ -8,16 +8,16 @@ from copy import deepcopy
 from pathlib import Path
 
 from msgspec import Struct
-from msgspec.structs import astuple, replace
+from msgspec.structs import replace
 
-from exporter.activity.derived import Derived, derive
+from exporter.activity.carry import Carry
+from exporter.activity.derived import derive
 from exporter.activity.recognition import takes_plan_from_file
 from exporter.activity.titles import OPENING
 from exporter.archive import bulk
 from exporter.archive.cache import read_cache, write_cache
-from exporter.archive.entry import Entry, summarize
-from exporter.archive.extending import extended, with_last_parts
-from exporter.archive.layout import end_of, fact_keys, save_end
+from exporter.archive.entry import Entry
+from exporter.archive.layout import end_of, save_end
 from exporter.archive.manifest import Copy
 from exporter.archive.merge import merge
 from exporter.archive.stored import SETTLED_KEYS, DamagedFileError, Stored, load
@@ -42,7 +42,10 @@ class _Stop(Struct):
 
 
 class Growth:
-    """Of one item. `entries` has those that may be carried on."""
+    """Carries the conversation of one item on from its checkpoint `file`, and leaves the next checkpoint there.
+
+    `basis` names the code and the rules that a checkpoint holds for. `entries` has the conversations that may go on.
+    """
 
     def __init__(self, updater: Updater, file: Path, basis: str, entries: dict[str, Entry]) -> None:
         self._updater, self._file, self._basis = updater, file, basis
@@ -59,7 +62,7 @@ class Growth:
         return None
 
     def take(self, new: Conversation, home: Home, notes: Notes, *, rewritten: bool, reset: bool) -> None:
-        """As `Updater.take`."""
+        """Archives a reading of the whole source, and writes only its end if the rest is as before."""
         if new.id in self._updater.saved:
             self._entry = self._next = None
         if self._begins_as_before(new) and not reset:
@@ -90,15 +93,12 @@ class Growth:
         merged = self._merged(old, new, rewritten)
         if merged is None or [message.key for message in merged.messages] != stop.keys:
             return False
-        derived = derive(merged, self._earlier.todos)
-        grown = extended(entry, self._earlier.count, self._summary(old.conversation), self._summary(merged, derived))
-        if grown is None:
-            return False
-
-        updater, end = self._updater, Stored(merged, old.parts, end_of(merged.messages), derived=derived)
-        stored = save_end(updater.archive.root, end, fact_keys(grown.commits, grown.pull_requests), updater.staged)
+        derived = derive(merged, Carry(todos=self._earlier.todos))
+        earlier = dict(zip(entry.paths, entry.parts[: -len(old.parts)], strict=False))
+        updater, end = self._updater, Stored(merged, old.parts, end_of(merged.messages), None, derived, earlier)
+        stored = save_end(updater.archive.root, end, updater.staged)
         updater.assets.stage(merged)
-        grown = replace(with_last_parts(grown, old.parts, stored.parts), models=merged.models, usage=merged.usage)
+        grown = replace(stored.entry(updater.archive.settings), tags=entry.tags)
         updater.saved[entry.id] = Saved(grown, "unchanged" if grown.parts == entry.parts else "updated")
         self._note(stored, stop, self._earlier, self._last.secrets)
         return True
@@ -166,23 +166,16 @@ class Growth:
         )
         return merged if stands_alone and merged.messages[0] == before.messages[0] else None
 
-    def _summary(self, end: Conversation, derived: Derived | None = None) -> Entry:
-        """With the tokens that are left for it, and the model that was in use when it began."""
-        earlier = self._earlier
-        left = end.usage and Usage(*(a - b for a, b in zip(astuple(end.usage), astuple(earlier.usage), strict=True)))
-        own = replace(end, usage=left, models=[earlier.model] if earlier.model else end.models)
-        return summarize(own, [], "", 0, self._updater.archive.settings, derived)
-
     def _note(self, stored: Stored, stop: _Stop, earlier: Earlier, secrets: dict[str, str]) -> None:
         entry, messages = self._updater.saved[stored.document.id].entry, stored.conversation.messages
-        if entry.parts and stored.derived:
+        if len(entry.parts) > 1 and stored.derived:
             earlier = earlier.followed_by(messages[: stop.number], stored.derived.done, stop.digest)
             key = messages[stop.number].key
             self._next = Checkpoint(self._basis, entry.id, entry.content_hash, key, earlier, secrets, stop.bookmark)
 
 
 def _stop(messages: list[Message], earlier: Earlier, notes: Notes) -> _Stop | None:
-    """It lies past the messages that the title comes from."""
+    """Where the next checkpoint goes, if anywhere. It lies past the messages that the title comes from."""
     if earlier.count + len(messages) <= OPENING:
         return None
     with suppress(UnicodeEncodeError):

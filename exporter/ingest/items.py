@@ -91,7 +91,8 @@ def _work_on(job: Job, tasks: list[Task]) -> list[Archived]:
 def _context(job: Job) -> Context:
     paths = {id: entry.paths for id, entry in job.catalog.by_id.items()}
     damaged = {damage.id for damage in job.catalog.damaged if damage.id}
-    long = {id: entry for id, entry in job.catalog.by_id.items() if entry.parts and not entry.outdated}
+    as_written = (e for e in job.catalog.by_id.values() if not (e.outdated or e.edited or e.damage))
+    long = {entry.id: entry for entry in as_written if len(entry.parts) > 1}
     return Context(job.archive, job.policy, job.homes, paths, damaged, job.reset, long)
 
 

@@ -16,6 +16,7 @@ from exporter.ingest.manifests import concealed, revealed
 from exporter.ingest.policy import Policy
 from exporter.ingest.warm_up import preloading
 from exporter.model import Conversation, Memory
+from exporter.release import code_number
 from exporter.sources import registry
 from exporter.sources.common import steps
 from exporter.sources.common.base import Item, Snapshot
@@ -125,7 +126,7 @@ class _Work:
     def _start_growth(self, taken: Capture, afresh: bool) -> None:
         context, policy = self.context, self.context.policy
         if self.task.item and sum(copy.size for copy in taken.manifest.copies) >= LONG:
-            basis = f"{self.source.version} {policy.reading} {policy.redact.fingerprint}"
+            basis = f"{code_number()} {self.source.version} {policy.reading} {policy.redact.fingerprint}"
             entries = {} if afresh or self.task.only is not None else context.long
             self.growth = Growth(self.updater, self.raw.checkpoint, basis, entries)
 

@@ -1,66 +1,87 @@
-"""Cuts a document's passages into chunks that stay the same when it grows."""
+"""Cuts a document's passages into chunks. Each page has its own, so they stay the same when later ones are added."""
 
 import hashlib
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from msgspec import Struct
+
 from exporter import files
-from exporter.archive.entry import Entry
+from exporter.activity.derived import Window
+from exporter.archive.page_breaks import by_page, page_ranges
 from exporter.archive.reading import Reading
-from exporter.model import messages_of
-from exporter.search import checkpoints, searchable
-from exporter.search.contents import Checkpoint, Chunk, Indexed
+from exporter.archive.results import key_of
+from exporter.model import Memory
+from exporter.search import searchable
+from exporter.search.contents import Chunk, Indexed
 from exporter.search.packing import DamagedIndexError, pack
-from exporter.search.passages import PLAN, TALK, TITLE, USER, Passage, chunk_data, chunk_path, read_chunk
+from exporter.search.passages import PLAN, TALK, TITLE, USER, Passage, anchor, chunk_data, chunk_path, read_chunk
 
 _TALK_CHUNK, _CHUNK = 48_000, 256_000
 """In characters. Most snippets load one of talk. The others are larger, which makes for fewer files."""
+_NUMBERS = 10_000
+"""Of chunks, for each page."""
 
 
-def write_chunks(folder: Path, entry: Entry, reading: Reading, before: Indexed) -> Indexed:
-    if before.checkpoint and checkpoints.holds(before.checkpoint, reading):
-        with suppress(DamagedIndexError):
-            return _carried_on(folder, entry, reading, before, before.checkpoint)
-    document = reading.whole()
-    passages = searchable.of_head(document) + searchable.of_messages(messages_of(document), 0)
-    chunks = _written(folder, entry.id, [], passages)
-    return Indexed(entry.content_hash, chunks, _lengths(passages), checkpoints.advanced(None, reading))
+class StretchText(Struct):
+    """What the index has of one stretch of a conversation."""
+
+    chunks: list[Chunk] = []
+    lengths: list[int] = []
+    """The bytes of text in each field."""
+    outputs: dict[str, list[str]] = {}
+    """For the anchor of each long output, the chunks that hold it whole. Its page has only its start."""
 
 
-def _carried_on(folder: Path, entry: Entry, reading: Reading, before: Indexed, checkpoint: Checkpoint) -> Indexed:
-    """The chunks that reach the checkpoint are cut again, and the earlier ones stay."""
-    kept: list[Chunk] = []
-    reopened: list[Passage] = []
-    for is_talk in (True, False):
-        own = [chunk for chunk in before.chunks if chunk.talk == is_talk]
-        passages: list[Passage] = []
-        while own and (not passages or passages[0].message >= checkpoint.message):
-            passages = read_chunk(folder, own.pop().name) + passages
-        kept += own
-        reopened += passages
-    passages = [passage for passage in reopened if passage.message < checkpoint.message]
-    passages += searchable.of_messages(reading.messages(checkpoint.message, reading.count), checkpoint.message)
-    sizes = zip(before.lengths, _lengths(reopened), _lengths(passages), strict=True)
-    lengths = [earlier - gone + new for earlier, gone, new in sizes]
-    chunks = _written(folder, entry.id, kept, passages)
-    return Indexed(entry.content_hash, chunks, lengths, checkpoints.advanced(checkpoint, reading))
+def write_chunks(folder: Path, id: str, reading: Reading) -> list[StretchText]:
+    """Writes those that `folder` lacks."""
+    head = searchable.of_head(reading.head)
+    if isinstance(reading.head, Memory):
+        return [_written(folder, id, {1: head})]
+    stretches, texts = reading.stretches, []
+    results = stretches.results("text", StretchText)
+    for stretch in stretches.all:
+        own_head = [] if stretch.carry.start else head
+        text = results.get(key := key_of(stretch.key, own_head))
+        if text is None or not all(chunk_path(folder, chunk.name).exists() for chunk in text.chunks):
+            text = results.put(key, _written(folder, id, _by_page(stretches.window(stretch), own_head)))
+        texts.append(text)
+    results.save()
+    return texts
 
 
-def _written(folder: Path, id: str, kept: list[Chunk], passages: list[Passage]) -> list[Chunk]:
-    """All the chunks of a document whose `passages` follow those of `kept`."""
-    chunks = []
-    for is_talk in (True, False):
-        own = [chunk for chunk in kept if chunk.talk == is_talk]
-        following = [passage for passage in passages if (passage.field in TALK) == is_talk]
-        for group in _cut(following, _TALK_CHUNK if is_talk else _CHUNK):
-            data = chunk_data(group)
-            name = hashlib.sha256(f"{id} {len(own)} ".encode() + data).hexdigest()[:16]
-            if not (path := chunk_path(folder, name)).exists():
-                files.write(path, pack(data))
-            own.append(Chunk(name, id, len(own), len(data), is_talk))
-        chunks += own
-    return chunks
+def indexed(content_hash: str, texts: list[StretchText]) -> Indexed:
+    lengths = [sum(field) for field in zip(*(text.lengths for text in texts), strict=True)]
+    return Indexed(content_hash, [chunk for text in texts for chunk in text.chunks], lengths)
+
+
+def _by_page(window: Window, head: list[Passage]) -> dict[int, list[Passage]]:
+    messages, start = window.conversation.messages, window.carry.start
+    passages = searchable.of_messages(messages, window.derived.said, start)
+    pages = by_page(page_ranges(messages), passages, lambda passage: [passage.message - start])
+    pages[0][:0] = head
+    return dict(enumerate(pages, window.carry.page))
+
+
+def _written(folder: Path, id: str, pages: dict[int, list[Passage]]) -> StretchText:
+    text = StretchText(lengths=[0] * TITLE)
+    for page, passages in pages.items():
+        for is_talk in (True, False):
+            own = [passage for passage in passages if (passage.field in TALK) == is_talk]
+            for number, group in enumerate(_cut(own, _TALK_CHUNK if is_talk else _CHUNK), page * _NUMBERS):
+                data = chunk_data(group)
+                name = hashlib.sha256(f"{id} {number} ".encode() + data).hexdigest()[:16]
+                if not (path := chunk_path(folder, name)).exists():
+                    files.write(path, pack(data))
+                text.chunks.append(Chunk(name, id, number, len(data), is_talk))
+                for place in {anchor(one.message, one.block) for one in group if one.overlap is not None}:
+                    text.outputs.setdefault(place, []).append(name)
+        for passage in passages:
+            text.lengths[passage.field] += len(passage.text) if passage.text.isascii() else len(passage.text.encode())
+    text.lengths[USER] = text.lengths[PLAN] = text.lengths[USER] + text.lengths[PLAN]  # a plan stands for prompts
+    text.outputs = dict(sorted(text.outputs.items()))
+    return text
 
 
 def _cut(passages: list[Passage], limit: int) -> Iterator[list[Passage]]:
@@ -76,31 +97,16 @@ def _cut(passages: list[Passage], limit: int) -> Iterator[list[Passage]]:
         yield group
 
 
-def _lengths(passages: list[Passage]) -> list[int]:
-    lengths = [0] * TITLE
-    for field, _, _, text in passages:
-        lengths[field] += len(text) if text.isascii() else len(text.encode())
-    lengths[USER] = lengths[PLAN] = lengths[USER] + lengths[PLAN]  # a plan takes the place of prompts
-    return lengths
-
-
 def only_grew(folder: Path, before: list[Chunk], after: list[Chunk]) -> bool:
     """Whether all the earlier text is still there, so that the index need not be rid of it."""
-    return all(
-        _continues(
-            folder, [one for one in before if one.talk == is_talk], [one for one in after if one.talk == is_talk]
-        )
-        for is_talk in (True, False)
-    )
+    now = {(chunk.talk, chunk.number): chunk for chunk in after}
+    return all(_continues(folder, chunk, now.get((chunk.talk, chunk.number))) for chunk in before)
 
 
-def _continues(folder: Path, before: list[Chunk], after: list[Chunk]) -> bool:
-    if not before or before == after[: len(before)]:
-        return True
-    if len(after) < len(before) or before[:-1] != after[: len(before) - 1]:
-        return False
-    try:
-        old, new = read_chunk(folder, before[-1].name), read_chunk(folder, after[len(before) - 1].name)
-    except DamagedIndexError:
-        return False
-    return old == new[: len(old)]
+def _continues(folder: Path, before: Chunk, after: Chunk | None) -> bool:
+    if after is None or before == after:
+        return before == after
+    with suppress(DamagedIndexError):
+        old = read_chunk(folder, before.name)
+        return old == read_chunk(folder, after.name)[: len(old)]
+    return False

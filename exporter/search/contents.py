@@ -6,7 +6,7 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from exporter.search.passages import SCHEMA
+from exporter.release import code_number
 
 
 class Chunk(Struct, array_like=True, frozen=True, gc=False):
@@ -37,27 +37,16 @@ class Segment(Struct):
         return [chunk.name for chunk in self.chunks if chunk.name not in live]
 
 
-class Checkpoint(Struct, array_like=True, frozen=True, gc=False):
-    """Where the index may carry on when a long conversation has grown."""
-
-    message: int
-    """The passages of the messages before it stand."""
-    stamp: str
-    """Of all that those passages were made from."""
-    has_plan_file: bool
-    """An earlier plan was put together from the edits of a file, so their results count, however late they come."""
-
-
 class Indexed(Struct, array_like=True, gc=False):
     content_hash: str
     chunks: list[Chunk]
     lengths: list[int]
     """The bytes of text in each field."""
-    checkpoint: Checkpoint | None = None
 
 
 class Contents(Struct):
     format: int
+    """The number of the code that wrote it. No other code trusts it."""
     documents: dict[str, Indexed] = {}
     segments: list[Segment] = []
 
@@ -66,8 +55,8 @@ def read_contents(folder: Path) -> Contents:
     try:
         contents = msgspec.json.decode((folder / "state.json").read_bytes(), type=Contents)
     except (OSError, msgspec.DecodeError):
-        return Contents(SCHEMA)
-    return contents if contents.format == SCHEMA else Contents(SCHEMA)
+        return Contents(code_number())
+    return contents if contents.format == code_number() else Contents(code_number())
 
 
 def grouped(chunks: list[Chunk], limit: int) -> list[list[Chunk]]:

@@ -9,20 +9,30 @@ from exporter import parallel
 from exporter.archive.catalog import Catalog
 from exporter.archive.entry import Entry
 from exporter.archive.folder import ArchiveFolder
+from exporter.release import code_number
 from exporter.search import index
 from exporter.search.contents import Contents, read_contents
-from exporter.search.lookup import CACHE_INDEX, SITE_INDEX, Lookup, index_stamp
-from exporter.search.passages import SCHEMA
+from exporter.search.folders import CACHE_INDEX, SITE_INDEX
+from exporter.search.lookup import Lookup, archive_key, keep_lookup, kept_lookup, lookup_key
 
 
-def make_lookup(catalog: Catalog, trust_site: bool, progress: parallel.Progress) -> tuple[Lookup, object]:
-    """Also the stamp of the cache's index as it was read."""
+def prepare(catalog: Catalog) -> None:
+    """For a build, once the site is written: makes the lookup, so that the next search need not."""
+    root = catalog.archive.root
+    key = archive_key(root, trust_site=True)
+    if not kept_lookup(root, lookup_key(root, key)) and ArchiveFolder(root).settings == catalog.archive.settings:
+        catalog.refresh()
+        make_lookup(catalog, key, True, parallel.no_progress)
+
+
+def make_lookup(catalog: Catalog, key: str, trust_site: bool, progress: parallel.Progress) -> Lookup:
+    """Keeps it too. `key` is the `archive_key` from before the catalog was read."""
     archive, root, entries = catalog.archive, catalog.archive.root, catalog.entries
-    site = read_contents(root / SITE_INDEX) if trust_site else Contents(SCHEMA)
+    site = read_contents(root / SITE_INDEX) if trust_site else Contents(code_number())
     rest = _missing(site, entries)
-    stamp, cached = index_stamp(root, CACHE_INDEX), read_contents(root / CACHE_INDEX)
+    full_key, cached = lookup_key(root, key), read_contents(root / CACHE_INDEX)
     if _missing(cached, rest) or len(cached.documents) != len(rest):
-        stamp, cached = _update_cache(archive, rest, progress)
+        full_key, cached = _update_cache(archive, key, rest, progress)
     indexed = site.documents | cached.documents
     lookup = Lookup(
         ids=[entry.id for entry in entries],
@@ -41,7 +51,8 @@ def make_lookup(catalog: Catalog, trust_site: bool, progress: parallel.Progress)
         timezone=archive.settings.timezone,
         items=[msgspec.json.encode(entry.item()) for entry in entries],
     )
-    return lookup, stamp
+    keep_lookup(root, full_key, lookup)
+    return lookup
 
 
 def _missing(contents: Contents, entries: list[Entry]) -> list[Entry]:
@@ -55,11 +66,13 @@ def _segments(folder: str, contents: Contents, ids: Iterable[str]) -> list[Any]:
     return [(f"{folder}/{s.name}", s.talk, s.firsts, s.alone, s.dead(live)) for s in contents.segments] if live else []
 
 
-def _update_cache(archive: ArchiveFolder, entries: list[Entry], progress: parallel.Progress) -> tuple[object, Contents]:
+def _update_cache(
+    archive: ArchiveFolder, key: str, entries: list[Entry], progress: parallel.Progress
+) -> tuple[str, Contents]:
     from filelock import FileLock
 
     archive.cache.mkdir(mode=0o700, exist_ok=True)
     with FileLock(archive.cache / "search.lock"):
         contents = index.update(archive.root / CACHE_INDEX, archive, entries, parallel.cores(), progress)
         index.sweep(archive.root / CACHE_INDEX, contents)
-        return index_stamp(archive.root, CACHE_INDEX), contents
+        return lookup_key(archive.root, key), contents

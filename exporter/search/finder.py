@@ -10,7 +10,8 @@ from exporter.archive.filters import Filters
 from exporter.errors import ConvexportError, UsageError, unknown
 from exporter.search import snippets
 from exporter.search.filters import ROLES, fields_of, ids_of
-from exporter.search.lookup import CACHE_INDEX, current_lookup, drop_cached_index
+from exporter.search.folders import CACHE_INDEX, drop_cached_index
+from exporter.search.lookup import Lookup, archive_key, kept_lookup, lookup_key
 from exporter.search.matching import ByWords, Matches, match_all
 from exporter.search.packing import DamagedIndexError
 from exporter.search.passages import FIELDS, Place, anchor
@@ -88,6 +89,17 @@ def search(
             say(f"warning: {warning}")
         return hits
     raise ConvexportError("the search index could not be read. Run `convexport build` and try again.")
+
+
+def current_lookup(root: Path, trust_site: bool, progress: parallel.Progress) -> Lookup:
+    key = archive_key(root, trust_site)
+    if lookup := kept_lookup(root, lookup_key(root, key)):
+        return lookup
+    from exporter.archive.catalog import Catalog  # these are slow to import
+    from exporter.archive.folder import ArchiveFolder
+    from exporter.search.coverage import make_lookup
+
+    return make_lookup(Catalog(ArchiveFolder(root), parallel.cores()), key, trust_site, progress)
 
 
 def _search(

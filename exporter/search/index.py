@@ -11,19 +11,18 @@ from typing import TYPE_CHECKING
 
 import msgspec
 from msgspec import Struct
-from msgspec.structs import replace
 
 from exporter import files, parallel
 from exporter.archive.entry import Entry
 from exporter.archive.folder import ArchiveFolder
+from exporter.release import code_number
 from exporter.search.contents import Chunk, Contents, Indexed, Segment, grouped, read_contents
+from exporter.search.folders import drop_cached_index
 from exporter.search.languages import tables
-from exporter.search.lookup import drop_cached_index
 from exporter.search.packing import DamagedIndexError, pack
-from exporter.search.passages import SCHEMA
 
 if TYPE_CHECKING:
-    from exporter.archive.reading import Reading
+    from exporter.search.chunks import StretchText
 
 _SMALLEST_SEGMENT, _LARGEST_SEGMENT = 1_000_000, 20_000_000  # bytes of text
 _MOST_WORKERS = 4  # each holds a whole segment in memory
@@ -50,13 +49,11 @@ class Update:
         texts = _names(folder / "text")
         for entry in entries:
             known = self._before.documents.get(entry.id, Indexed("", [], []))
-            if any(f"{one.name}.js" not in texts for one in known.chunks):
-                self.outdated[entry.id] = replace(known, checkpoint=None)
-            elif known.content_hash != entry.content_hash:
+            if known.content_hash != entry.content_hash or any(f"{one.name}.js" not in texts for one in known.chunks):
                 self.outdated[entry.id] = known
 
     def add(self, written: Written) -> None:
-        """A caller that has a document loaded anyway passes it to `write_text`, which spares reading it again."""
+        """For a caller that has read the document anyway, which spares reading it again."""
         self._written.append(written)
         del self.outdated[written.id]
 
@@ -85,16 +82,19 @@ def update(
     return Update(folder, entries).finish(archive, jobs, progress)
 
 
-def write_text(folder: Path, entry: Entry, reading: "Reading", before: Indexed) -> Written:
-    from exporter.search.chunks import only_grew, write_chunks  # a build with nothing new does without
+def written(folder: Path, entry: Entry, texts: list["StretchText"], before: Indexed) -> Written:
+    """For a document whose chunks `write_chunks` has just written."""
+    from exporter.search.chunks import indexed, only_grew  # a build with nothing new does without
 
-    indexed = write_chunks(folder, entry, reading, before)
-    return Written(entry.id, indexed, only_grew(folder, before.chunks, indexed.chunks))
+    after = indexed(entry.content_hash, texts)
+    return Written(entry.id, after, only_grew(folder, before.chunks, after.chunks))
 
 
 def _write_document(context: tuple[ArchiveFolder, Path], task: tuple[Entry, Indexed]) -> Written:
+    from exporter.search.chunks import write_chunks
+
     (archive, folder), (entry, before) = context, task
-    return write_text(folder, entry, archive.reading(entry), before)
+    return written(folder, entry, write_chunks(folder, entry.id, archive.reading(entry)), before)
 
 
 def _with_segments(
@@ -127,7 +127,7 @@ def _with_segments(
     except DamagedIndexError as error:
         Path(error.args[0]).unlink(missing_ok=True)  # the next update writes it again
         raise
-    contents = Contents(SCHEMA, documents, kept)
+    contents = Contents(code_number(), documents, kept)
     files.write_if_changed(folder / "state.json", msgspec.json.encode(contents))
     return contents
 

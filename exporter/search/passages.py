@@ -1,18 +1,19 @@
-"""A passage is a piece of one block's text. The index keeps them in chunks, to cut snippets from."""
+"""A passage is a piece of one block's text. The index keeps them in chunks, for snippets and long outputs."""
 
 import json
+import re
 from pathlib import Path
 from typing import NamedTuple
 
 from exporter.search.packing import unpack
-
-SCHEMA = 4
-"""Of the index. Raise it when words, passages or segments are made differently."""
+from exporter.search.words import composed
 
 FIELDS = ("user", "assistant", "memory", "plan", "note", "thinking", "event", "tool", "title")
 USER, ASSISTANT, MEMORY, PLAN, NOTE, THINKING, EVENT, TOOL, TITLE = range(len(FIELDS))
 TALK = (USER, ASSISTANT, MEMORY, PLAN, NOTE)
 """A twentieth of the text, and where questions find their answers. So it has chunks and segments of its own."""
+TERMINAL_CODES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[()][0-9A-B])")
+_LINE_NUMBERS = re.compile(r"\n(?: *+[0-9]++→| {2,5}[0-9]{1,4}\t)".encode())
 _BETWEEN = b"\xff"  # no UTF-8 has it
 
 
@@ -21,6 +22,9 @@ class Passage(NamedTuple):
     message: int
     block: int
     text: str
+    overlap: int | None = None
+    """Only for a piece of a long output, which is kept as it was written, since its page fetches it from here. So many
+    of its bytes repeat the end of the piece before it."""
 
 
 class Place(NamedTuple):
@@ -45,14 +49,26 @@ def chunk_path(folder: Path, name: str) -> Path:
 
 
 def chunk_data(passages: list[Passage]) -> bytes:
-    """The field, message and block of each in JSON, then their texts."""
-    places = json.dumps([passage[:-1] for passage in passages], separators=(",", ":"))
-    return _BETWEEN.join([places.encode(), *(passage.text.encode() for passage in passages)])
+    """The field, message, block and any overlap of each in JSON, then their texts."""
+    places = [[*one[:3], *([] if one.overlap is None else [one.overlap])] for one in passages]
+    return _BETWEEN.join([json.dumps(places, separators=(",", ":")).encode(), *(one.text.encode() for one in passages)])
 
 
 def read_chunk(folder: Path, name: str) -> list[Passage]:
+    """With their texts as they are searched. `static/chunks.js` does the same."""
     places, *texts = unpack(chunk_path(folder, name)).split(_BETWEEN)
     return [
-        Passage(field, message, block, text.decode())
-        for (field, message, block), text in zip(json.loads(places), texts, strict=True)
+        Passage(field, message, block, searched_output(text) if overlap else text.decode())
+        for (field, message, block, *overlap), text in zip(json.loads(places), texts, strict=True)
     ]
+
+
+def searched_output(data: bytes) -> str:
+    """Without the numbers that an agent puts before the lines of a file. In bytes, their arrows take less time."""
+    if _LINE_NUMBERS.match(b"\n" + data[:24]):
+        data = _LINE_NUMBERS.sub(b"\n", b"\n" + data)
+    return searched(data.decode())
+
+
+def searched(text: str) -> str:
+    return composed(TERMINAL_CODES.sub("", text) if "\x1b" in text else text)

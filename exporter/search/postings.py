@@ -12,9 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exporter import files
+from exporter.release import code_number
 from exporter.search.contents import Chunk, Segment, grouped
 from exporter.search.packing import pack
-from exporter.search.passages import SCHEMA, TITLE, read_chunk
+from exporter.search.passages import TITLE, read_chunk
 from exporter.search.segment import GAP, LARGE
 from exporter.search.words import LONGEST_TERM, spaced, terms
 
@@ -35,7 +36,7 @@ class _Batch(NamedTuple):
 
 
 def write_segment(folder: Path, chunks: list[Chunk]) -> Segment:
-    name = hashlib.sha256(f"{SCHEMA} {' '.join(chunk.name for chunk in chunks)}".encode()).hexdigest()[:12]
+    name = hashlib.sha256(f"{code_number()} {' '.join(chunk.name for chunk in chunks)}".encode()).hexdigest()[:12]
     vocabulary: defaultdict[bytes, int] = defaultdict(count().__next__)  # each word's code
     batches, start = [], 0
     for some in grouped(chunks, _BATCH):

@@ -4,7 +4,8 @@ import json
 from pathlib import Path
 from typing import Any
 
-from exporter.search.lookup import CACHE_INDEX, SITE_INDEX, Lookup
+from exporter.search.folders import CACHE_INDEX, SITE_INDEX
+from exporter.search.lookup import Lookup
 from exporter.search.passages import Passage, read_chunk
 from exporter.search.positions import Part, Titles
 from exporter.search.segment import SegmentReader

@@ -1,17 +1,27 @@
 """The text of a conversation or memory that is searched, as passages."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from exporter.activity.talk import Said, talk
+from exporter.activity.talk import Said
 from exporter.model import Attachment, Block, Conversation, Image, Memory, Message, Text, Thinking, ToolCall, ToolResult
-from exporter.search.passages import EVENT, FIELDS, MEMORY, NOTE, PLAN, TALK, THINKING, TOOL, Passage
-from exporter.search.words import composed
+from exporter.search.passages import (
+    EVENT,
+    FIELDS,
+    MEMORY,
+    NOTE,
+    PLAN,
+    TALK,
+    THINKING,
+    TOOL,
+    Passage,
+    searched,
+    searched_output,
+)
 
-TERMINAL_CODES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[()][0-9A-B])")
-_LINE_NUMBERS = re.compile(r"\n(?: *+[0-9]++→| {2,5}[0-9]{1,4}\t)".encode())
+LONG_OUTPUT = 2000
+"""In characters. A page has only the start of a longer one."""
 _PIECE, _OVERLAP = 48_000, 200  # characters
 
 
@@ -23,17 +33,21 @@ def of_head(document: Conversation | Memory) -> list[Passage]:
     return [Passage(NOTE, -1, number, piece) for number, text in enumerate(texts) for piece in _pieces(text)]
 
 
-def of_messages(messages: list[Message], start: int) -> list[Passage]:
-    """`start` is the index of the first in its conversation."""
+def of_messages(messages: list[Message], said: list[Said], start: int) -> list[Passage]:
+    """`start` is the number of the first in its conversation. The places in `said` count from that one."""
     spoken: defaultdict[tuple[int, int], list[Said]] = defaultdict(list)
-    for said in talk(messages):
-        spoken[said.place].append(said)
-    passages = []
+    for one in said:
+        spoken[one.place].append(one)
+    passages: list[Passage] = []
     for index, message in enumerate(messages):
         for number, block in enumerate(message.blocks):
             for field, text in _texts(block, FIELDS.index(message.role), spoken.get((index, number), [])):
-                for piece in _pieces(text):
-                    passages.append(Passage(field, start + index, number, piece))
+                is_output = field in (TOOL, EVENT) and isinstance(block, Text | ToolResult)
+                if is_output and len(text) > LONG_OUTPUT:
+                    passages += (Passage(field, start + index, number, *piece) for piece in _overlapping(text))
+                else:
+                    text = searched_output(text.encode()) if is_output else text
+                    passages += (Passage(field, start + index, number, piece) for piece in _pieces(text))
     return passages
 
 
@@ -56,15 +70,8 @@ def _searchable(block: Block, speaker: int) -> tuple[int, str]:
     if isinstance(block, ToolCall):
         return TOOL, "\n".join([block.name, *_values(block.input)])
     if isinstance(block, ToolResult):
-        return TOOL, _without_line_numbers(block.text)
+        return TOOL, block.text
     return speaker, block.name
-
-
-def _without_line_numbers(text: str) -> str:
-    """In bytes, since one arrow makes every character of a `str` take two."""
-    if not _LINE_NUMBERS.match(b"\n" + text[:20].encode()):
-        return text
-    return _LINE_NUMBERS.sub(b"\n", b"\n" + text.encode()).decode()
 
 
 def _values(given: dict[str, Any]) -> Iterator[str]:
@@ -81,18 +88,21 @@ def _values(given: dict[str, Any]) -> Iterator[str]:
 
 
 def _pieces(text: str) -> list[str]:
-    """Long text in pieces that overlap a little, so that no phrase is lost at a cut."""
-    text = composed(TERMINAL_CODES.sub("", text) if "\x1b" in text else text)
-    pieces, start = [], 0
+    return [stripped for piece, _ in _overlapping(searched(text)) if (stripped := piece.strip())]
+
+
+def _overlapping(text: str) -> list[tuple[str, int]]:
+    """Long text in pieces that overlap a little, so that no phrase is lost at a cut. Each comes with its overlap."""
+    pieces, start, overlap = [], 0, 0
     while len(text) - start > _PIECE:
-        end = _space_before(text, start + _PIECE)
-        pieces.append(text[start:end])
-        start = _space_before(text, end - _OVERLAP)
-    if rest := text[start:].strip():
-        pieces.append(rest)
-    return pieces
+        end = _break_before(text, start + _PIECE)
+        pieces.append((text[start:end], overlap))
+        start = _break_before(text, end - _OVERLAP)
+        overlap = len(text[start:end].encode())
+    return [*pieces, (text[start:], overlap)]
 
 
-def _space_before(text: str, end: int) -> int:
-    found = max(text.rfind(space, end - 1000, end) for space in " \n,")
-    return found if found > 0 else end
+def _break_before(text: str, end: int) -> int:
+    """At the start of a line if one is near, else of a word."""
+    found = (text.rfind(space, end - 1000, end) for space in "\n ,")
+    return next((position + 1 for position in found if position > 0), end)

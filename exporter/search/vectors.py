@@ -12,9 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from exporter import files, parallel
+from exporter.release import code_number
 from exporter.search.embedding import Model
-from exporter.search.lookup import VECTORS, vector_files
-from exporter.search.passages import ASSISTANT, MEMORY, NOTE, PLAN, SCHEMA, TITLE, Passage
+from exporter.search.folders import VECTORS, vector_files
+from exporter.search.passages import ASSISTANT, MEMORY, NOTE, PLAN, TITLE, Passage
 from exporter.search.reader import IndexReader
 from exporter.search.segment import GAP
 from exporter.search.words import words
@@ -22,7 +23,6 @@ from exporter.search.words import words
 Rows = NDArray[Any]
 """One for each piece of text: a `key` made from the text and the model, its `chunk`, `field`, `offset` and `vector`."""
 
-_SCHEMA = 1
 _PIECE, _MOST_PIECES = 600, 8  # characters; and pieces of a plan or a memory
 _SHORTEST, _SHORTEST_ASIDE = 20, 200  # bytes
 
@@ -37,7 +37,7 @@ class _Piece(NamedTuple):
 def current_vectors(index: IndexReader, model: Model, progress: parallel.Progress) -> list[Rows]:
     """For each document of the lookup. Only text that has no vector yet goes through the model."""
     folder, lookup = index.root / VECTORS, index.lookup
-    made_by = _hash(f"{_SCHEMA} {SCHEMA} {model.identity}").hex()
+    made_by = _hash(f"{code_number()} {model.identity}").hex()
     paths = [folder / f"{id}-{hash}-{made_by}.npy" for id, hash in zip(lookup.ids, lookup.hashes, strict=True)]
     earlier = {path.name.partition("-")[0]: path for path in vector_files(index.root)}
     found = {number: rows for number, path in enumerate(paths) if (rows := _read(path)) is not None}
@@ -70,7 +70,7 @@ def _talk_chunks(index: IndexReader) -> dict[str, list[str]]:
 def _pieces(passages: list[tuple[str, Passage]]) -> Iterator[_Piece]:
     """A message tells its subject at its start. "Yes" tells none, nor does the "Now the tests" between two calls."""
     offsets: defaultdict[tuple[str, int], int] = defaultdict(int)
-    for number, (chunk, (field, _, _, text)) in enumerate(passages):
+    for number, (chunk, (field, _, _, text, _)) in enumerate(passages):
         is_aside = field == ASSISTANT and number + 1 < len(passages) and passages[number + 1][1].field == ASSISTANT
         room = _PIECE * _MOST_PIECES if field in (PLAN, MEMORY, NOTE) else _PIECE
         for start in range(0, min(len(text), room), _PIECE):

@@ -8,7 +8,7 @@ import subprocess
 from exporter.archive.notes import reach_of
 from exporter.errors import ConvexportError, UsageError
 from exporter.model import Conversation, Note
-from exporter.search.searchable import TERMINAL_CODES
+from exporter.search.passages import TERMINAL_CODES
 from exporter.text.brief import brief
 
 _REQUEST = """Below is a hand-over from a conversation between a person and a coding agent. It is a record: do not

@@ -7,21 +7,23 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 from msgspec.structs import replace
 
-from exporter import __version__, parallel
+from exporter import parallel
 from exporter.archive.entry import Entry
 from exporter.archive.family import Family, families
 from exporter.archive.folder import ArchiveFolder
+from exporter.archive.results import key_of
+from exporter.release import code_number
 from exporter.search.contents import Indexed
-from exporter.search.index import Update, Written, finish_site_index, write_text
-from exporter.search.lookup import SITE_INDEX
+from exporter.search.folders import SITE_INDEX
+from exporter.search.index import Update, Written, finish_site_index, written
 from exporter.site import inventory
 from exporter.site.assets import Assets
-from exporter.site.inventory import Inventory, Record, signature
+from exporter.site.inventory import Inventory, Record
 from exporter.site.labels import Labels, project_name
 from exporter.site.theme import Theme
 
 if TYPE_CHECKING:
-    from exporter.site.writing import Writer
+    from exporter.site.writer import Writer
 
 
 class _Job(Struct):
@@ -32,7 +34,7 @@ class _Job(Struct):
     """Changes with whatever changes every page."""
 
     def writer(self) -> "Writer":
-        from exporter.site.writing import Writer  # a build with nothing to do never imports the renderers
+        from exporter.site.writer import Writer  # a build with nothing to do never imports the renderers
 
         return Writer(self.archive.root, self.theme, self.labels, self.look)
 
@@ -40,7 +42,7 @@ class _Job(Struct):
 class _Task(Struct):
     entry: Entry
     family: Family
-    signature: str
+    key: str
     before: Record
     indexed: Indexed | None
     """What the search index has of it, if that is outdated too."""
@@ -51,42 +53,42 @@ def build_site(
 ) -> None:
     """Afterwards the site holds `entries` and no trace of anything else. The caller holds the archive's lock."""
     site, theme, labels = archive.root / "site", Theme.of(archive), Labels.of(entries)
-    job = _Job(archive, theme, labels, signature(__version__, theme.fingerprint(), archive.settings.site))
+    job = _Job(archive, theme, labels, key_of(code_number(), theme.fingerprint(), archive.settings.site))
     inventory.claim(site)
-    present, before = inventory.present(site), inventory.read(site)
+    present, before = inventory.present(site), inventory.read(archive.root)
     assets, index = Assets(archive.root), Update(archive.root / SITE_INDEX, entries)
 
-    after, tasks, signatures = Inventory(), [], {}
+    after, tasks, keys = Inventory(), [], {}
     sources = {key: (labels.source(key), labels.commands.get(key)) for key in {entry.source for entry in entries}}
     for entry, family in families(entries):
-        wanted = signature(job.look, entry.content_hash, entry.paths, entry.days, family, sources[entry.source])
-        record, signatures[entry.id] = before.documents.get(entry.id, Record()), wanted
+        wanted = key_of(job.look, entry.content_hash, entry.paths, entry.days, family, sources[entry.source])
+        record, keys[entry.id] = before.documents.get(entry.id, Record()), wanted
         whole = present.issuperset(record.files()) and assets.unchanged(record.assets)
-        if record.signature == wanted and whole:
+        if record.key == wanted and whole:
             after.documents[entry.id] = record
         else:
             usable = record if whole else record.of_pages_among(present)
             tasks.append(_Task(entry, family, wanted, usable, index.outdated.get(entry.id)))
-    listed = signature(job.look, signatures)
-    if before.listings.signature == listed and present.issuperset(before.listings.files()):
+    listed = key_of(job.look, keys)
+    if before.listings.key == listed and present.issuperset(before.listings.files()):
         after.listings = before.listings
-    outdated = tasks or not after.listings.signature
+    outdated = tasks or not after.listings.key
     if outdated:
-        inventory.write(site, after)  # after a kill, nothing that is about to be rewritten counts as done
+        inventory.narrow(archive.root, after)
 
     tasks.sort(key=lambda task: -task.entry.size)  # a long one that starts last would keep the other cores idle
     with closing(parallel.run(_write_document, job, tasks, jobs, sum(task.entry.size for task in tasks))) as results:
         first = list(islice(results, 1))  # this starts the workers, which go on while the listings are written
-        if not after.listings.signature:
-            written = job.writer().listings(entries, before.listings.of_pages_among(present))
-            after.listings = replace(written, signature=listed)
+        if not after.listings.key:
+            made = job.writer().listings(entries, before.listings.of_pages_among(present))
+            after.listings = replace(made, key=listed)
         for done, (task, (record, text)) in enumerate(zip(tasks, chain(first, results), strict=True), 1):
             after.documents[task.entry.id] = record
             if text:
                 index.add(text)
             progress("Pages", done, len(tasks))
     if outdated:
-        inventory.write(site, after)
+        inventory.write(archive.root, after)
     inventory.sweep(site, present, after)
 
     names = {
@@ -97,9 +99,10 @@ def build_site(
 
 
 def _write_document(job: _Job, task: _Task) -> tuple[Record, Written | None]:
-    """Its pages, and from the same reading its text for the search index."""
-    reading = job.archive.reading(task.entry)
-    record = replace(job.writer().document(task.entry, task.family, reading, task.before), signature=task.signature)
-    if task.indexed is None:
-        return record, None
-    return record, write_text(job.archive.root / SITE_INDEX, task.entry, reading, task.indexed)
+    """Writes its text for the search index, and from the same reading its pages."""
+    from exporter.search.chunks import write_chunks
+
+    entry, folder, reading = task.entry, job.archive.root / SITE_INDEX, job.archive.reading(task.entry)
+    texts = write_chunks(folder, entry.id, reading)
+    record = replace(job.writer().document(entry, task.family, reading, texts, task.before), key=task.key)
+    return record, written(folder, entry, texts, task.indexed) if task.indexed else None

@@ -2,83 +2,120 @@
 
 import posixpath
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 from urllib.parse import quote
 
-import msgspec
+from msgspec import Struct
 
 from exporter.activity.derived import derive
 from exporter.activity.talk import story
-from exporter.archive.entry import Entry, summarize
-from exporter.archive.family import Family
+from exporter.archive.entry import Entry
+from exporter.archive.family import Family, Relative
 from exporter.archive.folder import ArchiveFolder
 from exporter.archive.notes import caption, message_of
+from exporter.archive.reading import Reading
+from exporter.archive.results import key_of
+from exporter.archive.summary import summarize
 from exporter.model import Conversation, Memory
-from exporter.search.packing import pack
 from exporter.site.assets import Assets, Link
-from exporter.site.inventory import File, signature
+from exporter.site.inventory import File
 from exporter.site.labels import Labels
 from exporter.site.outcome import outcome_of
-from exporter.site.page_breaks import page_name
-from exporter.site.pages import Overview, Page
+from exporter.site.pages import Page, page_name
+from exporter.site.steps import Panels
 from exporter.site.templates import Templates
 from exporter.site.theme import Theme
-from exporter.site.turns import PageLayout, as_prose, prompts
+from exporter.site.turns import PageLayout, prompts
 
 _FRONT_MATTER = re.compile(r"\A---\r?\n(.*?\n)---\r?\n", re.DOTALL)
+_TOTALS = ("updated", "message_count", "prompt_count", "git_branch", "models", "usage")
+
+Values = dict[str, Any]
+"""For a template."""
+
+
+class Frame(Struct):
+    """All that the pages of one stretch show besides its messages."""
+
+    shared: Values
+    opening: Values | None
+    closing: Values | None
+    """For the conversation's first page and its last. The others lack totals, so growth leaves them alone."""
 
 
 def page_path(id: str, number: int) -> str:
     return f"conversations/{page_name(id, number)}"
 
 
-def overview_path(id: str) -> str:
-    return f"conversations/{id}.js"
-
-
 def single_page(
     archive: ArchiveFolder, document: Conversation | Memory, images: bool = False, only_talk: bool = False
 ) -> bytes:
     """One page that needs no other file. Images and attachments are left out unless asked for."""
-    theme, entry = Theme.of(archive), summarize(document, [], "", 0, archive.settings)
-    templates = Templates.of(theme, signature(theme.fingerprint(), theme.settings))
+    theme, entry = Theme.of(archive), summarize(document, archive.settings)
+    templates = Templates.of(theme, key_of(theme.fingerprint(), theme.settings))
     link = Assets(archive.root).embed if images else lambda path: None
-    return DocumentPages(templates, Labels.of([entry]), entry, Family(), link).alone(document, only_talk)
+    return DocumentPages(templates, Labels.of([entry]), entry, Family()).alone(document, link, only_talk)
 
 
 class DocumentPages:
-    def __init__(
-        self, templates: Templates, labels: Labels, entry: Entry, family: Family, link: Callable[[str], Link | None]
-    ) -> None:
-        self._templates, self._labels, self._entry, self._family, self._link = templates, labels, entry, family, link
+    def __init__(self, templates: Templates, labels: Labels, entry: Entry, family: Family) -> None:
+        self._templates, self._labels, self._entry, self._family = templates, labels, entry, family
 
     def memory(self, memory: Memory) -> File:
-        values = self.shared()
+        values = self._shared()
         return f"memories/{memory.id}.html", (values, memory), partial(self._memory, memory, values)
 
-    def files(self, conversation: Conversation, pages: list[Page], overview: Overview) -> Iterator[File]:
-        """`pages` hold the first, the last, and the one with the last reply."""
-        paged = len(overview.pages) > 1
-        for page in pages:
-            values = self._values(conversation, page, pages, overview)
-            from_other_pages = [(action.outcome, action.todos) for action in page.own_actions()] if paged else None
-            content = (page.messages, page.told, from_other_pages) if paged else self._entry.content_hash
-            yield page_path(conversation.id, page.number), (values, content), partial(self._conversation, page, values)
-        if paged:
-            yield overview_path(conversation.id), overview, lambda: pack(msgspec.json.encode(overview))
+    def frame(self, reading: Reading, is_first: bool, is_last: bool) -> Frame:
+        head = reading.head
+        assert isinstance(head, Conversation)
+        if is_first and any(note.message or note.covers for note in head.notes):  # their captions take the messages
+            head = reading.whole()
+            assert isinstance(head, Conversation)
+        return Frame(
+            self._shared(), self._opening(head) if is_first else None, self._closing(head) if is_last else None
+        )
 
-    def alone(self, document: Conversation | Memory, only_talk: bool) -> bytes:
-        own = {"alone": True, "resume": "", "markdown": "", "only_talk": only_talk}
+    def page(
+        self,
+        page: Page,
+        frame: Frame,
+        link: Callable[[str], Link | None],
+        outputs: dict[str, list[str]],
+        other_children: list[Relative] | None,
+    ) -> bytes:
+        """`outputs` is as in `StretchText`. `other_children` is None unless the page is the last of its stretch."""
+        id, number = self._entry.id, page.number
+        closing = frame.closing if other_children is not None else None
+        links = {path: link(path) for path in page.assets()}
+        layout = PageLayout(Panels(self._templates.settings.highlight_lines, outputs, id), links, page.children)
+        turns = layout.turns(page.messages, page.start, page.done, page.told, frame.shared.get("only_talk", False))
+        values = frame.shared | {
+            "number": number,
+            "start": page.start,
+            "paged": number > 1 or not closing,
+            "previous": page_name(id, number - 1) if number > 1 else "",
+            "next": "" if closing else page_name(id, number + 1),
+            "prompts": page.prompts,
+            "turns": turns,
+        }
+        if frame.opening and number == 1:
+            values |= frame.opening
+        if closing:
+            values |= closing | {"other_children": other_children}
+        return self._templates.render("conversation.html", **values)
+
+    def alone(self, document: Conversation | Memory, link: Callable[[str], Link | None], only_talk: bool) -> bytes:
+        shared = self._shared() | {"alone": True, "resume": "", "markdown": "", "only_talk": only_talk}
         if isinstance(document, Memory):
-            return self._memory(document, self.shared() | own)
+            return self._memory(document, shared)
         derived = derive(document)
         told = story(derived.said, derived.done)
-        page = Page(1, 0, document.messages, derived.done, told, prompts(document.messages, told))
-        return self._conversation(page, self._values(document, page, [page], Overview()) | own)
+        page = Page(1, 0, document.messages, derived.done, told, prompts(document.messages, 0, told))
+        return self.page(page, Frame(shared, self._opening(document), self._closing(document)), link, {}, [])
 
-    def shared(self) -> dict[str, Any]:
+    def _shared(self) -> Values:
         """What stays the same while a conversation grows."""
         entry, repository = self._entry, self._templates.settings.repository.rstrip("/")
         linked = entry.paths and re.match("https?://", repository)
@@ -97,45 +134,16 @@ class DocumentPages:
             "memories": self._family.memories,
         }
 
-    def _values(self, document: Conversation, page: Page, pages: list[Page], overview: Overview) -> dict[str, Any]:
-        """Totals stand on the last page only, so that the others need not be written again."""
-        number, of = page.number, pages[-1].number
-        values = self.shared() | {
-            "number": number,
-            "start": page.start,
-            "paged": of > 1,
-            "previous": page_name(document.id, number - 1) if number > 1 else "",
-            "next": page_name(document.id, number + 1) if number < of else "",
-            "links": {path: self._link(path) for path in page.assets()},
-            "children": page.children,
-            "prompts": page.prompts,
-            "outcome": None,
-        }
-        if number == 1:
-            values["outcome"] = outcome_of(self._entry, self._family, [one for each in pages for one in each.told])
-            values["tags"] = document.tags
-            values["notes"] = [(caption(n, document), message_of(n, document), n.text) for n in document.notes]
-        if number == of:
-            totals = ("updated", "message_count", "prompt_count", "git_branch", "models", "usage")
-            details = {
-                name: value for name, value in document.details.items() if name not in ("plan_from", "pull_requests")
-            }
-            values["totals"] = {name: getattr(self._entry, name) for name in totals} | {"details": details}
-            values["other_children"] = [one for one in self._family.children if one.id not in overview.children]
-            values["forks"] = self._family.forks
-        return values
+    def _opening(self, document: Conversation) -> Values:
+        notes = [(caption(note, document), message_of(note, document), note.text) for note in document.notes]
+        return {"outcome": outcome_of(self._entry, self._family), "tags": document.tags, "notes": notes}
 
-    def _conversation(self, page: Page, values: dict[str, Any]) -> bytes:
-        layout = PageLayout(self._templates.settings.highlight_lines, values["links"], page.children)
-        turns = layout.turns(page.messages, page.start, page.done, page.told, values.get("only_talk", False))
-        # In a theme made for the first release, `turn` has three arguments and knows no plans or questions.
-        shows_plans = len(self._templates.macros("turn.html").turn.arguments) > 3
-        if not shows_plans:
-            for turn in turns:
-                turn.items = [as_prose(item) for item in turn.items if item.kind != "done"]
-        return self._templates.render("conversation.html", turns=turns, shows_plans=shows_plans, **values)
+    def _closing(self, document: Conversation) -> Values:
+        details = {name: text for name, text in document.details.items() if name not in ("plan_from", "pull_requests")}
+        totals = {name: getattr(self._entry, name) for name in _TOTALS}
+        return {"totals": totals | {"details": details}, "forks": self._family.forks}
 
-    def _memory(self, memory: Memory, values: dict[str, Any]) -> bytes:
+    def _memory(self, memory: Memory, values: Values) -> bytes:
         found = _FRONT_MATTER.match(memory.text)
         header, text = (found[1], memory.text[found.end() :]) if found else ("", memory.text)
         folder = posixpath.dirname("/" + memory.origin)

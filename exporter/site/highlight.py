@@ -2,15 +2,16 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import cache, lru_cache
 from typing import Any
 
 from pygments import lexers
+from pygments.lexer import Lexer
 from pygments.token import Comment, Generic, Keyword, Literal, Name, Operator, String
 from pygments.util import ClassNotFound
 
-from exporter.site.lexing import Runs, lexer_of
+from exporter.site.runs import Runs, joined
 
 _LONGEST, _LONGEST_LINE = 40_000, 2000  # beyond these it is generated code, on which some lexers take minutes
 _SHORT = 800
@@ -61,9 +62,10 @@ _remembered = lru_cache(2000)(_coloured)  # agents read the same files, and run 
 
 def _lexed(text: str, language: str) -> Runs:
     """A few lexers rewrite their input or fail on it, and the text matters more than its colour."""
-    lex = _lexer(language)
+    lexer = _lexer(language)
     try:
-        runs = lex(text) if lex else []
+        tokens = lexer.get_tokens_unprocessed(text) if lexer else ()
+        runs = joined([(class_of(token), value) for _, token, value in tokens])
     except Exception:
         runs = []
     return runs if "".join([part for _, part in runs]) == text else [("", text)]
@@ -110,9 +112,9 @@ def _language_of_name(name: str) -> str:
 
 
 @lru_cache(1000)
-def _lexer(language: str) -> Callable[[str], Runs] | None:
+def _lexer(language: str) -> Lexer | None:
     try:
-        return lexer_of(lexers.find_lexer_class_by_name(language), class_of)
+        return lexers.get_lexer_by_name(language)
     except ClassNotFound:
         return None
 

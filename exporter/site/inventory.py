@@ -1,6 +1,6 @@
-"""Which files the site has, and what each was made from. It lies in the site, so it outlives the cache."""
+"""Which files the site has, and what each was made from. The cache keeps it, and the site holds its key."""
 
-import hashlib
+import json
 import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -9,8 +9,7 @@ import msgspec
 from msgspec import Struct
 
 from exporter import files
-from exporter.activity.actions import Task
-from exporter.archive.family import Relative
+from exporter.archive.results import keep, kept, key_of
 from exporter.errors import ConvexportError
 from exporter.site.assets import Copy
 
@@ -22,36 +21,20 @@ File = tuple[str, object, Callable[[], bytes]]
 """A name in the site, all that its text depends on, and the function that renders it."""
 
 
-class Checkpoint(Struct):
-    """Where the pages of a long conversation can be taken up again. See `carrying`."""
-
-    made_from: str = ""
-    number: int = 1
-    start: int = 0
-    """The page that starts there, and its first message."""
-    reach: int = 0
-    first_reach: int = 0
-    """How many messages the earlier pages depend on, and how many the first does."""
-    todos: list[Task] = []
-    ids: list[str] = []
-    """Of earlier calls, results and sub-agents that a later one with the same id would be joined to."""
-    children: list[Relative] = []
-    first_children: dict[str, list[Relative]] = {}
-    assets: list[str] = []
-
-
 class Record(Struct, array_like=True):
-    signature: str = ""
+    """The files of one conversation or memory, or of the listings."""
+
+    key: str = ""
     pages: dict[str, str] = {}
+    """Each with the key of what it was made from."""
     assets: dict[str, Copy | None] = {}
-    checkpoint: Checkpoint | None = None
 
     def files(self) -> Iterator[str]:
         yield from self.pages
         yield from (copy.name for copy in self.assets.values() if copy)
 
     def of_pages_among(self, present: set[str]) -> "Record":
-        return Record(pages={name: made_from for name, made_from in self.pages.items() if name in present})
+        return Record(pages={name: key for name, key in self.pages.items() if name in present})
 
 
 class Inventory(Struct):
@@ -59,19 +42,30 @@ class Inventory(Struct):
     listings: Record = msgspec.field(default_factory=Record)
 
 
-def signature(*values: object) -> str:
-    return hashlib.sha256(msgspec.json.encode(values)).hexdigest()[:16]
+def read(root: Path) -> Inventory:
+    """Empty unless the site is the one that the kept inventory is of."""
+    return kept(root, "site", Inventory, _key_in_site(root))
 
 
-def read(site: Path) -> Inventory:
+def write(root: Path, inventory: Inventory) -> None:
+    key = json.dumps(key_of(sorted(inventory.documents.items()), inventory.listings))
+    keep(root, "site", Inventory, inventory, key)
+    files.write_if_changed(root / "site" / _NAME, key.encode())
+
+
+def narrow(root: Path, inventory: Inventory) -> None:
+    """Before files are rewritten: after a kill, only what `inventory` has counts as done."""
+    if (root / "site" / _NAME).exists():
+        keep(root, "site", Inventory, inventory, _key_in_site(root))
+    else:
+        write(root, inventory)
+
+
+def _key_in_site(root: Path) -> str:
     try:
-        return msgspec.json.decode((site / _NAME).read_bytes(), type=Inventory)
-    except (OSError, msgspec.DecodeError):
-        return Inventory()
-
-
-def write(site: Path, inventory: Inventory) -> None:
-    files.write_if_changed(site / _NAME, msgspec.json.encode(inventory, order="deterministic"))
+        return (root / "site" / _NAME).read_text("ascii", "replace")[:100]
+    except OSError:
+        return ""
 
 
 def claim(site: Path) -> None:

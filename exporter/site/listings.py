@@ -11,11 +11,12 @@ from msgspec import Struct
 from exporter.archive.entry import Entry
 from exporter.archive.family import with_descendants
 from exporter.archive.journal import WorkDay, journal
+from exporter.archive.results import key_of
 from exporter.archive.statistics import Tally, statistics
 from exporter.model import GLOBAL_PROJECT
 from exporter.search.packing import pack
 from exporter.site import charts
-from exporter.site.inventory import File, signature
+from exporter.site.inventory import File
 from exporter.site.labels import Labels, colour, project_name, project_page, size, source_page
 from exporter.site.project_files import histories
 from exporter.site.steps import one_line
@@ -112,7 +113,7 @@ class Listings:
         starts = range(0, max(len(group.rows), 1), length)
         names = [group.page, *(f"{group.page[:-5]}.{number}.html" for number in range(2, len(starts) + 1))]
         values = {"kind": kind, "group": group, "pages": names, "sources": group.sources}
-        head = signature(len(group.rows), group.files, values["sources"], [one.content_hash for one in group.memories])
+        head = key_of(len(group.rows), group.files, values["sources"], [one.content_hash for one in group.memories])
         for number, (name, start) in enumerate(zip(names, starts, strict=True), 1):
             rows = group.rows[start : start + length]
             yield name, (head, rows), partial(self._listing, rows, number=number, **values)

@@ -6,12 +6,10 @@ from msgspec import Struct
 
 from exporter.activity.facts import Commit, FileChanged, PullRequest, files_changed
 from exporter.activity.plans import PlanFact
-from exporter.activity.talk import Done, Said
 from exporter.archive.entry import Entry
 from exporter.archive.family import Family
 
 _SHORT = 6  # messages; so few are on the first screen anyway
-_REPLY_LENGTH = 1500
 _TABLE = re.compile(r"(?:^\|.*\n?)+", re.MULTILINE)
 
 
@@ -28,7 +26,7 @@ class Outcome(Struct):
     last_reply_at: int = 0
 
 
-def outcome_of(entry: Entry, family: Family, told: list[Said | Done]) -> Outcome:
+def outcome_of(entry: Entry, family: Family) -> Outcome:
     outcome = Outcome(
         files=files_changed(entry.edits),
         commits=entry.commits,
@@ -39,8 +37,7 @@ def outcome_of(entry: Entry, family: Family, told: list[Said | Done]) -> Outcome
         sub_agents_cost=family.sub_agents_cost,
         unpriced=entry.unpriced_models,
     )
-    replies = [one for one in told if isinstance(one, Said) and one.kind == "reply"]
-    if replies and entry.message_count > _SHORT:
-        text = _TABLE.sub("…\n", replies[-1].text)  # it is shown as one paragraph
-        outcome.last_reply, outcome.last_reply_at = text[:_REPLY_LENGTH], replies[-1].place.message
+    if entry.last_reply and entry.message_count > _SHORT:
+        outcome.last_reply_at, text = entry.last_reply
+        outcome.last_reply = _TABLE.sub("…\n", text)  # it is shown as one paragraph
     return outcome

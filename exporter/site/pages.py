@@ -1,16 +1,16 @@
 """What stands on each page of a conversation, and what each page's script needs to know of the others."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from msgspec import Struct
-from msgspec.structs import replace
 
-from exporter.activity.actions import Action, Task
-from exporter.activity.derived import derive
+from exporter.activity.actions import Action
+from exporter.activity.derived import Window
 from exporter.activity.talk import Done, Said, story
 from exporter.archive.family import Relative
-from exporter.model import Attachment, Block, Conversation, Image, Message
-from exporter.site.page_breaks import by_page, page_name, page_ranges
+from exporter.archive.page_breaks import by_page, page_ranges
+from exporter.archive.stretches import Stretch
+from exporter.model import Attachment, Block, Image, Message
 from exporter.site.turns import Prompt, prompts
 
 
@@ -41,35 +41,43 @@ class Overview(Struct):
     children: dict[str, int] = {}
     """The page of each sub-agent, counted from 0."""
 
-    def continued(self, id: str, pages: list[Page]) -> "Overview":
-        """With `pages` in place of its own from that number on."""
-        kept = pages[0].number - 1
-        return Overview(
-            self.pages[:kept] + [(page_name(id, page.number), page.start, page.prompts) for page in pages],
-            {child: page for child, page in self.children.items() if page < kept}
-            | {child.id: page.number - 1 for page in pages for started in page.children.values() for child in started},
-        )
+
+def page_name(id: str, number: int) -> str:
+    return f"{id}.html" if number == 1 else f"{id}.{number}.html"
 
 
-def pages_of(
-    conversation: Conversation, children: list[Relative], start: int = 0, number: int = 1, todos: Sequence[Task] = ()
-) -> list[Page]:
-    """If the conversation holds only its messages from `start` on, page `number` starts there, with these `todos`."""
-    ranges = [range(start + span.start, start + span.stop) for span in page_ranges(conversation.messages)]
-    messages = [Message("event", [])] * start + conversation.messages  # so that each keeps its place
-    derived = derive(replace(conversation, messages=messages), todos)
-    told_on = by_page(ranges, story(derived.said, derived.done), lambda one: [one.place])
-    done_on = by_page(ranges, derived.done, lambda action: [action.place, *action.results])
-    pages = [
-        Page(n, span.start, messages[span.start : span.stop], done, told, prompts(messages, told))
-        for n, (span, done, told) in enumerate(zip(ranges, done_on, told_on, strict=True), number)
-    ]
+def overview_of(id: str, pages: list[Page]) -> Overview:
+    return Overview(
+        [(page_name(id, page.number), page.start, page.prompts) for page in pages],
+        {child.id: page.number - 1 for page in pages for started in page.children.values() for child in started},
+    )
+
+
+def pages_of(window: Window, children: list[Relative]) -> list[Page]:
+    messages, start = window.conversation.messages, window.carry.start
+    ranges, derived = page_ranges(messages), window.derived.moved(start)
+    told_on = by_page(ranges, story(derived.said, derived.done), lambda one: [one.place.message - start])
+    done_on = by_page(ranges, derived.done, lambda one: [place.message - start for place in (one.place, *one.results)])
+    pages = []
+    for number, (span, done, told) in enumerate(zip(ranges, done_on, told_on, strict=True), window.carry.page):
+        own = messages[span.start : span.stop]
+        pages.append(Page(number, start + span.start, own, done, told, prompts(own, start + span.start, told)))
     if children:
         _place(children, pages)
     return pages
 
 
-def call_id_of(action: Action) -> str:
+def children_by_stretch(children: list[Relative], stretches: list[Stretch]) -> list[list[Relative]]:
+    """A sub-agent whose call is nowhere goes to the last, whose last page lists it."""
+    homes: list[list[Relative]] = [[] for _ in stretches]
+    for child in children:
+        naming = [index for index, one in enumerate(stretches) if child.id in one.children]
+        calling = [index for index, one in enumerate(stretches) if child.call in one.calls or child.call in one.strays]
+        homes[naming[0] if naming else calling[-1] if calling else -1].append(child)
+    return homes
+
+
+def _call_id_of(action: Action) -> str:
     """A result whose call was not recorded has one too."""
     return next((result.call_id for result in action.results.values()), action.call_id)
 
@@ -80,7 +88,7 @@ def _place(children: list[Relative], pages: list[Page]) -> None:
     named: dict[str | None, str] = {}
     for page in pages:
         for action in page.own_actions():
-            homes[call_id_of(action)] = page
+            homes[_call_id_of(action)] = page
             for result in action.results.values():
                 named.setdefault(result.child, result.call_id)
     for child in children:

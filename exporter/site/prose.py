@@ -12,16 +12,15 @@ from markupsafe import Markup
 from mistune.plugins import formatting, table, task_lists, url
 from mistune.util import unescape
 
-from exporter.site.blocks import render_common
 from exporter.site.escaping import escaped
 from exporter.site.highlight import highlight
-from exporter.site.inline import Inline
 
 _LONGEST = 200_000
 _MOST_BRACKETS = 3000  # mistune's time grows with the square of those left open
 _SAFE_URL = re.compile(r"https?://|mailto:", re.IGNORECASE)
 _FENCE = re.compile(r"^```([\w+#.-]*)[ \t]*\r?\n((?:(?!```).*\n)*+)```[ \t]*\r?$", re.MULTILINE)
 _CODE_OR_URL = re.compile(r"(?<!`)`([^`\n]+)`(?!`)|(https?://[^\s<>\"'`]*[^\s<>\"'`.,;:!?)\]])")
+_DUNDER = r"__[a-z][a-z0-9_]{0,40}?__"  # __init__.py is no bold "init"
 _MENTION = re.compile(r"`[^`\n]*`|\[\[([^\[\]\n]+)\]\]|(?<!\S)@([\w./-]+\.md)\b")
 
 
@@ -79,7 +78,7 @@ class _Renderer(mistune.HTMLRenderer):
 class Prose:
     def __init__(self, macros: Any) -> None:
         self._macros, self._renderer = macros, _Renderer(macros)
-        self._parsers: dict[bool, tuple[mistune.Markdown, Inline]] = {}
+        self._parsers: dict[bool, mistune.Markdown] = {}
 
     def render(self, text: str, pages: Mapping[str, str] = {}) -> Markup:
         """`pages` has the site's pages for the relative paths that the text may name."""
@@ -88,10 +87,7 @@ class Prose:
             text = _MENTION.sub(lambda found: _as_link(found, pages), text)
         if len(text) <= _LONGEST and text.count("[") + text.count("<") <= _MOST_BRACKETS:
             try:
-                references = "][" in text and "]:" in text
-                parser, inline = self._parser(references)
-                html, rest = ("", text) if references else render_common(text, self._renderer, inline.html)
-                html += str(parser(rest)) if rest else ""
+                html = str(self._parser(references="][" in text and "]:" in text)(text))
                 return Markup(html.replace("</p><", "<"))  # the block that follows ends the paragraph
             except jinja2.TemplateError:
                 raise
@@ -113,16 +109,21 @@ class Prose:
         pieces = _CODE_OR_URL.split(text.strip("\r\n"))
         return Markup(self._macros.typed(zip(pieces[::3], [*pieces[1::3], ""], [*pieces[2::3], ""], strict=True)))
 
-    def _parser(self, references: bool) -> tuple[mistune.Markdown, Inline]:
+    def _parser(self, references: bool) -> mistune.Markdown:
         if references not in self._parsers:
             plugins = [table.table, table.table_in_list, formatting.strikethrough, task_lists.task_lists, url.url]
-            inline = Inline(self._renderer)
-            parser = mistune.Markdown(self._renderer, inline=inline, plugins=plugins)
+            parser = mistune.Markdown(self._renderer, plugins=plugins)
+            parser.inline.register("dunder", _DUNDER, _as_written, before="emphasis")
             if not references:  # a line such as "[warn]: disk" would vanish as a link definition
                 for rules in (parser.block.rules, parser.block.list_rules, parser.block.block_quote_rules):
                     rules.remove("ref_link")
-            self._parsers[references] = parser, inline
+            self._parsers[references] = parser
         return self._parsers[references]
+
+
+def _as_written(parser: mistune.InlineParser, found: re.Match[str], state: mistune.InlineState) -> int:
+    state.append_token({"type": "literal", "raw": found[0]})
+    return found.end()
 
 
 def _as_link(mention: re.Match[str], pages: Mapping[str, str]) -> str:

@@ -17,7 +17,21 @@ from exporter.site.terminal import coloured, slabs
 
 _SUBJECT_LENGTH = 160
 _LONGEST_CODE = 200_000
+_START, _LINE = 600, 200  # characters: the start of a long output, and an ordinary line at most
 _LINE_START = re.compile(r"\n(?: *+(\d++)(?:→|\t| ?\| ?|: ))?")
+
+
+class Cut(Struct):
+    """Where the rest of a long output is. `static/outputs.js` fetches it."""
+
+    anchor: str
+    chunks: list[str]
+    shown: int
+    """How much of the output the page has, as JavaScript counts it."""
+    lines: int
+    """How many follow."""
+    conversation: str
+    message: int
 
 
 class Panel(Struct):
@@ -26,6 +40,7 @@ class Panel(Struct):
     content: Any
     numbers: str = ""
     """For code: the numbers of its lines, one to a line."""
+    cut: Cut | None = None
 
     @property
     def column(self) -> Column:
@@ -62,7 +77,46 @@ class Step(Struct):
         return self.action is not None and self.action.outcome == "refused"
 
 
-def step_of(action: Action, results: dict[Place, ToolResult], highlight_lines: int) -> Step:
+class Panels:
+    """Makes the panels of one page's outputs. `outputs` has the chunks of the index that hold each long one."""
+
+    def __init__(self, highlight_lines: int, outputs: dict[str, list[str]], id: str) -> None:
+        self.highlight_lines, self._outputs, self._id = highlight_lines, outputs, id
+
+    def output(self, text: str, place: Place) -> Panel:
+        start, cut = self._start(text, place, 0)
+        return Panel("output", slabs(coloured(start.lstrip("\n") if cut else start.strip("\n"))), cut=cut)
+
+    def file_read(self, text: str, place: Place, file: str) -> Panel:
+        """Most agents put a number before each line, and a few lines of their own around the file."""
+        if len(text) > _LONGEST_CODE:
+            return self.output(text, place)
+        start, cut = self._start(text, place, self.highlight_lines)
+        start = start if cut else start.rstrip("\n")
+        pieces = _LINE_START.split("\n" + start)
+        numbers = pieces[1::2]
+        is_numbered = numbers.count(None) * 2 <= len(numbers)
+        code = "\n".join(pieces[2::2]) if is_numbered else start
+        column = "\n".join([number or "" for number in numbers]) if is_numbered else ""
+        return Panel("code", highlight(code, language_of(file), self.highlight_lines), column, cut)
+
+    def _start(self, text: str, place: Place, lines: int) -> tuple[str, Cut | None]:
+        """What the page holds of an output: whole lines if it can, and at least so many of ordinary length."""
+        chunks = self._outputs.get(anchor(*place))
+        if not chunks:
+            return text, None
+        wanted = max(_START, len("\n".join(text[: lines * _LINE].split("\n")[:lines])))
+        line_end = text.find("\n", wanted, wanted + _LINE)
+        start = text[: wanted if line_end < 0 else line_end].rstrip("\r")
+        if line_end < 0 and "\x1b" in start[-_LINE:]:  # never inside a colour code
+            start = start[: start.rindex("\x1b")]
+        if not (rest := text[len(start) :].strip("\r\n")):
+            return text, None
+        shown = len(start.encode("utf-16-le")) // 2
+        return start, Cut(anchor(*place), chunks, shown, rest.count("\n") + 1, self._id[:8], place.message)
+
+
+def step_of(action: Action, results: dict[Place, ToolResult], panels: Panels) -> Step:
     """`results` are those that stand on the same page."""
     step = Step(action.kind, action.name, one_line(action.subject, _SUBJECT_LENGTH), [], action=action)
     fields = [(key, _shown(value)) for key, value in action.rest.items()]
@@ -75,11 +129,11 @@ def step_of(action: Action, results: dict[Place, ToolResult], highlight_lines: i
             kind = "command" if action.language == "bash" else "code"
             step.panels.append(Panel(kind, highlight(action.command, action.language)))
         case Edit():
-            _add_changes(step, action, highlight_lines)
+            _add_changes(step, action, panels.highlight_lines)
     if action.todos:
         step.panels.append(Panel("todos", [(task.state, task.text, task.detail) for task in action.todos]))
     for place, result in results.items():
-        step.results.append(Result(anchor(*place), _result_panel(action, result, highlight_lines), result.is_error))
+        step.results.append(Result(anchor(*place), _result_panel(action, result, place, panels), result.is_error))
     return step
 
 
@@ -96,22 +150,18 @@ def _add_changes(step: Step, edit: Edit, highlight_lines: int) -> None:
             step.panels.append(Panel("diff", diff))
 
 
-def _result_panel(action: Action, result: ToolResult, highlight_lines: int) -> Panel | None:
+def _result_panel(action: Action, result: ToolResult, place: Place, panels: Panels) -> Panel | None:
     text = result.text
     if not text.strip():
         return None
     if action.took_effect:
         if isinstance(action, Read) and "\x1b" not in text:
-            return _file_read(text, action.paths[0] if len(action.paths) == 1 else "", highlight_lines)
+            return panels.file_read(text, place, action.paths[0] if len(action.paths) == 1 else "")
         if isinstance(action, Edit) and action.changes and action.changes[0].new == text:
             return Panel("diff", action.changes[0].diff())
         if isinstance(action, SubAgent) and text[0] != "{":
             return Panel("prose", text)
-    return output(text)
-
-
-def output(text: str) -> Panel:
-    return Panel("output", slabs(coloured(text.strip("\n"))))
+    return panels.output(text, place)
 
 
 def one_line(text: str, length: int) -> str:
@@ -124,19 +174,6 @@ def _shown(value: Any) -> str:
         return value
     line = json.dumps(value, ensure_ascii=False, default=str)
     return line if len(line) <= 80 else json.dumps(value, ensure_ascii=False, default=str, indent=2)
-
-
-def _file_read(text: str, file: str, highlight_lines: int) -> Panel:
-    """Most agents put a number before each line, and a few lines of their own around the file."""
-    text = text.rstrip("\n")
-    if len(text) <= _LONGEST_CODE:
-        pieces = _LINE_START.split("\n" + text)
-        numbers = pieces[1::2]
-        if (unnumbered := numbers.count(None)) * 2 <= len(numbers):
-            panel = _code("\n".join(pieces[2::2]), file, highlight_lines)
-            panel.numbers = "\n".join([number or "" for number in numbers] if unnumbered else numbers)
-            return panel
-    return _code(text, file, highlight_lines)
 
 
 def _code(text: str, file: str, highlight_lines: int) -> Panel:

@@ -117,7 +117,7 @@ def theme_errors() -> Iterator[None]:
         yield
     except jinja2.TemplateSyntaxError as error:
         raise ConvexportError(f"the theme's {error.name}, line {error.lineno}: {error.message}") from None
-    except jinja2.TemplateError as error:
+    except (jinja2.TemplateError, TypeError) as error:  # a macro may take too few arguments
         raise ConvexportError(f"the theme does not render: {type(error).__name__}: {error}") from None
 
 

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from exporter.search.searchable import TERMINAL_CODES
-from exporter.site.lexing import Runs, joined
+from exporter.search.passages import TERMINAL_CODES
+from exporter.site.runs import Runs, joined
 
 _SLAB = 30_000
 _STYLES = {1: "bold", 2: "dim", 3: "italic", 4: "underline"}

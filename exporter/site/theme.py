@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+from functools import cached_property
 from pathlib import Path
 
 from msgspec import Struct
@@ -11,8 +12,10 @@ from exporter.archive.folder import ArchiveFolder
 from exporter.errors import ConvexportError
 from exporter.settings import SiteSettings
 
+_OF_OUTPUTS = ("conversation.html", "steps.html", "conversation.js")
 
-class Theme(Struct):
+
+class Theme(Struct, dict=True):
     settings: SiteSettings
     folders: tuple[Path, ...]
     timezone: str = "UTC"
@@ -33,6 +36,12 @@ class Theme(Struct):
     @property
     def is_default(self) -> bool:
         return len(self.folders) == 1
+
+    @cached_property
+    def cuts_outputs(self) -> bool:
+        """Whether a page may hold only the start of a long output. With other markup, nothing would fetch the rest."""
+        found = self.files("templates") | self.files("static")
+        return all(found[name].is_relative_to(self.folders[-1]) for name in _OF_OUTPUTS)
 
     def files(self, kind: str) -> dict[str, Path]:
         """The "static" files or the "templates", by name. Links are left out: the archive may be someone else's."""

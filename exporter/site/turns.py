@@ -11,11 +11,10 @@ from exporter.activity.talk import Done, Said
 from exporter.activity.titles import plan_heading
 from exporter.archive.family import Relative
 from exporter.model import NOTE, Attachment, Block, Image, Message, Text, Thinking, ToolCall, ToolResult
-from exporter.search.passages import anchor
-from exporter.search.searchable import TERMINAL_CODES
+from exporter.search.passages import TERMINAL_CODES, anchor
 from exporter.site import steps
 from exporter.site.assets import Link
-from exporter.site.steps import Panel, Step, one_line
+from exporter.site.steps import Panel, Panels, Step, one_line
 
 _SHORT_EVENT = 140
 _PROSE_EVENTS = ("compaction", "summary", "plan")
@@ -81,12 +80,12 @@ class Prompt(Struct, array_like=True):
     rewound: bool
 
 
-def prompts(messages: list[Message], story: list[Said | Done]) -> list[Prompt]:
-    """The outline: each time that the person spoke, and each plan."""
+def prompts(messages: list[Message], start: int, story: list[Said | Done]) -> list[Prompt]:
+    """The outline: each time that the person spoke, and each plan. `start` is the first message's number."""
     found: dict[int, Prompt] = {}
     for said in story:
         if isinstance(said, Said) and (said.speaker == "user" or said.kind == "plan"):
-            message = messages[said.place.message]
+            message = messages[said.place.message - start]
             text = f"Plan: {plan_heading(said.text)}" if said.kind == "plan" else said.text
             found.setdefault(said.place.message, Prompt(_anchor(said, message), one_line(text, 90), message.rewound))
     return list(found.values())
@@ -95,10 +94,8 @@ def prompts(messages: list[Message], story: list[Said | Done]) -> list[Prompt]:
 class PageLayout:
     """The turns of one page. `children` has the sub-agents by the call that started them."""
 
-    def __init__(
-        self, highlight_lines: int, links: dict[str, Link | None], children: dict[str, list[Relative]]
-    ) -> None:
-        self._lines, self._links, self._children = highlight_lines, links, children
+    def __init__(self, panels: Panels, links: dict[str, Link | None], children: dict[str, list[Relative]]) -> None:
+        self._panels, self._links, self._children = panels, links, children
 
     def turns(
         self, messages: list[Message], start: int, actions: list[Action], story: list[Said | Done], only_talk: bool
@@ -119,7 +116,7 @@ class PageLayout:
                     _add_said(turns, message, said)
                 wanted = not only_talk or isinstance(one, Said)
                 if wanted and not (said and isinstance(block, Text)):
-                    _add(turns, message, role, index, self._item(message, block, anchor(index, number)))
+                    _add(turns, message, role, index, self._item(message, block, Place(index, number)))
                 if said and isinstance(block, ToolResult):
                     _add_said(turns, message, said)
         return turns
@@ -131,7 +128,7 @@ class PageLayout:
         for action in actions:
             results = {place: result for place, result in action.results.items() if place.message in page}
             if action.place.message in page and not isinstance(action, Stray):
-                place, step = action.place, steps.step_of(action, results, self._lines)
+                place, step = action.place, steps.step_of(action, results, self._panels)
                 step.children = children.pop(action.call_id, [])
                 if action.kind not in ("plan", "question"):  # which stand as talk, under this anchor
                     step.anchor = anchor(*place)
@@ -142,7 +139,7 @@ class PageLayout:
             elif results:
                 place, first = next(iter(results.items()))
                 stray = Stray(name="Result", subject=one_line(_plain(first.text), 100), outcome=action.outcome)
-                step = steps.step_of(stray, results, self._lines)
+                step = steps.step_of(stray, results, self._panels)
                 step.children = children.pop(first.call_id, [])
             else:
                 continue
@@ -150,7 +147,8 @@ class PageLayout:
             found[anchor(*place)] = step
         return found
 
-    def _item(self, message: Message, block: Block, place: str) -> Item | None:
+    def _item(self, message: Message, block: Block, spot: Place) -> Item | None:
+        place = anchor(*spot)
         if isinstance(block, Image | Attachment):
             link, name = self._links.get(block.path or ""), block.name or "Image" * isinstance(block, Image)
             return Item("file", place, link, name or "Attachment", from_tool=message.role in ("tool", "event"))
@@ -161,19 +159,16 @@ class PageLayout:
             step = Step("thinking", "Thinking", subject, [Panel("prose", block.text)], place, message.time)
             return Item("run", "", Run([step]))
         if message.role == "tool":
-            step = Step("other", "Output", one_line(_plain(block.text), 100), [steps.output(block.text)], place)
+            step = Step(
+                "other", "Output", one_line(_plain(block.text), 100), [self._panels.output(block.text, spot)], place
+            )
             return Item("run", "", Run([step]))
         if message.role != "event" or message.kind == NOTE:
             return Item("prose", place, block.text, time=message.time)
         if len(block.text) <= _SHORT_EVENT and "\n" not in block.text.strip():
             return Item("note", place, _plain(block.text))
-        panel = Panel("prose", block.text) if message.kind in _PROSE_EVENTS else steps.output(block.text)
+        panel = Panel("prose", block.text) if message.kind in _PROSE_EVENTS else self._panels.output(block.text, spot)
         return Item("event", place, panel, one_line(_plain(block.text), 100))
-
-
-def as_prose(item: Item) -> Item:
-    """A plan or a question as its text."""
-    return Item("prose", item.anchor, item.content.text) if item.kind in ("plan", "question") else item
 
 
 def _plain(text: str) -> str:

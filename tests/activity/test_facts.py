@@ -4,7 +4,9 @@ import pytest
 
 from exporter.activity import facts
 from exporter.activity.recognition import actions
+from exporter.archive.summary import summarize
 from exporter.model import Conversation, Message, Text
+from exporter.settings import Settings
 from tests.site.support import reply, used
 
 PATCH = "*** Begin Patch\n*** Update File: src/a.py\n@@\n-old\n+new\n+more\n*** End Patch"
@@ -18,7 +20,7 @@ def found(messages, source="any", **fields):
     done = actions(messages, conversation.cwd)
     files = [(f.path, f.added, f.removed) for f in facts.files_changed(facts.edits(conversation, done))]
     commits = [(commit.hash, commit.subject) for commit in facts.commits(conversation, done)]
-    return files, commits, [opened.url for opened in facts.pull_requests(conversation, done)]
+    return files, commits, [opened.url for opened in summarize(conversation, Settings()).pull_requests]
 
 
 @pytest.mark.parametrize(

@@ -116,7 +116,7 @@ def test_only_a_title_that_nobody_chose_counts_as_derived():
     ],
 )
 def test_a_row_goes_on_where_the_title_ends(messages, expected):
-    assert words_after(title(*messages), talk(messages), 200) == expected
+    assert " · ".join(words_after(title(*messages), talk(messages))) == expected
 
 
 def test_a_plan_that_was_written_into_a_file_is_talk_as_it_stood_when_proposed():

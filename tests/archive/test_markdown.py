@@ -50,7 +50,7 @@ def test_any_conversation_reads_back_as_it_was_written(tmp_path, seed, monkeypat
         saved = save(tmp_path, conversation)
         read = load(tmp_path, paths(saved))
         assert read.document == conversation
-        assert read == replace(saved, derived=None)
+        assert read == replace(saved, derived=None, summed_up=None)
         for path in paths(saved):
             assert not re.search(rb"[\x00-\x08\x0b-\x1f]", (tmp_path / path).read_bytes())
             assert (tmp_path / path).resolve().is_relative_to(tmp_path / "conversations")
@@ -154,7 +154,7 @@ def test_line_ends_changed_by_git_or_an_editor_are_no_edit(tmp_path):
     written = save(tmp_path, chat(2))
     file = tmp_path / paths(written)[0]
     file.write_bytes(b"\xef\xbb\xbf" + file.read_bytes().replace(b"\n", b"\r\n"))
-    assert load(tmp_path, paths(written)) == replace(written, derived=None)
+    assert load(tmp_path, paths(written)) == replace(written, derived=None, summed_up=None)
 
 
 @pytest.mark.parametrize("project", ["..", "../../x", "CON", "a:b*c?", "C:\\x", "", "x" * 500, "中" * 300, "nul.txt."])

@@ -86,6 +86,7 @@ def test_a_long_conversation_comes_in_pages_with_one_outline(visit, served):
 
 def test_a_five_megabyte_output_is_whole_but_laid_out_only_where_it_is_read(visit, local):
     page = visit(local, page_of(BIG) + "#m1")
+    expect(page.locator(".cut")).to_have_count(0)
     assert page.locator(".output").text_content().count("\n") == 170_000 - 1
     skipped = "[...document.querySelectorAll('.long pre')].filter(e => getComputedStyle(e).contentVisibility == 'auto')"
     assert page.evaluate(f"{skipped}.length") > 100

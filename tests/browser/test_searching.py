@@ -109,24 +109,6 @@ def test_a_reload_shows_a_rebuilt_site_behind_a_caching_server(visit, tmp_path):
             expect(page.locator("main")).to_have_css("opacity", "0.9")
 
 
-def test_a_theme_with_a_search_page_made_for_format_1_still_searches(visit, tmp_path):
-    own = """{% extends "base.html" %}{% set root = "" %}
-    {% set scripts = ["search-words.js", "search-index.js", "search-ranking.js", "search.js", "mine.js"] %}
-    {% block quick_search %}{% endblock %}
-    {% block body %}<main id="main"><form id="search"><input id="query" name="q"><select name="source"></select></form>
-    <p id="status"></p><ol id="results"></ol><button id="more" hidden></button><dl id="help"></dl>
-    <template id="hit"><li class="row"><a class="title"></a><time class="day"></time><p class="snippet"></p>
-    <span class="source"></span><span class="project"></span><span class="role"></span></li></template>
-    </main>{% endblock %}"""
-    shelf = Shelf(tmp_path / "a", talk("one", user("an otter swims")), talk("other", user("a heron waits")))
-    shelf.write("site.toml", '[site]\ntheme = "mine"').write("mine/templates/search.html", own)
-    shelf.write("mine/static/mine.js", "document.title = 'Mine';").build()
-    page = visit(f"{shelf.site.as_uri()}/", "search.html?q=otter")
-    expect(page.locator("#status")).to_contain_text("1 hit")
-    expect(page.locator(".snippet mark")).to_have_text("otter")
-    expect(page).to_have_title("Mine")
-
-
 def test_the_browser_splits_and_folds_words_as_python_does(visit, local):
     ranges = (range(0x20, 0x52F), range(0x5D0, 0x670), range(0x900, 0x970), range(0xE00, 0xE60), range(0x1E00, 0x2190))
     ranges += (range(0x3000, 0x3100), range(0xAC00, 0xAC40), range(0xFB00, 0xFB07), range(0xFE00, 0xFFEF))

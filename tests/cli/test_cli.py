@@ -149,9 +149,9 @@ def test_the_shipped_settings_are_the_defaults_and_name_every_one():
 
 @pytest.mark.parametrize("command", [["build", "--home", FIXTURES / "codex"], ["list"], ["search", "x"]])
 def test_an_archive_of_a_newer_format_is_refused_untouched(built, command):
-    (built.out / ".convexport").write_text("format = 3\n")
+    (built.out / ".convexport").write_text("format = 99\n")
     before = tree(built.out, times=True)
-    assert "format 3, which is newer" in built.run(*command, status=1).err
+    assert "format 99, which is newer" in built.run(*command, status=1).err
     assert tree(built.out, times=True) == before
 
 

@@ -4,11 +4,12 @@ import shutil
 
 import pytest
 
+from exporter.archive import store
 from exporter.ingest import items
 from exporter.sources import registry
 from exporter.sources.common import steps
-from tests.homes import Machine
-from tests.support import FIXTURES, run, tree
+from tests.homes import Machine, start
+from tests.support import FIXTURES, ROOT, run, tree
 
 
 @pytest.fixture
@@ -60,13 +61,41 @@ def test_deleting_the_cache_changes_nothing(machine):
     assert tree(machine.out, times=True) == before
 
 
-def test_a_damaged_cache_counts_as_none(machine):
+@pytest.mark.parametrize(
+    "damage", [lambda data: data[:5000], lambda data: data.replace(b"hello", b"jello"), bytes.upper]
+)
+def test_a_damaged_cache_counts_as_none(machine, damage):
     machine.claude("s1", "hello", "hi")
     machine.build()
-    for name in ("items", "catalog"):
-        file = machine.out / ".cache" / name
-        file.write_bytes(file.read_bytes()[:-9])
+    file = machine.out / ".cache/derived.sqlite"
+    file.write_bytes(damage(file.read_bytes()))
+    assert [item["title"] for item in machine.items()] == ["hello"]
     assert machine.counts() == (0, 0, 1)
+    assert store.read(machine.out, "catalog")
+
+
+def test_nothing_that_other_code_derived_is_trusted_although_the_version_is_the_same(machine, tmp_path):
+    other = tmp_path / "other"
+    for name in ("convexport", "exporter", "themes"):
+        shutil.copytree(ROOT / name, other / name)
+    shutil.copy(ROOT / "site.toml", other)
+    for name, old, new in [
+        ("activity/work.py", "last_said=next(", "last_said=None and next("),
+        ("search/words.py", "= 48", "= 4"),
+    ]:
+        code = (other / "exporter" / name).read_text("utf-8")
+        assert old in code
+        (other / "exporter" / name).write_text(code.replace(old, new), "utf-8")
+    machine.claude("s1", "hello", "a hippopotamus")
+    arguments = ("--home", machine.home, "--machine", machine.name, "--out", machine.out)
+    process = start("build", *arguments, env={"PYTHONPATH": str(other)}, cwd=other)
+    assert "1 conversation in" in process.communicate()[0]
+    assert machine.run("search", "hippopotamus", "--json").json["items"]
+    machine.build(site=True)
+    carried = tree(machine.out)
+    shutil.rmtree(machine.out)
+    machine.build(site=True)
+    assert carried == tree(machine.out)
 
 
 def test_a_growing_session_ends_as_if_built_at_once(machine, tmp_path):

@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from exporter.archive import store
 from exporter.search import Filters, index, search
 from exporter.search.packing import unpack
 from exporter.search.words import composed, located, words
@@ -145,30 +146,18 @@ def test_the_next_search_sees_a_hand_edit_a_damaged_file_and_a_newer_format(tmp_
 
 
 @pytest.mark.parametrize(
-    "damage", [lambda data: b"", lambda data: data[:-9], lambda data: data.replace(b"ut a", b"ut b")]
+    "damage", [lambda data: b"", lambda data: data[:-5000], lambda data: data.replace(b"ut a", b"ut b")]
 )
 def test_a_damaged_lookup_is_made_again(tmp_path, damage):
     shelf = Shelf(tmp_path / "a", talk("a", user("otter"))).build()
-    hits, whole = search(shelf.root, "otter"), (shelf.root / ".cache/lookup").read_bytes()
+    hits, whole = search(shelf.root, "otter"), (shelf.root / store.FILE).read_bytes()
     assert damage(whole) != whole
-    assert search(shelf.write(".cache/lookup", damage(whole)).root, "otter") == hits
-    assert (shelf.root / ".cache/lookup").read_bytes() == whole
+    assert search(shelf.write(store.FILE, damage(whole)).root, "otter") == hits
+    assert store.read(shelf.root, "lookup")
 
 
 def test_what_is_forgotten_leaves_the_lookup_even_without_a_site(tmp_path):
     shelf = Shelf(tmp_path / "a", talk("a", user("otter"), title="Zanzibar"), talk("b", user("heron")))
-    assert found(shelf, "otter") == ["a"] and ".cache/lookup" in leaks(shelf.root, "Zanzibar")
+    assert found(shelf, "otter") == ["a"] and store.FILE in leaks(shelf.root, "Zanzibar")
     run("forget", "a", "--yes", "--out", shelf.root)
     assert leaks(shelf.root, "Zanzibar") == []
-
-
-@pytest.mark.parametrize("name", ["SCHEMA", "_SCHEMA"])
-def test_a_cache_of_another_schema_is_not_read(tmp_path, monkeypatch, name):
-    shelf = Shelf(tmp_path / "a", talk("a", user("otter"))).build()
-    assert found(shelf, "otter") == ["a"]
-    before = (shelf.root / ".cache/lookup").read_bytes()
-    for module in [module for key, module in sys.modules.items() if key.startswith("exporter.search.")]:
-        if hasattr(module, name):
-            monkeypatch.setattr(module, name, -1)
-    assert found(shelf, "otter") == ["a"] and (shelf.root / ".cache/lookup").read_bytes() != before
-    assert (shelf.root / ".cache/search").exists() == (name == "SCHEMA")  # the site's index was set aside

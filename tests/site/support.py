@@ -7,7 +7,7 @@ from urllib.parse import unquote, urlsplit
 from msgspec.structs import replace
 
 from exporter import files
-from exporter.archive import layout, merge, names
+from exporter.archive import layout, merge, names, store
 from exporter.archive.catalog import Catalog
 from exporter.archive.folder import ArchiveFolder
 from exporter.archive.staging import Staged
@@ -64,8 +64,8 @@ class Shelf:
                     old.unlink()
                 layout.save(self.root, document, path, None, staged)
                 staged.commit(self.root)
-        for name in ("catalog", "lookup"):  # a test can rewrite a file within one tick of the clock
-            (archive.cache / name).unlink(missing_ok=True)
+        for kind in ("catalog", "lookup"):  # a test can rewrite a file within one tick of the clock
+            store.write(self.root, kind, "", {}, list(store.read(self.root, kind)))
         return self
 
     def remove(self, document):

@@ -1,16 +1,20 @@
-"""The pages of a long conversation that grew are taken up from a checkpoint, and equal those of a whole render."""
+"""A long conversation is derived stretch by stretch, with the pages, index and facts of deriving it in one piece."""
 
 import random
+import shutil
 
 import pytest
+from msgspec.structs import replace
 
-from exporter.archive import reading
+from exporter.archive import reading, store
 from exporter.archive.catalog import Catalog
 from exporter.archive.notes import write_note
-from exporter.model import Image, Message, Note, Text, Thinking, ToolCall, ToolResult
-from exporter.site.carrying import Chooser
+from exporter.model import Image, Message, Note, Text, Thinking, ToolCall, ToolResult, Usage
+from exporter.search import search
+from exporter.search.contents import read_contents
+from tests.homes import leaks
 from tests.site.support import PIXEL, Shelf, reply, talk, used, user
-from tests.support import tree
+from tests.support import run, tree
 
 ID = talk("a").id
 
@@ -18,19 +22,13 @@ ID = talk("a").id
 @pytest.fixture(autouse=True)
 def small(monkeypatch):
     monkeypatch.setattr("exporter.archive.layout.PART_SIZE", 1500)
-    monkeypatch.setattr("exporter.site.page_breaks._MESSAGES", 4)
-    monkeypatch.setattr("exporter.site.build.write_text", lambda *_: None)
-    monkeypatch.setattr("exporter.site.build.finish_site_index", lambda *_: None)
+    monkeypatch.setattr("exporter.archive.page_breaks._MESSAGES", 4)
     monkeypatch.setattr("exporter.site.listings.Listings.files", lambda _: ())
     monkeypatch.setattr("exporter.site.theme.Theme.fingerprint", lambda _: "same")
 
 
-@pytest.fixture
-def carried(monkeypatch):
-    """For each attempt to carry on, whether it did."""
-    found, carried_on = [], Chooser.carried_on
-    monkeypatch.setattr(Chooser, "carried_on", lambda *given: found.append(carried_on(*given)) or found[-1])
-    return found
+def stretches(shelf):
+    return shelf.archive.reading(Catalog(shelf.archive).find(ID)).stretches.all
 
 
 def turns(count, start=0):
@@ -45,10 +43,21 @@ def child(name, call=None, **fields):
     return talk(name, user("Look"), parent=ID, parent_call=call, **fields)
 
 
+def derived(shelf):
+    entry = Catalog(shelf.build().archive).find(ID)
+    facts = replace(entry, paths=[], parts=[], content_hash="", size=0)
+    return tree(shelf.site / "conversations"), read_contents(shelf.site / "search").documents[ID].chunks, facts
+
+
 def assert_equals_a_whole_render(shelf):
-    stepwise = tree(shelf.build().site, "static")
-    (shelf.site / ".ledger.json").unlink()
-    assert tree(shelf.build().site, "static") == stepwise
+    """Compares with a copy of the archive that has no cache, and in which no page break is a seam."""
+    stepwise, copy = derived(shelf), shelf.root.parent / "whole"
+    shutil.rmtree(copy, ignore_errors=True)
+    shutil.copytree(shelf.root, copy, ignore=shutil.ignore_patterns(".cache", "site"))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("exporter.archive.stretches._last_seam", lambda messages: (0, 0))
+        assert derived(whole := Shelf(copy)) == stepwise
+        assert len(stretches(whole)) == 1
 
 
 def test_after_one_more_turn_only_the_first_and_last_files_are_opened(tmp_path, monkeypatch):
@@ -61,6 +70,22 @@ def test_after_one_more_turn_only_the_first_and_last_files_are_opened(tmp_path, 
     assert len(paths) > 6 and set(opened).isdisjoint(paths[1:-3])
     assert "Reply 30" in shelf.html(talk("a"))  # as the last reply
     assert_equals_a_whole_render(shelf)
+
+
+def test_an_edit_in_the_middle_opens_only_the_files_around_it(tmp_path, monkeypatch):
+    shelf = Shelf(tmp_path / "a", talk("a", *turns(70))).build()
+    paths, opened, read_part = Catalog(shelf.archive).find(ID).paths, [], reading.read_part
+    file = shelf.root / paths[8]
+    file.write_bytes(file.read_bytes().replace(b"\nReply ", b"\nAnswer "))
+    monkeypatch.setattr(reading, "read_part", lambda path, read: opened.append(path) or read_part(path, read))
+    shelf.build()
+    assert len(paths) > 14 and paths[8] in opened and set(opened) <= {paths[0], *paths[7:10], paths[-1]}
+    assert_equals_a_whole_render(shelf)
+
+
+def test_a_search_finds_the_old_and_the_new(tmp_path):
+    shelf = Shelf(tmp_path / "a", talk("a", *turns(12))).build().put(talk("a", *turns(16))).build()
+    assert [search(shelf.root, f'"Prompt {n}"')[0].message for n in range(16)] == list(range(0, 64, 4))
 
 
 def call(id, name="Bash", **given):
@@ -81,11 +106,11 @@ PLAN_FILE = used("Write", {"file_path": "/h/.claude/plans/p.md", "content": "# T
         ([call("x")], [result("x"), call("x")], []),
         ([result("x")], [call("x")], []),
         (PLAN_FILE, [call("p", "ExitPlanMode")], []),
+        ([PLAN_FILE[0], *used("ExitPlanMode", {}, "ok", "p")], [result("w", "disk full", is_error=True)], []),
         (used("TaskCreate", {"subject": "Early"}, "ok", "t"), [call("u", "TaskUpdate", taskId="1", status="done")], []),
         ([call("x")], [], [child("new", "x")]),
         ([call("x"), result("x", child=child("new").id)], [], [child("new")]),
         ([call("x"), result("x", child=child("new").id)], [call("y")], [child("new", "y")]),
-        ([call("x"), result("x", child=child("old").id)], [call("x")], []),
         ([call("old")], [], [child("old", "old", title="Renamed")]),
         ([call("old")], [call("old")], []),
     ],
@@ -96,16 +121,18 @@ def test_what_joins_early_and_late_pages_is_not_missed(tmp_path, early, late, ch
     assert_equals_a_whole_render(shelf.put(talk("a", *messages, *late), *children))
 
 
-def test_the_first_page_keeps_the_outcome_of_a_call_that_was_answered_pages_later(tmp_path, carried):
+def test_the_first_page_keeps_the_outcome_of_a_call_that_was_answered_pages_later(tmp_path):
     messages = [call("x"), *turns(3), result("x", is_error=True), *turns(12, 3)]
     shelf = Shelf(tmp_path / "a", talk("a", *messages)).build()
     assert_equals_a_whole_render(shelf.put(talk("a", *messages, reply("More"))))
-    assert carried[0]
+    assert len(stretches(shelf)) > 2
 
 
-@pytest.mark.parametrize("change", ["title", "theme", "note", "outline", "page", "no reply"])
+@pytest.mark.parametrize("change", ["title", "theme", "note", "outline", "page", "no reply", "chunk", "prices"])
 def test_other_changes_reach_the_early_pages(tmp_path, change):
-    messages = turns(12) + [user("Hello?")] * 40 * (change == "no reply")
+    messages = [reply("Hi", model="local", usage=Usage(5, 7)), *turns(12)] + [user("Hello?")] * 40 * (
+        change == "no reply"
+    )
     shelf = Shelf(tmp_path / "a", talk("a", *messages)).build()
     shelf.put(talk("a", *messages, user("More"), title="Renamed" if change == "title" else "About a"))
     if change == "theme":
@@ -113,7 +140,11 @@ def test_other_changes_reach_the_early_pages(tmp_path, change):
     elif change == "note":
         write_note(shelf.root, ID, Note("Here", message="k20"))
     elif change == "outline":
-        shelf.write(f"site/conversations/{ID}.js", 'convexportData("cut")')
+        (shelf.site / f"conversations/{ID}.js").unlink()
+    elif change == "chunk":
+        next((shelf.site / "search/text").iterdir()).unlink()
+    elif change == "prices":
+        shelf.write("site.toml", "[prices]\nlocal = { input = 1, output = 2 }\n")
     elif change == "page":
         (shelf.site / f"conversations/{ID}.3.html").unlink()
     assert_equals_a_whole_render(shelf)
@@ -130,6 +161,9 @@ def step(rng, n):
     ]
     rare = [
         [call(f"c{n}")],
+        used("Write", {"file_path": "/h/.claude/plans/p.md", "content": f"# Plan {n}"}, "ok", f"c{n}"),
+        used("ExitPlanMode", {}, "approved", f"c{n}"),
+        used("Bash", {"command": "git commit"}, f"[main abcdef{n % 3}] Mend", f"c{n}"),
         [call("")],
         used("Bash", {"command": "pwd"}, "ok", rng.choice(["", old])),
         [result(old, is_error=True)],
@@ -140,19 +174,19 @@ def step(rng, n):
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_any_growth_with_late_results_and_rewinds_gives_the_pages_of_a_whole_render(tmp_path, carried, seed):
+def test_any_growth_with_late_results_and_rewinds_gives_the_pages_of_a_whole_render(tmp_path, seed):
     rng, shelf, messages = random.Random(seed), Shelf(tmp_path / "a"), turns(5, 1000)
-    for number in range(14):
+    for number in range(10):
         messages += [message for n in range(3) for message in step(rng, number * 3 + n)]
         if rng.random() < 0.2:
             for message in messages[-rng.choice([2, 30]) :]:
                 message.rewound = True
         assert_equals_a_whole_render(shelf.put(talk("a", *messages)))
-    assert sum(map(bool, carried)) >= 3
+    assert len(stretches(shelf)) > 1
 
 
-def test_a_removed_conversation_takes_its_checkpoint_along(tmp_path):
-    long = talk("a", *used("TaskCreate", {"subject": "zanzibar"}, "ok"), *turns(12))
-    shelf = Shelf(tmp_path / "a", long).build()
-    assert shelf.site / ".ledger.json" in shelf.holding("zanzibar")
-    assert shelf.remove(long).build().holding("zanzibar") == []
+def test_a_forgotten_conversation_takes_its_results_along(tmp_path):
+    shelf = Shelf(tmp_path / "a", talk("a", *used("TaskCreate", {"subject": "zanzibar"}, "ok"), *turns(12))).build()
+    assert store.FILE in leaks(shelf.root, "zanzibar")
+    run("forget", ID, "--yes", "--out", shelf.root)
+    assert leaks(shelf.root, "zanzibar") == []

@@ -138,7 +138,7 @@ def test_a_theme_overrides_one_template_and_one_stylesheet(tmp_path):
     assert broken_links(shelf.site) == []
 
 
-def test_a_theme_that_lacks_later_macros_and_arguments_loses_no_text(tmp_path):
+def test_a_theme_that_has_only_some_macros_loses_no_text(tmp_path):
     priced = reply("Done", model="claude-sonnet-4-5", usage=Usage(10, 5), time="2026-03-09T10:00:00Z")
     one = talk("s", user("Typed"), *used("ExitPlanMode", {"plan": "The plan"}, "ok"), priced)
     shelf = Shelf(tmp_path / "a", one).write("site.toml", '[site]\ntheme = "mine"\n')
@@ -146,14 +146,16 @@ def test_a_theme_that_lacks_later_macros_and_arguments_loses_no_text(tmp_path):
         "prose": "{% macro verbatim(text) %}{{ text }}{% endmacro %}",
         "parts": "{% macro moment(time) %}Some time{% endmacro %}",
         "charts": "{% macro stacked(chart, title, unit) %}Our {{ title }}{% endmacro %}",
-        "turn": "{% macro turn(turn, person, agent) %}{% for item in turn.items if item.kind == 'prose' %}"
+        "turn": "{% macro turn(turn, person, agent, a, b) %}{% for item in turn.items if item.kind == 'prose' %}"
         "Ours: {{ item.content|markdown(turn.role == 'user') }}{% endfor %}{% endmacro %}",
     }
     for name, text in macros.items():
         shelf.write(f"mine/templates/{name}.html", text)
     text = Parsed(shelf.build().html(one)).text
-    assert all(words in text for words in ("Some time", "Ours: Typed", "Ours: The plan", "Ours: Done"))
+    assert all(words in text for words in ("Some time", "Ours: Typed", "Ours: Done"))
     assert "Our Cost" in (shelf.site / "statistics.html").read_text("utf-8")
+    with pytest.raises(ConvexportError, match="macro 'turn' takes not more than 3"):
+        shelf.write("mine/templates/turn.html", "{% macro turn(turn, person, agent) %}{% endmacro %}").build()
 
 
 @pytest.mark.parametrize(

@@ -37,11 +37,24 @@ def shelf(tmp_path):
     return Shelf(tmp_path / "a", pictured, *(chatter(f"c{n}", 5) for n in range(8))).write("assets/ab12.png", PIXEL)
 
 
-def test_a_build_with_nothing_new_touches_and_loads_nothing_even_without_the_cache(shelf, monkeypatch):
+def test_a_build_with_nothing_new_reads_no_markdown_and_touches_nothing_even_without_the_cache(shelf, monkeypatch):
+    before = tree(shelf.build().site, times=True)
+    with monkeypatch.context() as patch:
+        patch.setattr("exporter.archive.stored._read_part", None)
+        assert tree(shelf.build().site, times=True) == before
+        with pytest.raises(TypeError):
+            shelf.write("site.toml", '[site]\ntitle = "Logbook"\n').build()
+    (shelf.root / "site.toml").unlink()
     before = tree(shelf.build().site, times=True)
     shutil.rmtree(shelf.root / ".cache")
-    monkeypatch.setattr("exporter.archive.folder.ArchiveFolder.load", None)
     assert tree(shelf.build().site, times=True) == before
+
+
+def test_a_site_that_was_put_back_from_a_backup_is_brought_up_to_date(shelf, tmp_path):
+    shutil.copytree(shelf.build().site, tmp_path / "backup")
+    current = pages(shelf.put(chatter("c1", 9)).build())
+    shutil.copytree(tmp_path / "backup", shelf.site, dirs_exist_ok=True)
+    assert pages(shelf.build()) == current
 
 
 def test_a_clone_builds_the_same_bytes_on_any_number_of_spawned_workers(shelf, tmp_path, monkeypatch):
@@ -166,7 +179,7 @@ def test_new_settings_and_a_new_version_render_again(shelf, monkeypatch):
     shelf.build().write("site.toml", '[site]\ntitle = "Logbook"\n').build()
     assert all(b"Logbook" in data for name, data in pages(shelf).items() if name.endswith(".html"))
     shelf.write("site/index.html", "from an older version")
-    monkeypatch.setattr("exporter.site.build.__version__", "99")
+    monkeypatch.setattr("exporter.site.build.code_number", lambda: 99)
     assert b"Logbook" in pages(shelf.build())["index.html"]
 
 

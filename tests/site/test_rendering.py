@@ -1,29 +1,21 @@
 """Prose, code, terminal output and tool calls."""
 
-import random
-from pathlib import Path
 from zoneinfo import ZoneInfo
 
 import pytest
 from pygments import lexers
-from pygments.lexer import RegexLexer
 
 from exporter import files
 from exporter.activity.recognition import actions
 from exporter.settings import SiteSettings
-from exporter.site import highlight as highlighting
-from exporter.site import prose, steps
-from exporter.site.blocks import render_common
+from exporter.site import steps
 from exporter.site.highlight import highlight
-from exporter.site.inline import Inline
 from exporter.site.labels import clock
-from exporter.site.lexing import joined, lexer_of
 from exporter.site.line_numbers import column
 from exporter.site.templates import Templates
 from exporter.site.terminal import coloured, slabs
 from exporter.site.theme import Theme
 from tests.site.support import Parsed, used
-from tests.support import ROOT
 
 
 @pytest.fixture(scope="module")
@@ -33,7 +25,7 @@ def markdown():
 
 def step(name, output="", **given):
     [action] = actions(used(name, given, output), "/work")
-    return steps.step_of(action, action.results, 20)
+    return steps.step_of(action, action.results, steps.Panels(20, {}, ""))
 
 
 def test_tables_task_lists_and_code_are_rendered(markdown):
@@ -81,59 +73,6 @@ def test_only_web_and_mail_addresses_become_links(markdown, url):
     assert page.values("src") == [] and page.text.count(url) == 2
 
 
-WORDS = [*'aé中  ._*`\\!(>"7:', *"[])<&~;|-\n\t\xa0", "b_c", "**", "**x y**", " **x:** ", " **`c`** ", "`c`", "`*`"]
-LINES = [
-    *["Words", "**Bold** and `code`", "(an aside)", "3 ways", "", "", "", "", "- item", "- **b**: c", "1. one"] * 4,
-    *["## Title", "```", "```py\nif a:\n\n  b\n```", "2. two", "| a | b |\n|:--|-:|\n| 1 | `2` |", "| c ||"] * 2,
-    *["  indented", "    code", "  - inner", "* star", "- [x] done", "3) x", "-", "---", "===", "> quote", "# a #"],
-    *["````", "~~~", " ```", "a | b", "--|--", "|-|", "| a |\n| :-: |", "||", "<b>", "[a]: b", "[x][a]", "a  ", "\t"],
-    *["\u3000", "a\x0c", "http://e.test", "&amp;", "٣. x", "10. ten", "#"],
-    *["  - inner", "   - inner", "    - deep", "   1. first", "  more", "   more", "  ```\n  \tx\n\n  ```", "---"] * 2,
-    *[" ", "   ", "     ", "```\n \n```", "  ```\n    \n  ```"],
-]
-
-
-def test_the_short_cuts_for_common_markdown_agree_with_mistune(markdown, monkeypatch):
-    rng = random.Random(1)
-
-    def line():
-        return rng.choice(LINES) + "".join(rng.choices(WORDS, k=rng.choice([0, 0, 0, 0, 0, 0, 1, 2, 6])))
-
-    texts = ["\n".join(line() for _ in range(rng.randrange(1, 8))) for _ in range(8000)]
-    texts += ["".join(rng.choices(WORDS, k=rng.randrange(1, 9))) for _ in range(4000)]
-    taken = []
-    monkeypatch.setattr(prose, "render_common", lambda *given: taken.append(render_common(*given)) or taken[-1])
-    quick = [markdown(text) for text in texts]
-    for tag in ("<p>", "<h4>", "<pre>", "<ul>", "<ol>", "<table>", "<hr", "<li><p>", "<code>", "<strong>"):
-        assert sum(tag in html for html, _ in taken) > 20
-
-    monkeypatch.setattr(prose, "render_common", lambda text, *_: ("", text))
-    monkeypatch.setattr(Inline, "_common", lambda *given: None)
-    for text, html in zip(texts, quick, strict=True):
-        assert html == markdown(text), text
-
-
-@pytest.mark.parametrize("language", "python js typescript bash go rust css html toml sql java ruby diff c".split())  # noqa: SIM905
-def test_the_quick_lexer_gives_the_tokens_of_pygments(language):
-    sources = [Path(steps.__file__), ROOT / "themes/default/static/base.js", ROOT / ".ci/run", ROOT / "site.toml"]
-    kind = lexers.find_lexer_class_by_name(language)
-    lex = lexer_of(kind, str)
-    for text in (path.read_text("utf-8")[:3000] + "\n" for path in sources):
-        for form in (text.encode("ascii", "ignore").decode(), text.replace("e", "é"), text.upper()):
-            assert lex(form) == joined((str(token), value) for _, token, value in kind().get_tokens_unprocessed(form))
-
-
-@pytest.mark.parametrize("table", [None, {"root": [("another", "shape")]}, {"root": []}])
-def test_the_quick_lexer_gives_way_if_the_insides_of_pygments_change(monkeypatch, table):
-    kind, text = lexers.find_lexer_class_by_name("go"), 'import "os"\n'
-    real, loop = kind(), RegexLexer.get_tokens_unprocessed
-    expected = lexer_of(kind, str)(text)
-    monkeypatch.setattr(real, "_tokens", real._tokens)
-    monkeypatch.setattr(kind, "_tokens", table)
-    monkeypatch.setattr(RegexLexer, "get_tokens_unprocessed", lambda self, text: loop(real, text))
-    assert lexer_of(kind, str)(text) == expected and len(expected) > 2
-
-
 def test_only_the_first_lines_of_a_file_are_highlighted_and_none_is_lost():
     runs = highlight("import a\nimport b\nimport c", "python", 2)
     assert "".join(text for _, text in runs) == "import a\nimport b\nimport c"
@@ -146,8 +85,9 @@ def test_only_the_first_lines_of_a_file_are_highlighted_and_none_is_lost():
     [("go", "/*", " a\n"), ("go", "/*", " "), ("powershell", "#", "\n"), ("ruby", "=begin", "\n"), ("c", "\n", "")],
 )
 def test_a_lexer_never_gets_hundreds_of_one_opener_at_once(monkeypatch, language, opener, after):
-    given, lex = [], highlighting._lexer(language)
-    monkeypatch.setattr(highlighting, "_lexer", lambda _: lambda text: given.append(text) or lex(text))
+    given, kind = [], lexers.find_lexer_class_by_name(language)
+    lex = kind.get_tokens_unprocessed
+    monkeypatch.setattr(kind, "get_tokens_unprocessed", lambda self, text: given.append(text) or lex(self, text))
     code = ((opener + after) * 600 + "\n") * 4 + "return"
     runs = highlight(code, language)
     assert "".join(text for _, text in runs) == code

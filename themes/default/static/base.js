@@ -164,3 +164,34 @@ const convexport = (() => {
 
   return { counted, fillFromAddress, go, path, keepInAddress, keepPlace, keys, load, loadJson, moveInRows, query, ready, remembered, showTime, timeText };
 })();
+
+// Reads a chunk of the search index, as exporter/search/passages.py does. Search and long outputs both need that.
+convexport.chunks = (() => {
+  const BETWEEN = 0xff;
+  const TERMINAL_CODES = /\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[()][0-9A-B])/g;
+  const LINE_NUMBERS = /\n(?: *[0-9]+→| {2,5}[0-9]{1,4}\t)/g;
+  const decoded = (bytes) => new TextDecoder("utf-8", { ignoreBOM: true }).decode(bytes);
+  const anchorOf = (message, block) => (message < 0 ? `note${block}` : block ? `m${message}-${block}` : `m${message}`);
+
+  /** Its passages. A piece of a long output has an `overlap`: so many of its bytes repeat the piece before it. */
+  async function read(url) {
+    const [bytes, pieces] = [await convexport.load(url, { namedByContent: true }), []];
+    for (let start = 0; start < bytes.length; start += pieces.at(-1).length + 1) {
+      const end = bytes.indexOf(BETWEEN, start);
+      pieces.push(bytes.subarray(start, end < 0 ? bytes.length : end));
+    }
+    return JSON.parse(decoded(pieces[0])).map(([field, message, block, overlap], index) => (
+      { field, anchor: anchorOf(message, block), overlap, bytes: pieces[index + 1] }
+    ));
+  }
+
+  /** A passage's text as it is searched. */
+  function searched({ bytes, overlap }) {
+    let text = decoded(bytes);
+    if (overlap === undefined) return text;
+    if (`\n${text.slice(0, 20)}`.search(LINE_NUMBERS) === 0) text = `\n${text}`.replace(LINE_NUMBERS, "\n");
+    return text.replace(TERMINAL_CODES, "").normalize("NFC");
+  }
+
+  return { TERMINAL_CODES, decoded, read, searched };
+})();

@@ -24,6 +24,7 @@ convexport.ready(() => {
     if (narrow.matches && outline) outline.open = false;
     const first = target.matches(".turn > header + *") && target.parentElement;
     (target.closest(".step") || first || target).scrollIntoView();
+    await convexport.outputs.complete(target.closest("details") || target);
     markFound(target);
   }
 
@@ -184,6 +185,7 @@ convexport.ready(() => {
   const restore = (opened) => {
     onlySaid.checked = opened.onlySaid;
     setFolds(opened.open.map((index) => folds[index]).filter(Boolean), true);
+    return convexport.outputs.complete(main);
   };
   if (location.hash && !history.state) reveal();
   convexport.keepPlace(describe, restore);

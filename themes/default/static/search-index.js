@@ -3,7 +3,7 @@
 
 convexport.index = (() => {
   const GAP = 24;
-  const [LARGE, BETWEEN] = [255, 0xff];
+  const LARGE = 255;
   const FIELDS = ["user", "assistant", "memory", "plan", "note", "thinking", "event", "tool", "title"];
   const TITLE = FIELDS.indexOf("title");
   const load = (url) => convexport.load(url, { namedByContent: true });
@@ -120,15 +120,8 @@ convexport.index = (() => {
 
   /** Those of a place's field in its chunk. */
   async function passages({ chunk, field }) {
-    const [bytes, pieces] = [await load(`search/text/${chunk}.js`), []];
-    for (let start = 0; start < bytes.length; start += pieces.at(-1).length + 1) {
-      const end = bytes.indexOf(BETWEEN, start);
-      pieces.push(bytes.subarray(start, end < 0 ? bytes.length : end));
-    }
-    const anchor = (message, block) => (message < 0 ? `note${block}` : block ? `m${message}-${block}` : `m${message}`);
-    return JSON.parse(decoded(pieces[0])).flatMap(([own, message, block], index) =>
-      own === field ? { anchor: anchor(message, block), text: decoded(pieces[index + 1]) } : [],
-    );
+    const all = await convexport.chunks.read(`search/text/${chunk}.js`);
+    return all.filter((one) => one.field === field).map((one) => ({ anchor: one.anchor, text: convexport.chunks.searched(one) }));
   }
 
   async function open() {

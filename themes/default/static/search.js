@@ -18,9 +18,6 @@ convexport.ready(() => {
 
   const pageOf = ({ id, isMemory }) => `${isMemory ? "memories" : "conversations"}/${id}.html`;
 
-  /** A theme may leave a part of a hit out. */
-  const partOf = (item, name) => item.querySelector(`.${name}`) ?? document.createElement("span");
-
   /** Nodes for a line, with the query's words in <mark>. */
   function marked(line, marks) {
     const nodes = marks.flatMap(([start, end], index) => {
@@ -60,14 +57,14 @@ convexport.ready(() => {
     const view = (await views?.next())?.value;
     if (!view) return;
     show(item, hit, view);
-    partOf(item, "others").hidden = !view.hasMore;
-    partOf(item, "others").addEventListener("click", () => showOtherPlaces(item, hit, views));
+    item.querySelector(".others").hidden = !view.hasMore;
+    item.querySelector(".others").addEventListener("click", () => showOtherPlaces(item, hit, views));
   }
 
   function element(hit, { index }) {
     const item = template.content.firstElementChild.cloneNode(true);
     const { id, title, project, source, day } = hit.document;
-    const part = (name) => partOf(item, name);
+    const part = (name) => item.querySelector(`.${name}`);
     item.dataset.id = id;
     hit.isSubAgent = index.subAgents.has(id);
     part("kind").textContent = hit.isSubAgent ? "Sub-agent" : "";
@@ -171,7 +168,7 @@ convexport.ready(() => {
     convexport.remembered("found", JSON.stringify(found), "sessionStorage");
   });
 
-  if (convexport.hasServer) form.elements.match?.add(new Option("By meaning", "meaning"));
+  if (convexport.hasServer) form.elements.match.add(new Option("By meaning", "meaning"));
   convexport.fillFromAddress(form);
   input.focus();
   input.setSelectionRange(input.value.length, input.value.length);

@@ -1,4 +1,4 @@
-"""Cuts a long conversation into pages. A cut depends only on the page that it ends, so full pages never change."""
+"""Where a long conversation's pages end. A cut depends only on the page that it ends, so full pages never change."""
 
 from bisect import bisect_right
 from collections.abc import Callable
@@ -6,7 +6,6 @@ from typing import TypeVar
 
 import msgspec
 
-from exporter.activity.pairs import Place
 from exporter.model import Message, Text, Thinking, ToolCall, ToolResult
 
 T = TypeVar("T")
@@ -37,15 +36,11 @@ def page_ranges(messages: list[Message]) -> list[range]:
     return [range(start, end) for start, end in zip(starts, [*starts[1:], len(messages)], strict=True)]
 
 
-def page_name(id: str, number: int) -> str:
-    return f"{id}.html" if number == 1 else f"{id}.{number}.html"
-
-
-def by_page(ranges: list[range], items: list[T], places: Callable[[T], list[Place]]) -> list[list[T]]:
-    """For each page, the items that have a place on it."""
+def by_page(ranges: list[range], items: list[T], messages: Callable[[T], list[int]]) -> list[list[T]]:
+    """For each page, the items that have one of their `messages` on it."""
     starts = [span.start for span in ranges]
     pages: list[list[T]] = [[] for _ in ranges]
     for item in items:
-        for page in {bisect_right(starts, place.message) - 1 for place in places(item)}:
+        for page in {bisect_right(starts, message) - 1 for message in messages(item)}:
             pages[page].append(item)
     return pages

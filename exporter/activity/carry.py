@@ -1,0 +1,17 @@
+"""The little that the earlier messages of a conversation hand on to those that follow."""
+
+from msgspec import Struct
+
+from exporter.activity.actions import Task
+
+
+class Carry(Struct, frozen=True):
+    start: int = 0
+    page: int = 1
+    """The numbers of the next message, and of the page of the site that it opens."""
+    todos: list[Task] = []
+    plan_files: dict[str, str] = {}
+    """The texts of the files that the agent wrote plans into, the one that it changed last at the end."""
+    time: str | None = None
+    model: str | None = None
+    """The last that were recorded. They hold for a message that has none."""

@@ -1,0 +1,103 @@
+"""What was said and done in a conversation, summed up stretch by stretch."""
+
+from collections.abc import Callable, Iterable
+from typing import TypeVar
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from exporter.activity import facts
+from exporter.activity.derived import Window
+from exporter.activity.facts import Commit, FileEdit, PullRequest
+from exporter.activity.plans import PlanFact, plans
+from exporter.activity.titles import words_after
+from exporter.model import Conversation, first_prompt
+
+OPENING_LENGTH = 300
+_REPLY_LENGTH = 1500
+
+T = TypeVar("T")
+Fact = TypeVar("Fact", FileEdit, Commit, PlanFact, PullRequest)
+
+
+class Work(Struct, kw_only=True):
+    """Messages have their numbers in the whole conversation."""
+
+    first_prompt: str
+    opening: list[str]
+    """The first words that are not in the title."""
+    last_said: str | None
+    """The time."""
+    last_reply: tuple[int, str] | None
+    """Its message and its start."""
+    prompt_count: int
+    edits: list[FileEdit]
+    commits: list[Commit]
+    pull_requests: list[PullRequest]
+    tied: list[PullRequest] = []
+    """Those that the agent tied to the conversation, where a call's output first names them."""
+    remotes: list[str]
+    plans: list[PlanFact]
+
+
+def work_depends_on(head: Conversation) -> object:
+    """All that `work_in` reads besides a stretch's messages and carry."""
+    return head.title, facts.root_of(head), facts.tied_urls(head)
+
+
+def work_in(window: Window) -> Work:
+    conversation, said, done, start = window.conversation, window.derived.said, window.derived.done, window.carry.start
+    messages, replies = conversation.messages, [one for one in said if one.kind == "reply"]
+    return Work(
+        first_prompt=first_prompt(messages)[:OPENING_LENGTH],
+        opening=_enough(words_after(conversation.title, said)),
+        last_said=messages[said[-1].place.message].time if said else None,
+        last_reply=(start + replies[-1].place.message, replies[-1].text[:_REPLY_LENGTH]) if replies else None,
+        prompt_count=sum(message.role == "user" for message in messages),
+        edits=_moved(facts.edits(conversation, done), start),
+        commits=_moved(facts.commits(conversation, done), start),
+        pull_requests=_moved(facts.pull_requests(conversation, done), start),
+        tied=_moved(facts.tied_pull_requests(conversation, done), start),
+        remotes=facts.remotes(conversation, done),
+        plans=_moved(plans(said), start),
+    )
+
+
+def all_work(head: Conversation, each: list[Work]) -> Work:
+    """Of the whole conversation, from that of its stretches."""
+    tied = _distinct((one for work in each for one in work.tied), lambda one: one.url)
+    pull_requests = [one for work in each for one in work.pull_requests]
+    pull_requests += (tied.get(url) or PullRequest(url, None, head.updated) for url in facts.tied_urls(head))
+    return Work(
+        first_prompt=next((work.first_prompt for work in each if work.first_prompt), ""),
+        opening=_enough(text for work in each for text in work.opening),
+        last_said=next((work.last_said for work in reversed(each) if work.last_said), None),
+        last_reply=next((work.last_reply for work in reversed(each) if work.last_reply), None),
+        prompt_count=sum(work.prompt_count for work in each),
+        edits=[edit for work in each for edit in work.edits],
+        commits=list(_distinct((one for work in each for one in work.commits), lambda one: one.hash).values()),
+        pull_requests=list(_distinct(pull_requests, lambda one: one.url).values()),
+        remotes=sorted({remote for work in each for remote in work.remotes}),
+        plans=[plan for work in each for plan in work.plans],
+    )
+
+
+def _enough(texts: Iterable[str]) -> list[str]:
+    found: list[str] = []
+    for text in texts:
+        found.append(text[:OPENING_LENGTH])
+        if len(" · ".join(found)) >= OPENING_LENGTH // 2:
+            break
+    return found
+
+
+def _moved(found: list[Fact], by: int) -> list[Fact]:
+    return [replace(fact, message=(fact.message or 0) + by) for fact in found] if by else found
+
+
+def _distinct(found: Iterable[T], name: Callable[[T], str]) -> dict[str, T]:
+    """The first of each name."""
+    first: dict[str, T] = {}
+    for one in found:
+        first.setdefault(name(one), one)
+    return first
