@@ -105,12 +105,13 @@ def _by_its_name(found: re.Match[str]) -> Iterator[Span]:
     value = text[begin:end]
     if len(value) < 4:
         return
-    assignment = _in_its_place(found, start, name, (begin, end), quoted)
-    if not (is_secret(holder, name, value) or (holder is Holds.PASSWORD and _is_a_password_with_spaces(assignment))):
+    is_likely = is_secret(holder, name, value)
+    if not is_likely and not (holder is Holds.PASSWORD and " " in value):
         return
-    is_literal = quoted or _is_literal(found, start, name, value, end)
-    if is_literal and _is_assigned(found, start, name, value, quoted) and not is_harmless(assignment):
-        yield begin, end, holder.kind
+    if _is_assigned(found, start, name, value, quoted) and (quoted or _is_literal(found, start, name, value, end)):
+        assignment = _in_its_place(found, start, name, (begin, end), quoted)
+        if (is_likely or _is_a_password_with_spaces(assignment)) and not is_harmless(assignment):
+            yield begin, end, holder.kind
 
 
 def _in_its_place(found: re.Match[str], start: int, name: str, value: tuple[int, int], is_quoted: bool) -> Assignment:
@@ -133,7 +134,7 @@ def _is_a_password_with_spaces(found: Assignment) -> bool:
     """Only where it is plainly set, since elsewhere words after `password` are most often a message."""
     if not found.is_plainly_set or found.value != found.value.strip() or re.search(r"(?i)passw|[$`]", found.value):
         return False
-    return " " in found.value and is_secret(Holds.PASSWORD, found.name, found.value.replace(" ", "-"))
+    return is_secret(Holds.PASSWORD, found.name, found.value.replace(" ", "-"))
 
 
 def _wrapped(text: str, position: int, holder: Holds, name: str) -> Iterator[Span]:
