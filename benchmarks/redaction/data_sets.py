@@ -110,12 +110,6 @@ def _strings(lines: str) -> dict[tuple[str, str], str]:
     return {pair: text for pair, text in found.items() if not re.search("(?i)signature|encrypted|opaque", pair[1])}
 
 
-def code(folder: Path) -> Iterator[Sample]:
-    for file in sorted(folder.rglob("*")):
-        if file.suffix in (".py", ".ts", ".tsx", ".go", ".rs", ".md") and file.is_file():
-            yield Sample(file.relative_to(folder).as_posix(), file.read_text("utf-8", "replace"))
-
-
 READERS = {
     reader.__name__: reader
     for reader in (
@@ -127,6 +121,5 @@ READERS = {
         secretlint,
         trufflehog,
         transcripts,
-        code,
     )
 }
