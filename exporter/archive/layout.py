@@ -23,6 +23,7 @@ from exporter.archive.stored import (
     Stored,
     StoredPart,
     describe,
+    is_edited,
     parts_of,
     read_body,
     read_part,
@@ -162,7 +163,9 @@ def _stage(
         }
         filled = {key: value for key, value in header.items() if value not in (None, [], {}) and value is not False}
         data = encode(front_matter.write(filled | added)) + body
-        part = describe(names.part_path(first, number), data, body, keys, written, added)
+        part = describe(
+            names.part_path(first, number), data, body, keys, written, added, edited and is_edited(body, written[0])
+        )
         if not before or (before.path, before.content_hash) != (part.path, part.content_hash):
             staged.write(root, part.path, data)
         parts.append(part)
@@ -194,7 +197,7 @@ def _in_files(root: Path, stored: Stored, laid: list[_Laid]) -> list[Part]:
         Part(fact.body_hash, fact.messages, partial(_messages_at, root, path)) for path, fact in stored.earlier.items()
     ]
     for body, written, _ in laid:
-        body, messages = read_body(body, written)
+        body, messages, _ = read_body(body, written)
         parts.append(Part(short_hash(body), len(messages), messages.copy))
     return parts
 

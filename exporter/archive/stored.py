@@ -210,10 +210,9 @@ def joined(files: list[ReadPart]) -> Stored:
 
 
 def describe(
-    path: str, data: bytes, body: bytes, keys: list[str], written: tuple[str, int], added: Header
+    path: str, data: bytes, body: bytes, keys: list[str], written: tuple[str, int], added: Header, edited: bool
 ) -> StoredPart:
     """For a file with these bytes, which end in `body`."""
-    edited = _is_edited(body, written[0])
     marks = Counter(kind.decode() for kind in _MARK.findall(body, max(0, body.find(b"\n<!-- cx:"))))
     assets = sorted({found.decode() for found in _ASSET.findall(body)}) if b"assets/" in body else []
     part = StoredPart(path, short_hash(data), len(data), keys, written, added, body, edited, assets, dict(marks))
@@ -227,7 +226,7 @@ def describe(
     return part
 
 
-def _is_edited(body: bytes, written_hash: str) -> bool:
+def is_edited(body: bytes, written_hash: str) -> bool:
     """Editors add and remove line ends at the end of a file."""
     return written_hash != short_hash(body) and written_hash != short_hash(body.rstrip(b"\n") + b"\n")
 
@@ -255,10 +254,10 @@ def is_saved_in_another_encoding(data: bytes) -> bool:
 
 def is_wreck(data: bytes) -> bool:
     """Nothing of a conversation is left in it, or its front matter is no longer text."""
-    if is_saved_in_another_encoding(data):
-        return False
     marker = data.find(b"\n<!-- cx:")
     head = data if marker < 0 else data[:marker]
+    if is_saved_in_another_encoding(head):
+        return False
     return b"\0" in head or (marker < 0 and b"\n---\n" not in _as_written(head))
 
 
@@ -274,21 +273,21 @@ def _as_written(data: bytes) -> bytes:
     return data.replace(b"\r\n", b"\n") if b"\r" in data else data
 
 
-def read_body(body: bytes, written: tuple[str, int]) -> tuple[bytes, list[Message]]:
-    """The body as it is to be saved again, and its messages. `written` is as in `StoredPart`."""
+def read_body(body: bytes, written: tuple[str, int]) -> tuple[bytes, list[Message], bool]:
+    """The body as it is to be saved again, its messages, and whether it is edited. `written` is as in `StoredPart`."""
     edited = False
     if short_hash(body) != written[0]:
-        edited = _is_edited(body, written[0])
+        edited = is_edited(body, written[0])
         body = _with_last_note_marked(body, written) if edited else body.rstrip(b"\n") + b"\n"
-    return body, read_messages(body, edited)
+    return body, read_messages(body, edited), edited
 
 
 def _read_part(path: str, data: bytes) -> tuple[Header, list[Message], StoredPart]:
     data = _as_written(data)
-    if is_saved_in_another_encoding(data):
+    if is_saved_in_another_encoding(data[: data.find(b"\n<!-- cx:")]):
         raise ValueError(NOT_UTF_8)
     if is_wreck(data):
-        part = describe(path, data, b"", [], ("", 0), {})
+        part = describe(path, data, b"", [], ("", 0), {}, edited=True)
         part.broken = "its text is gone or garbled"
         return {}, [], part
     header, body = _split(data)
@@ -300,8 +299,10 @@ def _read_part(path: str, data: bytes) -> tuple[Header, list[Message], StoredPar
     size = header.get("body_size")
     written = (str(header.get("body_hash", "")), size if isinstance(size, int) else 0)
     added = {key: value for key, value in header.items() if key not in own}
-    body, messages = read_body(body, written)
-    part = describe(path, data, body, [m.key for m in messages if not is_note(m)], written, added)
+    body, messages, edited = read_body(body, written)
+    if edited and is_saved_in_another_encoding(data):
+        raise ValueError(NOT_UTF_8)
+    part = describe(path, data, body, [m.key for m in messages if not is_note(m)], written, added, edited)
     part.outdated, part.length = header.get("format") != FORMAT, len(messages)
     if isinstance(title := header.get("title"), str) and not part.broken and not part.cut_short:
         # The heading has the title as it was written. A formatter may have changed its escapes.

@@ -15,6 +15,7 @@ from exporter.archive.results import key_of
 from exporter.model import Memory
 from exporter.search import searchable
 from exporter.search.contents import Chunk, Indexed
+from exporter.search.numbered import Numbers
 from exporter.search.packing import DamagedIndexError, pack
 from exporter.search.passages import PLAN, TALK, TITLE, USER, Passage, anchor, chunk_data, chunk_path, read_chunk
 
@@ -24,14 +25,22 @@ _NUMBERS = 10_000
 """Of chunks, for each page."""
 
 
+class LongOutput(Struct, array_like=True):
+    """One of which its page has only the start."""
+
+    chunks: list[str]
+    """Those that hold it whole."""
+    numbers: Numbers | None
+
+
 class StretchText(Struct):
     """What the index has of one stretch of a conversation."""
 
     chunks: list[Chunk] = []
     lengths: list[int] = []
     """The bytes of text in each field."""
-    outputs: dict[str, list[str]] = {}
-    """For the anchor of each long output, the chunks that hold it whole. Its page has only its start."""
+    outputs: dict[str, LongOutput] = {}
+    """By their anchors."""
 
 
 def write_chunks(folder: Path, id: str, reading: Reading) -> list[StretchText]:
@@ -75,12 +84,12 @@ def _written(folder: Path, id: str, pages: dict[int, list[Passage]]) -> StretchT
                 if not (path := chunk_path(folder, name)).exists():
                     files.write(path, pack(data))
                 text.chunks.append(Chunk(name, id, number, len(data), is_talk))
-                for place in {anchor(one.message, one.block) for one in group if one.overlap is not None}:
-                    text.outputs.setdefault(place, []).append(name)
+                pieces = {anchor(one.message, one.block): one.numbers for one in group if one.overlap is not None}
+                for place, numbers in pieces.items():
+                    text.outputs.setdefault(place, LongOutput([], numbers)).chunks.append(name)
         for passage in passages:
             text.lengths[passage.field] += len(passage.text) if passage.text.isascii() else len(passage.text.encode())
     text.lengths[USER] = text.lengths[PLAN] = text.lengths[USER] + text.lengths[PLAN]  # a plan stands for prompts
-    text.outputs = dict(sorted(text.outputs.items()))
     return text
 
 

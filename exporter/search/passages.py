@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
+from exporter.search.numbered import Numbers
 from exporter.search.packing import unpack
 from exporter.search.words import composed
 
@@ -13,7 +14,6 @@ USER, ASSISTANT, MEMORY, PLAN, NOTE, THINKING, EVENT, TOOL, TITLE = range(len(FI
 TALK = (USER, ASSISTANT, MEMORY, PLAN, NOTE)
 """A twentieth of the text, and where questions find their answers. So it has chunks and segments of its own."""
 TERMINAL_CODES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[()][0-9A-B])")
-_LINE_NUMBERS = re.compile(r"\n(?: *+[0-9]++→| {2,5}[0-9]{1,4}\t)".encode())
 _BETWEEN = b"\xff"  # no UTF-8 has it
 
 
@@ -23,8 +23,10 @@ class Passage(NamedTuple):
     block: int
     text: str
     overlap: int | None = None
-    """Only for a piece of a long output, which is kept as it was written, since its page fetches it from here. So many
+    """Only for a piece of a long output, which keeps its colours, since its page fetches it from here. So many
     of its bytes repeat the end of the piece before it."""
+    numbers: Numbers | None = None
+    """Those that were taken off the lines of that output. A chunk does not hold them."""
 
 
 class Place(NamedTuple):
@@ -55,19 +57,12 @@ def chunk_data(passages: list[Passage]) -> bytes:
 
 
 def read_chunk(folder: Path, name: str) -> list[Passage]:
-    """With their texts as they are searched. `static/chunks.js` does the same."""
+    """With their texts as they are searched. `static/base.js` does the same."""
     places, *texts = unpack(chunk_path(folder, name)).split(_BETWEEN)
     return [
-        Passage(field, message, block, searched_output(text) if overlap else text.decode())
+        Passage(field, message, block, searched(text.decode()) if overlap else text.decode())
         for (field, message, block, *overlap), text in zip(json.loads(places), texts, strict=True)
     ]
-
-
-def searched_output(data: bytes) -> str:
-    """Without the numbers that an agent puts before the lines of a file. In bytes, their arrows take less time."""
-    if _LINE_NUMBERS.match(b"\n" + data[:24]):
-        data = _LINE_NUMBERS.sub(b"\n", b"\n" + data)
-    return searched(data.decode())
 
 
 def searched(text: str) -> str:

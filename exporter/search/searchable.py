@@ -6,6 +6,7 @@ from typing import Any
 
 from exporter.activity.talk import Said
 from exporter.model import Attachment, Block, Conversation, Image, Memory, Message, Text, Thinking, ToolCall, ToolResult
+from exporter.search.numbered import without_numbers
 from exporter.search.passages import (
     EVENT,
     FIELDS,
@@ -17,10 +18,9 @@ from exporter.search.passages import (
     TOOL,
     Passage,
     searched,
-    searched_output,
 )
 
-LONG_OUTPUT = 2000
+LONG_OUTPUT = 1000
 """In characters. A page has only the start of a longer one."""
 _PIECE, _OVERLAP = 48_000, 200  # characters
 
@@ -43,11 +43,11 @@ def of_messages(messages: list[Message], said: list[Said], start: int) -> list[P
         for number, block in enumerate(message.blocks):
             for field, text in _texts(block, FIELDS.index(message.role), spoken.get((index, number), [])):
                 is_output = field in (TOOL, EVENT) and isinstance(block, Text | ToolResult)
+                bare, numbers = without_numbers(text) if is_output else (text, None)
                 if is_output and len(text) > LONG_OUTPUT:
-                    passages += (Passage(field, start + index, number, *piece) for piece in _overlapping(text))
+                    passages += (Passage(field, start + index, number, *piece, numbers) for piece in _overlapping(bare))
                 else:
-                    text = searched_output(text.encode()) if is_output else text
-                    passages += (Passage(field, start + index, number, piece) for piece in _pieces(text))
+                    passages += (Passage(field, start + index, number, piece) for piece in _pieces(bare))
     return passages
 
 

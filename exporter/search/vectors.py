@@ -70,7 +70,7 @@ def _talk_chunks(index: IndexReader) -> dict[str, list[str]]:
 def _pieces(passages: list[tuple[str, Passage]]) -> Iterator[_Piece]:
     """A message tells its subject at its start. "Yes" tells none, nor does the "Now the tests" between two calls."""
     offsets: defaultdict[tuple[str, int], int] = defaultdict(int)
-    for number, (chunk, (field, _, _, text, _)) in enumerate(passages):
+    for number, (chunk, (field, _, _, text, *_)) in enumerate(passages):
         is_aside = field == ASSISTANT and number + 1 < len(passages) and passages[number + 1][1].field == ASSISTANT
         room = _PIECE * _MOST_PIECES if field in (PLAN, MEMORY, NOTE) else _PIECE
         for start in range(0, min(len(text), room), _PIECE):

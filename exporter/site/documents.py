@@ -19,6 +19,7 @@ from exporter.archive.reading import Reading
 from exporter.archive.results import key_of
 from exporter.archive.summary import summarize
 from exporter.model import Conversation, Memory
+from exporter.search.chunks import LongOutput
 from exporter.site.assets import Assets, Link
 from exporter.site.inventory import File
 from exporter.site.labels import Labels
@@ -82,7 +83,7 @@ class DocumentPages:
         page: Page,
         frame: Frame,
         link: Callable[[str], Link | None],
-        outputs: dict[str, list[str]],
+        outputs: dict[str, LongOutput],
         other_children: list[Relative] | None,
     ) -> bytes:
         """`outputs` is as in `StretchText`. `other_children` is None unless the page is the last of its stretch."""

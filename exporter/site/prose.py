@@ -78,7 +78,7 @@ class _Renderer(mistune.HTMLRenderer):
 class Prose:
     def __init__(self, macros: Any) -> None:
         self._macros, self._renderer = macros, _Renderer(macros)
-        self._parsers: dict[bool, mistune.Markdown] = {}
+        self._parsers: dict[tuple[bool, ...], mistune.Markdown] = {}
 
     def render(self, text: str, pages: Mapping[str, str] = {}) -> Markup:
         """`pages` has the site's pages for the relative paths that the text may name."""
@@ -87,7 +87,7 @@ class Prose:
             text = _MENTION.sub(lambda found: _as_link(found, pages), text)
         if len(text) <= _LONGEST and text.count("[") + text.count("<") <= _MOST_BRACKETS:
             try:
-                html = str(self._parser(references="][" in text and "]:" in text)(text))
+                html = str(self._parser("][" in text and "]:" in text, "://" in text, "__" in text)(text))
                 return Markup(html.replace("</p><", "<"))  # the block that follows ends the paragraph
             except jinja2.TemplateError:
                 raise
@@ -109,16 +109,19 @@ class Prose:
         pieces = _CODE_OR_URL.split(text.strip("\r\n"))
         return Markup(self._macros.typed(zip(pieces[::3], [*pieces[1::3], ""], [*pieces[2::3], ""], strict=True)))
 
-    def _parser(self, references: bool) -> mistune.Markdown:
-        if references not in self._parsers:
-            plugins = [table.table, table.table_in_list, formatting.strikethrough, task_lists.task_lists, url.url]
-            parser = mistune.Markdown(self._renderer, plugins=plugins)
-            parser.inline.register("dunder", _DUNDER, _as_written, before="emphasis")
+    def _parser(self, references: bool, addresses: bool, dunders: bool) -> mistune.Markdown:
+        """With only the rules that a text can need, since each of them slows the parser down."""
+        key = references, addresses, dunders
+        if key not in self._parsers:
+            plugins = [table.table, table.table_in_list, formatting.strikethrough, task_lists.task_lists]
+            parser = mistune.Markdown(self._renderer, plugins=[*plugins, url.url] if addresses else plugins)
+            if dunders:
+                parser.inline.register("dunder", _DUNDER, _as_written, before="emphasis")
             if not references:  # a line such as "[warn]: disk" would vanish as a link definition
                 for rules in (parser.block.rules, parser.block.list_rules, parser.block.block_quote_rules):
                     rules.remove("ref_link")
-            self._parsers[references] = parser
-        return self._parsers[references]
+            self._parsers[key] = parser
+        return self._parsers[key]
 
 
 def _as_written(parser: mistune.InlineParser, found: re.Match[str], state: mistune.InlineState) -> int:

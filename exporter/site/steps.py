@@ -1,7 +1,6 @@
 """An action as panels to show. Every part of its input lands in one of them."""
 
 import json
-import re
 from typing import Any
 
 from msgspec import Struct
@@ -10,6 +9,8 @@ from exporter.activity.actions import Action, Edit, Read, Shell, SubAgent
 from exporter.activity.pairs import Place
 from exporter.archive.family import Relative
 from exporter.model import ToolResult
+from exporter.search.chunks import LongOutput
+from exporter.search.numbered import Numbers, bare_start, without_numbers
 from exporter.search.passages import anchor
 from exporter.site.highlight import highlight, language_of
 from exporter.site.line_numbers import Column, column
@@ -17,15 +18,14 @@ from exporter.site.terminal import coloured, slabs
 
 _SUBJECT_LENGTH = 160
 _LONGEST_CODE = 200_000
-_START, _LINE = 600, 200  # characters: the start of a long output, and an ordinary line at most
-_LINE_START = re.compile(r"\n(?: *+(\d++)(?:→|\t| ?\| ?|: ))?")
+_START, _LINE = 300, 200  # characters: the start of a long output, and an ordinary line at most
 
 
 class Cut(Struct):
     """Where the rest of a long output is. `static/outputs.js` fetches it."""
 
-    anchor: str
     chunks: list[str]
+    numbers: Numbers | None
     shown: int
     """How much of the output the page has, as JavaScript counts it."""
     lines: int
@@ -78,42 +78,46 @@ class Step(Struct):
 
 
 class Panels:
-    """Makes the panels of one page's outputs. `outputs` has the chunks of the index that hold each long one."""
+    """Makes the panels of one page's outputs. Of the long `outputs`, by their anchors, they hold only the start."""
 
-    def __init__(self, highlight_lines: int, outputs: dict[str, list[str]], id: str) -> None:
+    def __init__(self, highlight_lines: int, outputs: dict[str, LongOutput], id: str) -> None:
         self.highlight_lines, self._outputs, self._id = highlight_lines, outputs, id
 
     def output(self, text: str, place: Place) -> Panel:
+        long = self._outputs.get(anchor(*place))
+        if long and long.numbers:
+            return self.file_read(text, place, "")
         start, cut = self._start(text, place, 0)
         return Panel("output", slabs(coloured(start.lstrip("\n") if cut else start.strip("\n"))), cut=cut)
 
     def file_read(self, text: str, place: Place, file: str) -> Panel:
         """Most agents put a number before each line, and a few lines of their own around the file."""
-        if len(text) > _LONGEST_CODE:
+        long = self._outputs.get(anchor(*place))
+        if len(text) > _LONGEST_CODE and not (long and long.numbers):
             return self.output(text, place)
-        start, cut = self._start(text, place, self.highlight_lines)
-        start = start if cut else start.rstrip("\n")
-        pieces = _LINE_START.split("\n" + start)
-        numbers = pieces[1::2]
-        is_numbered = numbers.count(None) * 2 <= len(numbers)
-        code = "\n".join(pieces[2::2]) if is_numbered else start
-        column = "\n".join([number or "" for number in numbers]) if is_numbered else ""
+        start, cut = self._start(text, place, self.highlight_lines if file else 0)
+        if cut:
+            code, numbers = start, cut.numbers
+        else:
+            code, numbers = without_numbers(text.rstrip("\n"))
+        column = numbers.column(code.count("\n") + 1) if numbers else ""
         return Panel("code", highlight(code, language_of(file), self.highlight_lines), column, cut)
 
     def _start(self, text: str, place: Place, lines: int) -> tuple[str, Cut | None]:
         """What the page holds of an output: whole lines if it can, and at least so many of ordinary length."""
-        chunks = self._outputs.get(anchor(*place))
-        if not chunks:
+        long = self._outputs.get(anchor(*place))
+        if not long:
             return text, None
         wanted = max(_START, len("\n".join(text[: lines * _LINE].split("\n")[:lines])))
         line_end = text.find("\n", wanted, wanted + _LINE)
-        start = text[: wanted if line_end < 0 else line_end].rstrip("\r")
+        start = text[: wanted + _LINE if line_end < 0 else line_end].rstrip("\r")
         if line_end < 0 and "\x1b" in start[-_LINE:]:  # never inside a colour code
             start = start[: start.rindex("\x1b")]
         if not (rest := text[len(start) :].strip("\r\n")):
             return text, None
-        shown = len(start.encode("utf-16-le")) // 2
-        return start, Cut(anchor(*place), chunks, shown, rest.count("\n") + 1, self._id[:8], place.message)
+        start = bare_start(start) if long.numbers else start
+        shown, more = len(start.encode("utf-16-le")) // 2, rest.count("\n") + 1
+        return start, Cut(long.chunks, long.numbers, shown, more, self._id[:8], place.message)
 
 
 def step_of(action: Action, results: dict[Place, ToolResult], panels: Panels) -> Step:

@@ -60,7 +60,7 @@ def test_a_hit_in_the_rest_opens_at_its_line(visit, own, word):
 
 def test_without_javascript_the_page_says_where_the_rest_is(own):
     text = Parsed(own.html(ONE)).text
-    assert f"more lines. All are in the Markdown: convexport show {ONE.id[:8]} --around 4" in text
+    assert f"more lines in the Markdown: convexport show {ONE.id[:8]} --around 4" in text
     assert "value_399" in run("show", ONE.id[:8], "--around", 4, "--out", own.root).out
 
 

@@ -7,6 +7,7 @@ from pygments import lexers
 
 from exporter import files
 from exporter.activity.recognition import actions
+from exporter.search.numbered import without_numbers
 from exporter.settings import SiteSettings
 from exporter.site import steps
 from exporter.site.highlight import highlight
@@ -150,3 +151,16 @@ def test_a_step_shows_its_day_only_where_that_is_not_its_turns():
     assert clock("2026-03-09T14:05:00Z", turn, zone) == "23:05"
     assert clock("2026-03-09T15:05:00Z", turn, zone) == "Mar 10, 2026, 00:05 JST"
     assert (clock("2026-03-09", turn, zone), clock(None, turn, zone)) == ("Mar 9, 2026", "")
+
+
+@pytest.mark.parametrize(
+    ("text", "bare", "numbers"),
+    [
+        ("<file>\n00009| a\n00010| b\n</file>", "<file>\na\nb\n</file>", (1, 9, 2)),
+        ("1\ta\n2\t\n3\t4\tb", "a\n\n4\tb", (0, 1, 3)),
+        ("10: found\n25: found too", None, None),
+        ("1\ta\nloose\n2\tb", None, None),
+    ],
+)
+def test_only_numbers_that_count_the_lines_are_taken_off_them(text, bare, numbers):
+    assert without_numbers(text) == (bare or text, numbers)

@@ -169,7 +169,6 @@ const convexport = (() => {
 convexport.chunks = (() => {
   const BETWEEN = 0xff;
   const TERMINAL_CODES = /\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[()][0-9A-B])/g;
-  const LINE_NUMBERS = /\n(?: *[0-9]+→| {2,5}[0-9]{1,4}\t)/g;
   const decoded = (bytes) => new TextDecoder("utf-8", { ignoreBOM: true }).decode(bytes);
   const anchorOf = (message, block) => (message < 0 ? `note${block}` : block ? `m${message}-${block}` : `m${message}`);
 
@@ -187,10 +186,7 @@ convexport.chunks = (() => {
 
   /** A passage's text as it is searched. */
   function searched({ bytes, overlap }) {
-    let text = decoded(bytes);
-    if (overlap === undefined) return text;
-    if (`\n${text.slice(0, 20)}`.search(LINE_NUMBERS) === 0) text = `\n${text}`.replace(LINE_NUMBERS, "\n");
-    return text.replace(TERMINAL_CODES, "").normalize("NFC");
+    return overlap === undefined ? decoded(bytes) : decoded(bytes).replace(TERMINAL_CODES, "").normalize("NFC");
   }
 
   return { TERMINAL_CODES, decoded, read, searched };

@@ -4,7 +4,6 @@
 
 convexport.outputs = (() => {
   const SLAB = 30_000;
-  const LINE_START = /^ *(\d+)(?:→|\t| ?\| ?|: )/;
   const STYLES = { 1: "bold", 2: "dim", 3: "italic", 4: "underline" };
   const ENDS = { 22: ["bold", "dim"], 23: ["italic"], 24: ["underline"], 39: ["ansi"], 49: ["back"] };
   const completing = new WeakMap();
@@ -61,21 +60,22 @@ convexport.outputs = (() => {
     }
   }
 
-  function addCode(box, text, from) {
-    const numbers = box.querySelector(".numbers");
-    const [first, ...lines] = text.slice(from).split("\n");
-    box.querySelector("code").append(visible([first, ...lines.map((line) => (numbers ? line.replace(LINE_START, "") : line))].join("\n")));
+  function addCode(box, text, from, lines) {
+    box.querySelector("code").append(visible(text.slice(from)));
+    if (!lines) return;
+    const [skipped, first, count] = lines.split(" ").map(Number);
     const column = document.createElement("li");
-    column.textContent = text.split("\n").map((line) => LINE_START.exec(line)?.[1] ?? "").join("\n");
-    numbers?.replaceChildren(column);
+    column.textContent = "\n".repeat(skipped) + Array.from({ length: count }, (_, index) => first + index).join("\n");
+    box.querySelector(".numbers").replaceChildren(column);
   }
 
   async function fetchRest(notice) {
     const box = notice.previousElementSibling;
-    const chunks = await Promise.all(notice.dataset.chunks.split(" ").map((name) => convexport.chunks.read(`../search/text/${name}.js`)));
-    const pieces = chunks.flat().filter(({ anchor, overlap }) => anchor === notice.dataset.of && overlap !== undefined);
+    const place = box.id || box.closest("[id]").id;
+    const chunks = await Promise.all(notice.dataset.in.split(" ").map((name) => convexport.chunks.read(`../search/text/${name}.js`)));
+    const pieces = chunks.flat().filter(({ anchor, overlap }) => anchor === place && overlap !== undefined);
     const text = pieces.map(({ bytes, overlap }) => convexport.chunks.decoded(bytes.subarray(overlap))).join("");
-    (box.matches(".code") ? addCode : addOutput)(box, text.replace(/(?<!\n)\n+$/, ""), Number(notice.dataset.from));
+    (box.matches(".code") ? addCode : addOutput)(box, text.replace(/(?<!\n)\n+$/, ""), Number(notice.dataset.from), notice.dataset.lines);
     notice.remove();
   }
 
@@ -85,7 +85,7 @@ convexport.outputs = (() => {
     const attempt = (notice) =>
       fetchRest(notice).catch(() => {
         completing.delete(notice);
-        notice.querySelector("span").textContent = " They did not load. Reload the page, or see ";
+        notice.classList.add("failed");
       });
     for (const notice of shown) if (!completing.has(notice)) completing.set(notice, attempt(notice));
     return Promise.all(shown.map((notice) => completing.get(notice)));
