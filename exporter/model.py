@@ -10,6 +10,10 @@ Role = Literal["user", "assistant", "tool", "event"]
 
 NOTE = "note"
 """The kind of the event that holds text which the person added to the Markdown by hand."""
+STAND_IN = "-shown-"
+"""Part of the id of a call that is known only from a lesser account of its turn, until the full one is written."""
+QUEUED = "queued-"
+"""Opens the key of a message that is known only from the agent's queue, and may yet get a record of its own."""
 NO_PROJECT = "_no-project"
 GLOBAL_PROJECT = "_global"
 RECOVERED = "recovered"

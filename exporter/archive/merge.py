@@ -10,6 +10,7 @@ from msgspec import Struct, json
 from msgspec.structs import replace
 
 from exporter.activity.titles import derived_title, has_derived_title
+from exporter.archive import stand_ins
 from exporter.archive.bulk import is_same_but_for_bulk
 from exporter.archive.hashes import short_hash
 from exporter.model import (
@@ -65,7 +66,8 @@ def merge(old: Conversation, new: Conversation, *, rewritten: bool = False, rese
     better = reset or (new.parser > old.parser and not rewritten and not behind)
     corrected = new.parser > old.parser and not better
     earlier = _corrected(old.messages, new.messages, behind) if corrected else old.messages
-    messages, lost = _messages(earlier, new.messages, rewritten, better, behind and not rewritten)
+    kept, told = _told_once(earlier, new.messages, newer_parser=new.parser > old.parser)
+    messages, lost = _messages(kept, told, rewritten, better, behind and not rewritten)
 
     first, second = (old, new) if behind and not better else (new, old)
     titles = [recorded_title and new.title, "" if has_derived_title(old) else old.title]
@@ -145,6 +147,22 @@ def _without_stand_ins(old: Conversation, new: Conversation) -> Conversation:
         title = "" if not old.own_title else old.title
         return replace(old, messages=old.messages[keys.index(new.messages[0].key) :], title=title)
     return old
+
+
+def _told_once(old: list[Message], new: list[Message], *, newer_parser: bool) -> tuple[list[Message], list[Message]]:
+    """Both readings, each without the stand-ins for what the other has in full."""
+    old = stand_ins.without_queued_twins(old, new)
+    if not newer_parser:
+        old = stand_ins.without_calls_told_better(old, new)
+        return old, stand_ins.without_calls_told_better(new, [message for message in old if not message.gone])
+    by_key = {message.key: message for message in new}
+
+    def is_stand_in(message: Message, call: ToolCall) -> bool:
+        """Format 2 did not mark them. Their ids were made from their message's key, and a retry has another time."""
+        key = message.key.partition(EARLIER)[0]
+        return call.call_id.startswith(f"{key}-") and key in by_key and _same_moment(message, by_key[key])
+
+    return stand_ins.without_calls_told_better(old, new, is_stand_in), new
 
 
 def _corrected(old: list[Message], new: list[Message], behind: bool) -> list[Message]:

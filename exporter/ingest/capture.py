@@ -10,7 +10,7 @@ from exporter.archive.manifest import Copy, Manifest
 from exporter.archive.raw import CHUNK, RawCopies
 from exporter.redact.marks import OPENING
 from exporter.sources.common.base import Part, Snapshot
-from exporter.sources.common.notes import Notes, SourceError, problem_from
+from exporter.sources.common.notes import Json, Notes, SourceError, problem_from
 
 _HELD = 64 << 20
 
@@ -63,6 +63,14 @@ def capture(snapshot: Snapshot, before: Manifest, raw: RawCopies, notes: Notes, 
     if before.facts and before.facts != result.manifest.facts:
         result.contained.add(before.facts)
     return result
+
+
+def kept_facts(manifest: Manifest, raw: RawCopies) -> Json:
+    """The facts of the item's last capture; none if their copy is not here."""
+    if not manifest.facts or not raw.path(manifest.facts).exists():
+        return {}
+    with raw.open(manifest.facts) as stream:
+        return json.decode(stream.read(), type=Json)
 
 
 def snapshots(taken: Capture, raw: RawCopies, *, history: bool = False) -> Iterator[Snapshot]:

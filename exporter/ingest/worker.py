@@ -9,7 +9,7 @@ from exporter.archive.manifest import Manifest, encode_manifest, manifest_path, 
 from exporter.archive.raw import RawCopies
 from exporter.archive.staging import Staged
 from exporter.archive.stored import DamagedFileError
-from exporter.ingest.capture import Capture, capture, snapshots
+from exporter.ingest.capture import Capture, capture, kept_facts, snapshots
 from exporter.ingest.filer import Saved, Updater
 from exporter.ingest.growth import Growth
 from exporter.ingest.manifests import concealed, revealed
@@ -181,6 +181,10 @@ class _Work:
             return Capture(replace(self.before), failed=True)
         if self.task.twin:  # the same file in a second home is another memory
             snapshot.facts = snapshot.facts | {"twin": self.task.twin}
+        if lacking := [name for name in self.source.lasting_facts if name not in snapshot.facts]:
+            with Notes().guard():  # a damaged copy is replaced by this capture
+                kept = kept_facts(self.before, self.raw)
+                snapshot.facts = snapshot.facts | {name: kept[name] for name in lacking if name in kept}
         return capture(snapshot, self.before, self.raw, self.notes, recheck=self.task.force)
 
     def _archive(self, document: Conversation | Memory, snapshot: Snapshot, rewritten: bool) -> None:

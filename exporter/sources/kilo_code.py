@@ -24,6 +24,8 @@ _IMPORTED_SESSION, _IMPORTED_MESSAGE = "ses_migrated_", "msg_migrated_"
 class KiloCode(Source):
     key = "kilo-code"
     name = "Kilo Code"
+    version = 2
+    lasting_facts = ("from_roo",)
     resume = "kilo --session {id}"
     keeps_files = False
     own_memories = (".kilocode/rules/**/*.md", ".kilo/rules/**/*.md", ".kilocoderules")

@@ -23,7 +23,7 @@ CUSTOM_PATH_SETTINGS = ("roo-cline.customStoragePath", "roo-code-nightly.customS
 class RooCode(Source):
     key = "roo-code"
     name = "Roo Code"
-    version = 2
+    version = 3
     resume = "roo --session-id {id}"
     note = "Only tasks of the CLI can be resumed by command. Sub-tasks from before 3.27 have no link to their parent."
     snapshot = staticmethod(files.snapshot)

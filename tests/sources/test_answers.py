@@ -95,10 +95,11 @@ def test_output_that_only_looks_like_words_stays_output(name, text, failed):
     assert after(name, text, failed) == []
 
 
-def test_of_a_wish_to_clarify_only_the_click_and_the_answers_are_the_persons():
+def test_of_a_wish_to_clarify_only_the_answers_are_the_persons():
     click = "The user wants to clarify these questions."
     text = f'{REJECTED}{click}\n    Start by asking them.\n- "How big?"\n  Answer: A4'
-    assert after("AskUserQuestion", text, True) == [("user", "refusal", f"{click}\nA4")]
+    assert after("AskUserQuestion", text, True) == [("user", "refusal", "A4")]
+    assert [told[:2] for told in after("AskUserQuestion", REJECTED + click, True)] == [("event", "notification")]
 
 
 def test_one_refusal_of_two_calls_is_said_once():

@@ -37,6 +37,15 @@ def test_an_import_whose_task_is_gone_tells_all_of_it(tmp_path):
     assert (said(prices, "user"), {m.model for m in prices.messages}) == (WHOLE, {None, "kilo-auto"})
 
 
+def test_a_task_imported_from_roo_code_stands_once_after_roo_code_is_removed(tmp_path):
+    machine, home = Machine(tmp_path), fixture_home("kilo-code", tmp_path)
+    roo = (home / TASK).parents[1].rename((home / TASK).parents[2] / "rooveterinaryinc.roo-cline")
+    machine.build()
+    shutil.rmtree(roo)
+    machine.build()
+    assert machine.texts(conversation_id("kilo-code", "prices")) == [WHOLE[1], "One each."]
+
+
 def test_of_a_task_that_roo_code_still_has_only_the_continuation_is_kilos(tmp_path):
     home = fixture_home("kilo-code", tmp_path)
     (home / TASK).parents[1].rename((home / TASK).parents[2] / "rooveterinaryinc.roo-cline")

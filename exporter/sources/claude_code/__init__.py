@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from exporter.model import Conversation
-from exporter.sources.claude_code import cowork, discovery, names, session
+from exporter.sources.claude_code import cowork, discovery, forks, names, session
 from exporter.sources.common.base import Item, ProjectFolder, Snapshot, Source, memory_items
 from exporter.sources.common.home import Home, Scan
 from exporter.sources.common.notes import Notes
@@ -15,7 +15,8 @@ PROJECT_MEMORIES = ("CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md", ".claud
 class ClaudeCode(Source):
     key = names.SOURCE_KEY
     name = "Claude Code"
-    version = 2
+    version = 3
+    lasting_facts = (forks.FACT,)
     resume = "claude --resume {id}"
     note = (
         "Claude Code deletes transcripts after 30 days, without warning. "

@@ -21,6 +21,7 @@ class ChainState(Struct):
     reply_ids: list[str]
     traces: list[str]
     """Of queued prompts, which later records may tell again."""
+    marks_prompts: bool = False
 
 
 class SessionState(Struct):

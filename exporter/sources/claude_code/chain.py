@@ -7,8 +7,8 @@ from itertools import islice
 
 from msgspec.structs import replace
 
-from exporter.model import Block, Conversation, Message, Text, Thinking, ToolCall, ToolResult
-from exporter.sources.claude_code import events, names, wrappers
+from exporter.model import QUEUED, Block, Conversation, Message, Text, Thinking, ToolCall, ToolResult
+from exporter.sources.claude_code import events, names, voices, wrappers
 from exporter.sources.claude_code.bookmark import ChainState, Outputs
 from exporter.sources.claude_code.branches import Branches
 from exporter.sources.claude_code.content import is_result, message_of, result_blocks, usage_of
@@ -57,6 +57,10 @@ class Chain:
         """The key of the latest prompt that began a turn."""
         self._has_replied = self._reaches_back = False
         self._traces: set[str] = set()
+        self._version = ""
+        self._marks_prompts = False
+        self.copied_until = ""
+        """The uuid of the last record that repeats another session."""
 
     def next_file(self) -> None:
         self.branches.new_root()
@@ -69,6 +73,7 @@ class Chain:
             return None
         facts = replace(self.conversation, messages=[], details=dict(self.conversation.details))
         now = ChainState(facts, self.session, self._under_own_id, self._queue.waiting(), [], [], [])
+        now.marks_prompts = self._marks_prompts
         records, replies = len(self.branches) - 1, len(self._reply_ids)
         moments, queued, typed = len(self._enqueued), len(self._queued), len(self._in_results)
 
@@ -89,6 +94,7 @@ class Chain:
         self.conversation, self.session, self._under_own_id = state.facts, state.session, state.under_own_id
         self.branches, self._queue = Branches(state.records), PromptQueue(state.waiting)
         self._reply_ids, self._traces, self._has_replied = dict.fromkeys(state.reply_ids), set(state.traces), True
+        self._marks_prompts = state.marks_prompts
 
     def reaches_back(self) -> bool:
         """Before `finish`: whether what followed the bookmark bears on what came before it."""
@@ -119,6 +125,8 @@ class Chain:
             self._append(Message("event", told[1], record_time(record, self._notes), uuid, kind=told[0]))
             if told[0] == "compaction":
                 self.branches.spoke(uuid)
+        if uuid and uuid == self.copied_until:
+            self._drop_copied_usage()
 
     def queue_operation(self, record: Json) -> None:
         parts = anthropic.parts(record, self._notes)
@@ -128,17 +136,14 @@ class Chain:
                 moment = str(record.get("timestamp"))
                 self._enqueued[moment] += 1
                 key = hashlib.sha256(f"{moment}\0{self._enqueued[moment]}".encode()).hexdigest()[:12]
-                self._queue.enqueue(Queued(f"queued-{key}", record_time(record, self._notes), text, parts))
+                self._queue.enqueue(Queued(QUEUED + key, record_time(record, self._notes), text, parts))
             case "dequeue":
                 self._queue.dequeue()
             case "popAll":
                 self._queue.clear()
             case "remove":
-                queued = self._queue.remove(text)
-                if queued and queued.key not in self._queued and not wrappers.is_slash_command(queued.text):
-                    blocks, _ = self._split(queued.parts, typed=False)
-                    if blocks:
-                        self._queued[queued.key] = self._append(Message("user", blocks, queued.time, queued.key))
+                for queued in self._queue.remove(text):
+                    self._absorb(queued)
             case _:
                 self._notes.unknown("queue operation", operation)
 
@@ -172,8 +177,14 @@ class Chain:
         self._records.append(self.branches.last)
         return message
 
+    def _drop_copied_usage(self) -> None:
+        """The messages so far are a copy of another session's, and their tokens were spent there."""
+        for message in self.conversation.messages:
+            message.usage = None
+
     def _note_facts(self, record: Json) -> None:
         notes, conversation = self._notes, self.conversation
+        self._version = notes.text(record, "version") or self._version
         conversation.cwd = conversation.cwd or notes.text(record, "cwd") or None
         if not conversation.git_branch and (branch := notes.text(record, "gitBranch")) not in ("", "HEAD"):
             conversation.git_branch = branch
@@ -186,10 +197,8 @@ class Chain:
         if session == conversation.native_id and not self._under_own_id:
             self._under_own_id = self._reaches_back = True
             if self.session and conversation.messages:
-                # What came before, under another session's id, is a copy: its tokens were spent there.
                 conversation.forked_from = conversation.forked_from or names.archive_id(self.session)
-                for message in conversation.messages:
-                    message.usage = None
+                self._drop_copied_usage()
         if session != self.session:
             self.session = session
             self.branches.new_root()
@@ -254,7 +263,9 @@ class Chain:
         if self._results(uuid, record, parts):
             self.branches.spoke(uuid)
             if rest := [part for part in parts if not is_result(part)]:
-                self._say(uuid and f"{uuid}:said", record_time(record, self._notes), rest, self._voice(record))
+                voice = voices.marked(record, _text_of(rest))
+                if self._say(uuid and f"{uuid}:said", record_time(record, self._notes), rest, voice):
+                    self._awaits_task = False
         elif record.get("isCompactSummary") is True:
             blocks = anthropic.blocks(parts, notes)
             self._append(Message("event", blocks, record_time(record, self._notes), uuid, kind="compaction"))
@@ -262,15 +273,18 @@ class Chain:
             self._prompt(uuid, record, parts)
 
     def _prompt(self, uuid: str, record: Json, parts: list[Json]) -> None:
-        voice, text, messages = self._voice(record), _text_of(parts), self.conversation.messages
+        voice, text, messages = self._voice(record, parts), _text_of(parts), self.conversation.messages
         if self._is_agent and text.startswith(_FORKED_FOR):
-            self.copied_parent, self._awaits_task, voice = bool(messages), True, "typed"
+            self.copied_parent, self._awaits_task, voice = bool(messages), True, voices.TYPED
             messages.clear()
             self._records.clear()
         if self._awaits_task and voice != "context":
-            voice, self._awaits_task = "typed", False
+            voice, self._awaits_task = voices.TYPED, False
         before = len(messages)
         said = self._say(uuid, record_time(record, self._notes), parts, voice)
+        repeated = self._queue.delivered(text, by_person=said is not None)
+        if repeated and repeated.key in self._queued:  # it was taken for absorbed, and got a turn of its own
+            self._queued[repeated.key].blocks = []
         has_plan = any(message.kind == "plan" for message in messages[before:])
         if has_plan and (origin := wrappers.planned_in(text)) not in ("", self.conversation.native_id):
             self.conversation.details.setdefault("plan_from", names.archive_id(origin))
@@ -281,47 +295,60 @@ class Chain:
             self._replies.clear()
             self.branches.spoke(uuid, prompt=True)
             self.prompted = uuid
-            if (mistaken := self._queue.prompted(text)) and mistaken.key in self._queued:
-                self._queued[mistaken.key].blocks = []
+
+    def _absorb(self, queued: Queued) -> None:
+        if queued.key not in self._queued and not wrappers.is_slash_command(queued.text):
+            only_text = all("text" in part for part in queued.parts)
+            voice = voices.of_absorbed(queued.text, self._version) if only_text else voices.UNMARKED
+            if (message := self._message(queued.key, queued.time, queued.parts, voice)[0]).blocks:
+                self._queued[queued.key] = self._append(message)
 
     def _queued_command(self, uuid: str, record: Json, attachment: Json) -> None:
         parts = anthropic.parts(attachment, self._notes, "prompt")
-        voice = self._voice(attachment) if attachment.get("commandMode", "prompt") == "prompt" else "notification"
-        queued = self._queue.attach(_text_of(parts))
+        voice, queued = voices.marked(record | attachment, _text_of(parts)), self._queue.attach(_text_of(parts))
         if queued and (known := self._queued.get(queued.key)):
-            known.blocks = self._split(parts, typed=voice == "typed")[0] or known.blocks
-            if voice in ("context", "notification"):
-                known.role, known.kind = "event", voice
+            if (told := self._message(known.key, known.time, parts, voice)[0]).blocks:
+                known.role, known.kind, known.blocks = told.role, told.kind, told.blocks
             return
         key, time = (queued.key, queued.time) if queued else (uuid, record_time(record, self._notes))
-        if (said := self._say(key, time, parts, voice)) and queued:
-            self._queued[key] = said
+        before = len(self.conversation.messages)
+        self._say(key, time, parts, voice)
+        if queued and len(self.conversation.messages) > before:
+            self._queued[key] = self.conversation.messages[-1]
 
-    def _voice(self, record: Json) -> str:
-        """Whose text a record says it holds: "typed", "unmarked", or the kind of event that it is."""
-        origin = record.get("origin")
-        origin = origin.get("kind") if isinstance(origin, dict) else origin
-        source = record.get("promptSource")
-        if record.get("isMeta") is True:
-            return "context"
-        if origin not in (None, "human") or source == "system":
-            return "notification"
-        return "typed" if origin or source in ("typed", "queued") else "unmarked"
+    def _voice(self, record: Json, parts: list[Json]) -> str:
+        text = _text_of(parts)
+        voice = voices.marked(record, text)
+        self._marks_prompts = self._marks_prompts or voice == voices.TYPED
+        if voice != voices.UNMARKED or not all("text" in part for part in parts):
+            return voice
+        queued, first = self._queue.holds(text), not self._has_replied
+        return voices.of_unmarked(record, text, queued=queued, first=first, others_marked=self._marks_prompts)
 
     def _say(self, key: str, time: str | None, parts: list[Json], voice: str) -> Message | None:
         """Append the events in `parts`, then the rest. Returns the person's message, if there is one."""
-        blocks, told = self._split(parts, typed=voice == "typed")
-        by_person = voice in ("typed", "unmarked")
-        if not by_person:
-            blocks = [block for block in blocks if not (isinstance(block, Text) and wrappers.is_noise(block.text))]
+        rest, told = self._message(key, time, parts, voice)
         for number, kind in enumerate(dict.fromkeys(event.kind for event in told)):
             texts: list[Block] = [Text(event.text) for event in told if event.kind == kind]
-            self._append(Message("event", texts, time, key and f"{key}:{kind}" if blocks or number else key, kind=kind))
-        if blocks and by_person:
-            return self._append(Message("user", blocks, time, key))
-        if blocks:
-            self._append(Message("event", blocks, time, key, kind=voice))
-        return None
+            own_key = key and f"{key}:{kind}" if rest.blocks or number else key
+            self._append(Message("event", texts, time, own_key, kind=kind))
+        if rest.blocks:
+            self._append(rest)
+        return rest if rest.blocks and rest.role == "user" else None
+
+    def _message(
+        self, key: str, time: str | None, parts: list[Json], voice: str
+    ) -> tuple[Message, list[wrappers.Event]]:
+        """What is left of `parts` without the program's wrappers, and the events that those stand for."""
+        blocks, told = self._split(parts, typed=voice == voices.TYPED)
+        if voice == voices.CHAT:
+            blocks = [Text(wrappers.chat_message(b.text) or b.text) if isinstance(b, Text) else b for b in blocks]
+        if voice in (voices.TYPED, voices.UNMARKED, voices.CHAT):
+            return Message("user", blocks, time, key), told
+        if voice == voices.NOTICE:
+            blocks = [Text(wrappers.notice_text(b.text)) if isinstance(b, Text) else b for b in blocks]
+        blocks = [block for block in blocks if not (isinstance(block, Text) and wrappers.is_noise(block.text))]
+        return Message("event", blocks, time, key, kind=voice), told
 
     def _split(self, parts: list[Json], *, typed: bool) -> tuple[list[Block], list[wrappers.Event]]:
         blocks: list[Block] = []

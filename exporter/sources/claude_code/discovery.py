@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from exporter.sources.claude_code import names
+from exporter.sources.claude_code import forks, names
 from exporter.sources.claude_code.peek import Peek, holds, peek, pieces
 from exporter.sources.common.base import Item, Part, memory_items
 from exporter.sources.common.builder import digest
@@ -60,6 +60,8 @@ class _Listing:
         self.recorded_ids: dict[str, set[str]] = {}
         self.stems: dict[str, str] = {}
         """The stem of the first file whose records carry a session id. The two can differ."""
+        self.families: dict[str, set[str]] = {}
+        """The sessions whose files open with a uuid."""
 
     def add_transcripts(self, project: Path) -> str | None:
         """Returns the working directory that the folder stands for."""
@@ -75,6 +77,8 @@ class _Listing:
                 self._add_agent(seen.session, file, files.get(stem + names.META_SUFFIX))
                 continue
             self.sessions.setdefault(stem, []).append(file)
+            if seen.opening:
+                self.families.setdefault(seen.opening, set()).add(stem)
             self.stems.setdefault(seen.session, stem)
             self.recorded_ids.setdefault(stem, {stem}).add(seen.session)
             if summaries and (leaves := holds(self.scan, file, summaries, question)):
@@ -102,10 +106,16 @@ class _Listing:
         agents: dict[str, list[str]] = {}
         for native_id, (session, _) in self.agents.items():
             agents.setdefault(session, []).append(native_id)
+        origins: dict[str, Json] = {}
+        for family in self.families.values():
+            if len(family) > 1:
+                origins |= forks.origins(self.scan, {session: self.sessions[session] for session in sorted(family)})
         for session, files in self.sessions.items():
             facts: Json = {"agents": sorted(agent for id in self.recorded_ids[session] for agent in agents.get(id, ()))}
             if session in self.summaries:
                 facts["summaries"] = self.summaries[session]
+            if session in origins:
+                facts[forks.FACT] = origins[session]
             yield Item(session, files + self.side_files.get(session, []), facts)
         for native_id, (session, files) in self.agents.items():
             parent = session if session in self.sessions or not session else self.stems.get(session, session)

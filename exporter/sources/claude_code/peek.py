@@ -6,10 +6,11 @@ from collections.abc import Collection, Iterator
 from ahocorasick_rs import BytesAhoCorasick
 from msgspec import Struct
 
-from exporter.sources.common.base import open_regular
+from exporter.sources.common.base import Part, open_regular
 from exporter.sources.common.dig import dig_text, embedded
 from exporter.sources.common.home import File, Scan
-from exporter.sources.common.notes import SourceError
+from exporter.sources.common.jsonl import records
+from exporter.sources.common.notes import Notes, SourceError
 
 _PIECE = 1 << 20
 _OVERLAP = 1 << 13
@@ -25,10 +26,12 @@ class Peek(Struct):
     session: str = ""
     summaries: dict[str, str] = {}
     """By the uuid of the record that each one sums up, which is usually in another file."""
+    opening: str = ""
+    """The uuid of the first `user` or `assistant` record."""
 
 
 def peek(scan: Scan, file: File) -> Peek:
-    return Peek(*(scan.recall("peek", file, _peek, quiet=True) or ()))
+    return Peek(*(scan.recall("outline", file, _peek, quiet=True) or ()))
 
 
 def holds(scan: Scan, file: File, uuids: Collection[str], question: str) -> list[str]:
@@ -54,7 +57,7 @@ def pieces(file: File) -> Iterator[bytes]:
             tail = piece[-_OVERLAP:]
 
 
-def _peek(file: File) -> tuple[str, str, dict[str, str]]:
+def _peek(file: File) -> tuple[str, str, dict[str, str], str]:
     cwd = session = ""
     summaries: dict[str, str] = {}
     for piece in pieces(file):
@@ -67,7 +70,12 @@ def _peek(file: File) -> tuple[str, str, dict[str, str]]:
             match embedded(piece[piece.rfind(b"\n", 0, at) + 1 : end].replace(b"\0", b"")):
                 case {"type": "summary", "leafUuid": str(leaf), "summary": str(summary)}:
                     summaries[leaf] = summary
-    return cwd, session, summaries
+    return cwd, session, summaries, _opening(file)
+
+
+def _opening(file: File) -> str:
+    said = (record for record in records(Part.of_file(file), Notes()) if record.get("type") in ("user", "assistant"))
+    return dig_text(next(said, None), "uuid")
 
 
 def _first(field: re.Pattern[bytes], piece: bytes) -> str:

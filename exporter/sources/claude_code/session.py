@@ -8,11 +8,12 @@ from msgspec import json
 from msgspec.structs import replace
 
 from exporter.model import Conversation, ToolResult, first_prompt
-from exporter.sources.claude_code import names
+from exporter.sources.claude_code import forks, names
 from exporter.sources.claude_code.bookmark import Outputs, SessionState
 from exporter.sources.claude_code.chain import Chain
 from exporter.sources.claude_code.progress import ProgressAgents
 from exporter.sources.common.base import Part, Snapshot
+from exporter.sources.common.dig import dig_text
 from exporter.sources.common.imported import origin_of
 from exporter.sources.common.jsonl import records, records_with_offsets, side_file
 from exporter.sources.common.notes import TURNS_READ_AGAIN, Bookmark, Json, Notes
@@ -38,6 +39,7 @@ def parse(snapshot: Snapshot, notes: Notes) -> Iterator[Conversation]:
     is_agent = stem.startswith(names.AGENT_PREFIX)
     native_id = names.agent_native_id(facts.get("session", ""), stem) if is_agent else stem
     session = _SessionReader(native_id, is_agent, facts.get("agents", ()), outputs, notes)
+    session.main.copied_until = dig_text(facts, forks.FACT, "until")
     for part in sorted(transcripts, key=_age) if len(transcripts) > 1 else transcripts:
         with notes.guard(part.path):
             session.read(part, snapshot.bookmark)
@@ -47,6 +49,8 @@ def parse(snapshot: Snapshot, notes: Notes) -> Iterator[Conversation]:
         notes.bookmark = session.bookmark()
 
     conversation = session.main.finish()
+    if origin := dig_text(facts, forks.FACT, "session"):
+        conversation.forked_from = conversation.forked_from or names.archive_id(origin)
     named = side_file(snapshot.parts, names.TITLE_FILE, notes)
     conversation.title = session.title(
         notes.text(named, "customTitle") or notes.text(named, "title"), facts.get("summaries", {})

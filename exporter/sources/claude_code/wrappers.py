@@ -26,6 +26,9 @@ _AFTER_PLAN = re.compile(
 _PLAN_FEEDBACK = "\n\nUser feedback on this plan: "
 _PLANNED_IN = re.compile(r"read the full transcript at: .*?([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})\.jsonl")
 _PEER_BANNER = re.compile(r"\AAnother Claude session sent a message[^\n<]*:\n")
+_FORK_RULES = re.compile(r"\s*<fork-boilerplate>(.*?)</fork-boilerplate>\s*Your directive: ", re.DOTALL)
+_CHANNEL = re.compile(r'<channel source="[^"\n]*"((?: [\w-]+="[^"]*")*)>(.*?)</channel>', re.DOTALL)
+_SENDER = re.compile(r' (?:user|user_id|sender|message_id)="')
 _STOCK = {
     "error": re.compile(
         r"Operation stopped by hook|\w+ operation blocked by hook:|Unknown (?:skill|slash command): \S+\Z"
@@ -66,7 +69,11 @@ def read(text: str, *, typed: bool = False) -> Unwrapped:
     if not typed and _BARE_CAVEAT.fullmatch(text):
         return Unwrapped()
     reading = Unwrapped()
-    rest = _peel_end(_peel_start(text, reading.events))
+    reminders: list[Event] = []
+    rest = _peel_end(_peel_start(text, reading.events, reminders), reminders)
+    if rules := _FORK_RULES.match(rest):
+        reading.events.append(Event("context", rules[1].strip()))
+        rest = rest[rules.end() :]
     if (interruption := _INTERRUPTION.match(rest)) and not typed:
         reading.events.append(Event("interruption", interruption[1]))
         rest = rest[interruption.end() :]
@@ -81,7 +88,32 @@ def read(text: str, *, typed: bool = False) -> Unwrapped:
         return Unwrapped(text)
     else:
         reading.words = _without_envelopes(rest)
+        # In one text with the person's words, a reminder may be theirs too, so it is kept.
+        reading.events += reminders if rest.strip() else []
     return reading
+
+
+def tags_of(text: str) -> list[str]:
+    """The names of the elements that make up the whole text; none if it holds anything else."""
+    elements, rest = _elements(text)
+    return [] if rest.strip() else [tag for tag, _ in elements]
+
+
+def is_notice(text: str) -> bool:
+    """Whether text opens like one of the notices that are known by name."""
+    return any(tag in _NOTICE_TAGS for tag, _ in _elements(text)[0][:1])
+
+
+def notice_text(text: str) -> str:
+    """A notice of an unknown kind, without the tags around it."""
+    return ("\n\n".join(body.strip() for _, body in _elements(text)[0]).strip() if tags_of(text) else "") or text
+
+
+def chat_message(text: str) -> str:
+    """What someone wrote in a chat that a channel plugin relays. A webhook's event names no sender, and gives ""."""
+    if "channel" not in tags_of(text) and not text.startswith("A message arrived from "):
+        return ""
+    return "\n\n".join(body.strip() for about, body in _CHANNEL.findall(text) if _SENDER.search(about))
 
 
 def planned_in(text: str) -> str:
@@ -127,7 +159,7 @@ def _without_envelopes(text: str) -> str:
     return unwrapped.strip("\n") if count else text
 
 
-def _peel_start(text: str, events: list[Event]) -> str:
+def _peel_start(text: str, events: list[Event], reminders: list[Event]) -> str:
     while (element := _ELEMENT.match(text)) and element[1] in _EDGE_TAGS:
         tag, body, rest = element[1], element[2].strip(), text[element.end() :]
         opens_a_sentence = rest[:1] in (" ", ",", ".", ":", "?") and rest.partition("\n")[0].strip()
@@ -137,29 +169,40 @@ def _peel_start(text: str, events: list[Event]) -> str:
             events.append(Event("context", f"Open in the editor: {opened[1]}"))
         elif tag in ("ide_opened_file", "ide_selection"):
             events.append(Event("context", body.removesuffix(_DISCLAIMER).rstrip()))
+        elif tag == "system-reminder" and body and not body.startswith("This is a side question"):
+            reminders.append(Event("context", body))
         text = rest.lstrip(" ").lstrip("\r\n")
     return text
 
 
-def _peel_end(text: str) -> str:
+def _peel_end(text: str, reminders: list[Event]) -> str:
+    place = len(reminders)
     while text.rstrip().endswith(_CLOSE) and (start := text.rfind(f"\n{_OPEN}")) >= 0:
         before = text[:start].rstrip()
         quoted = before.endswith((":", "：")) or before.count("```") % 2
         if quoted or text.count(_CLOSE, start) > 1:
             break
+        if body := text[start:].strip().removeprefix(_OPEN).removesuffix(_CLOSE).strip():
+            reminders.insert(place, Event("context", body))
         text = before
     return text
 
 
-def _whole(text: str, typed: bool) -> list[Event] | None:
-    """The events that a text made of the program's elements stands for; None for any other text."""
+def _elements(text: str) -> tuple[list[tuple[str, str]], str]:
+    """The name and body of each element that the text opens with, and what follows them."""
     elements, end = [], 0
     while element := _ELEMENT.match(text, end):
         elements.append((element[1], element[2]))
         end = element.end()
+    return elements, text[end:]
+
+
+def _whole(text: str, typed: bool) -> list[Event] | None:
+    """The events that a text made of the program's elements stands for; None for any other text."""
+    elements, rest = _elements(text)
     if not elements or (typed and elements[0][0] not in _TYPED_TAGS):
         return None
-    first, fields, rest = elements[0][0], dict(elements), text[end:]
+    first, fields = elements[0][0], dict(elements)
     # Early 2.1 adds a line that says where the task's output is.
     if first in _NOTICE_TAGS and (
         not rest.strip() or (rest.startswith("\n") and ("<task-id>" in text or first in _PEER_TAGS))

@@ -23,7 +23,7 @@ RULES = ("**/*.md", "**/*.txt")
 class Cline(Source):
     key = "cline"
     name = "Cline"
-    version = 2
+    version = 3
     resume = "cline --id {id}"
     note = "With SSH, WSL or a container, the tasks are on the remote side: build there, or add that home with --home."
     snapshot = staticmethod(files.snapshot)

@@ -5,6 +5,7 @@ import re
 from typing import Any
 
 from exporter.model import Message, Text, ToolCall, ToolResult
+from exporter.sources.common.builder import recast
 from exporter.sources.common.dig import dig_list, dig_mapping, dig_objects, dig_text, embedded, first_text
 from exporter.sources.common.jsonl import as_text
 
@@ -33,6 +34,7 @@ _QUESTION_TOOLS = (
     "ui.ask_user_question",
 )  # fmt: skip
 _CLARIFY = "The user wants to clarify these questions."
+_ASKED_TO_CLARIFY = "Chose to talk the questions over."
 _SENTENCE = re.compile(
     r'(?:User has answered your questions|Your questions have been answered): (".*)\.\sYou can now ', re.DOTALL
 )
@@ -72,7 +74,10 @@ def with_answers(messages: list[Message]) -> list[Message]:
             if words:
                 said_since_reply.add(words)
                 key = f"{message.key}:{kind}{number or ''}"
-                found.append(Message("user", [Text(words)], message.time, key, kind=kind, rewound=message.rewound))
+                said = Message("user", [Text(words)], message.time, key, kind=kind, rewound=message.rewound)
+                if words == _ASKED_TO_CLARIFY:
+                    recast(said, "notification")
+                found.append(said)
     return found
 
 
@@ -94,8 +99,8 @@ def _refusal(call: ToolCall, result: ToolResult) -> str:
     words = result.text[opening.end() :]
     for afterword in _AFTERWORDS:
         words = words.partition(afterword)[0]
-    if words.startswith(_CLARIFY):  # the line stands for a click; the instructions after it are the program's
-        return "\n".join([_CLARIFY, *re.findall(r"^  Answer: (.*)", words, re.MULTILINE)])
+    if words.startswith(_CLARIFY):  # the program wrote all of it for a click, but for the answers given so far
+        return "\n".join(re.findall(r"^  Answer: (.*)", words, re.MULTILINE)) or _ASKED_TO_CLARIFY
     return words.strip()
 
 

@@ -93,6 +93,8 @@ class Source(ABC):
     name: str
     version: int = 1
     """Raise it when `parse` gives another result: old conversations are then read again. Keep message keys."""
+    lasting_facts: Sequence[str] = ()
+    """Facts that come from other items' files. Once known, they are kept after the agent has deleted those files."""
     resume: str = ""
     """The command that continues a conversation, with `{id}` for its native id."""
     keeps_files: bool = True

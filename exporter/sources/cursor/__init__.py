@@ -14,7 +14,7 @@ from exporter.sources.cursor import chats, composers, discovery, prompts, state,
 class Cursor(Source):
     key = "cursor"
     name = "Cursor"
-    version = 2
+    version = 3
     resume = "cursor-agent --resume {id}"
     keeps_files = False
     note = (

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from exporter.model import Attachment, Block, Conversation, Text, Thinking, ToolCall, ToolResult
+from exporter.model import STAND_IN, Attachment, Block, Conversation, Text, Thinking, ToolCall, ToolResult
 from exporter.sources.common import anthropic
 from exporter.sources.common.base import Part, Snapshot, open_regular
 from exporter.sources.common.builder import MessageBuilder
@@ -118,7 +118,8 @@ class _TranscriptReader:
             if kind == "Thinking" and (thought := f"{head}\n{inner}".strip()):
                 blocks.append(Thinking(thought))
             elif kind == "Tool call":
-                waiting.append(ToolCall(f"{self.builder.next_reply}-{start // 4}", head.strip(), _arguments(inner)))
+                call_id = f"{self.builder.next_reply}{STAND_IN}{start // 4}"
+                waiting.append(ToolCall(call_id, head.strip(), _arguments(inner)))
                 blocks.append(waiting[-1])
             elif kind == "Tool result":
                 call = next((call for call in waiting if call.name == head.strip()), None)
@@ -131,7 +132,7 @@ class _TranscriptReader:
 
     def _blocks(self, record: Json) -> list[Block]:
         listed = anthropic.parts(self._notes.mapping(record, "message"), self._notes)
-        return anthropic.blocks(listed, self._notes, self.builder.next_reply)
+        return anthropic.blocks(listed, self._notes, self.builder.next_reply + STAND_IN.removesuffix("-"))
 
     def _prompt(self, text: str) -> None:
         listed = re.search(r"<image_files>.*?</image_files>", prompts.split(text)[0], re.DOTALL)

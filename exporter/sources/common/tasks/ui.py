@@ -4,7 +4,7 @@ import re
 
 from msgspec import Struct
 
-from exporter.model import Block, Message, Text, Thinking, ToolCall, ToolResult, Usage
+from exporter.model import STAND_IN, Block, Message, Text, Thinking, ToolCall, ToolResult, Usage
 from exporter.sources.common.dig import dig_mapping, dig_objects, dig_text, embedded
 from exporter.sources.common.jsonl import tool_input
 from exporter.sources.common.notes import Json, Notes
@@ -140,11 +140,12 @@ def reply(one: Round, key: str) -> tuple[list[Block], list[Message]]:
             blocks += [] if Text(text) in blocks else prose(Text, text)
         elif name in _CALLS and text and dig_text(fields, "tool") != "finishTask":
             calls += 1
-            blocks.append(call := _call(f"{key}-{calls}", name, text))
+            blocks.append(call := _call(f"{key}{STAND_IN}{calls}", name, text))
             if call.name in ("list_files", "search_files", "list_code_definition_names") and "content" in call.input:
                 outputs[call.call_id] = [str(call.input.pop("content"))]
         elif name in _RESULTS and text:
-            outputs.setdefault(f"{key}-{calls}", []).append(dig_text(fields, "logs") if "screenshot" in text else text)
+            output = dig_text(fields, "logs") if "screenshot" in text else text
+            outputs.setdefault(f"{key}{STAND_IN}{calls}", []).append(output)
     return blocks, [Message("tool", [ToolResult(call, "\n".join(lines))]) for call, lines in outputs.items()]
 
 
