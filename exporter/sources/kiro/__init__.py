@@ -1,4 +1,4 @@
-"""Kiro: logs of the CLI, rows of its older database, and the folders that the CLI and the editor share."""
+"""Kiro: logs of the CLI, rows of its older database, the editor's older sessions, and the folders that both share."""
 
 import sqlite3
 from collections import defaultdict
@@ -8,12 +8,13 @@ from pathlib import Path
 from exporter.model import Conversation
 from exporter.sources.common.base import Item, Snapshot, Source, memory_items
 from exporter.sources.common.builder import digest
+from exporter.sources.common.editors import user_folders
 from exporter.sources.common.home import Home, Scan
 from exporter.sources.common.notes import Json, Notes
 from exporter.sources.common.sqlite import select, tables
 from exporter.sources.common.stores import Holdings, session_index, session_rows, snapshot_of
 from exporter.sources.common.times import epoch, timestamp
-from exporter.sources.kiro import cli, events
+from exporter.sources.kiro import cli, editor, events
 
 _DATABASE = "data.sqlite3"
 _ID_IN_VALUE = "CASE WHEN json_valid(value) THEN json_extract(value, '$.conversation_id') END"
@@ -28,11 +29,19 @@ class Kiro(Source):
 
     def locations(self, home: Home) -> Iterable[Path]:
         names = (folder / ("Kiro-Cli" if folder.name == "Local" else "kiro-cli") for folder in home.data_folders())
-        return [home.variable("KIRO_HOME") or home.path / ".kiro", *names]
+        users = [*user_folders(home, "Kiro"), home.path / ".kiro-server/data/User"]
+        storages = (user / "globalStorage" / editor.EXTENSION for user in users)
+        return [home.variable("KIRO_HOME") or home.path / ".kiro", *names, *storages]
 
     def discover(self, roots: list[Path], scan: Scan) -> Iterator[Item]:
         holdings: dict[str, Holdings] = defaultdict(Holdings)
+        facts: dict[str, Json] = defaultdict(dict)
         for root in roots:
+            if root.name == editor.EXTENSION:
+                for id, files, listed in editor.sessions(root, scan):
+                    facts[id] = listed
+                    holdings[id].files += files
+                continue
             yield from memory_items(scan, root, "steering/**/*.md")
             for file in scan.files(root / "sessions/cli", (".jsonl", ".json")):
                 holdings[file.name.partition(".")[0]].files.append(file)
@@ -43,7 +52,7 @@ class Kiro(Source):
             for id, entry in session_index(scan, root / _DATABASE, _index).items():
                 holdings[id].add_rows(root / _DATABASE, id, entry, scan)
         for id, held in holdings.items():
-            yield held.item(id, {"id": id})
+            yield held.item(id, {"id": id, **facts[id]})
 
     def snapshot(self, item: Item) -> Snapshot:
         return snapshot_of(item, _rows)
@@ -53,12 +62,15 @@ class Kiro(Source):
         id = snapshot.facts["id"]
         rows = [part for part in snapshot.parts if part.name.startswith(_DATABASE)]
         shared = [part for part in snapshot.parts if part.name in (events.LOG, events.ABOUT)]
-        logs = [part for part in snapshot.parts if part not in rows + shared]
+        in_editor = [part for part in snapshot.parts if editor.holds(part)]
+        logs = [part for part in snapshot.parts if part not in rows + shared + in_editor]
         copies = []
-        for read, parts in ((cli.from_rows, rows), (cli.from_log, logs), (events.read, shared)):
+        stores = ((cli.from_rows, rows), (cli.from_log, logs), (events.read, shared), (editor.read, in_editor))
+        started = snapshot.facts.get("started")
+        for read, parts in stores:
             if parts:
                 with notes.guard(parts[-1].path):
-                    copies.append(read(Conversation(self.key, id, []), parts, notes))
+                    copies.append(read(Conversation(self.key, id, [], started=started), parts, notes))
         yield from sorted(copies, key=lambda copy: len(copy.messages))[-1:]
 
 
