@@ -28,6 +28,7 @@ _QUIET = (
 class QwenCode(Source):
     key = "qwen-code"
     name = "Qwen Code"
+    version = 2
     resume = "qwen --resume {id}"
     own_memories = ("QWEN.md",)
     shared_memories = ("AGENTS.md",)

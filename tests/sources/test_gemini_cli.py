@@ -85,7 +85,11 @@ def test_a_message_that_only_a_snapshot_has_takes_its_place(tmp_path):
         ("See @a\n--- Content from referenced files ---\nbody", ["See @a"], ["context"]),
         ([{"text": "<hook_context>x</hook_context>"}, {"text": "Go"}], ["Go"], ["context"]),
         ("User hints:\n<user_input>\nBe brief\n</user_input>\nAdjust the plan.", ["Be brief"], []),
-        ("System: Please continue.", [], []),
+        ("System: Please continue.", [], ["context"]),
+        ("System: Potential loop detected. Details: the same call", [], ["context"]),
+        ("User has manually exited Plan Mode. Switching to Default mode.", [], ["context"]),
+        ("You have exceeded the time limit. You have one final chance to complete the task.", [], ["context"]),
+        ("Plan approved. Now build it", ["Plan approved. Now build it"], []),
         ("Here is the user's editor context as JSON", [], []),
         (
             "I ran the following shell command:\n```sh\nls\n```\n\nThis produced the following result:\n```\na\n```",
@@ -98,6 +102,15 @@ def test_only_the_persons_words_are_a_prompt(tmp_path, content, typed, kinds):
     session(tmp_path, message("a", "user", content), message("b", "gemini", "Yes"))
     found = read_home(SOURCE, tmp_path).one
     assert (said(found, "user"), [m.kind for m in found.messages if m.kind]) == (typed, kinds)
+
+
+def test_a_follow_up_that_displays_the_last_prompt_does_not_repeat_it(tmp_path):
+    hook = message("c", "user", "Lint fails. Mend it.", displayContent="Tidy up")
+    prompts = message("a", "user", "Tidy up"), message("e", "user", "Tidy up")
+    session(tmp_path, prompts[0], message("b", "gemini", "Tidy."), hook, message("d", "gemini", "Mended."), prompts[1])
+    found = read_home(SOURCE, tmp_path).one
+    assert [m.key for m in found.messages if m.role == "user"] == ["a", "e"]
+    assert said(found, "event") == ["Lint fails. Mend it."]
 
 
 def test_a_hashed_folder_is_found_from_a_path_in_a_chat(tmp_path):

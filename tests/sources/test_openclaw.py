@@ -160,12 +160,35 @@ def test_a_mirror_is_kept_only_where_it_is_the_one_record(tmp_path):
         ("[Due 2026-02-01 10:00] Go", {}, ["[Due 2026-02-01 10:00] Go"]),
         ("A new session was started via /new or /reset. Greet.", {}, []),
         ("From another agent", {"provenance": {"kind": "inter_session"}}, []),
+        ("From a new kind of sender", {"provenance": {"kind": "webhook"}}, []),
+        ("[cron:7 is late] Why?", {"provenance": {"kind": "external_user"}}, ["[cron:7 is late] Why?"]),
+        ("[cron:7 mail] Sort the mail", {}, []),
+        ("[IRC Ada +1m 2026-02-01T10:00Z] [Job 7 2026-01-31 09:00] Go", {}, ["[Job 7 2026-01-31 09:00] Go"]),
+        ("[Bootstrap pending]\nRead it first.\n\n[Sun 2026-02-01 10:00 UTC] Go", {}, ["Go"]),
+        ("Go\n\n[Bootstrap truncation warning]\n- MEMORY.md was cut", {}, ["Go"]),
+        ("System: [2026-02-01] Up\n\nNote: The previous agent run was aborted by the user.\n\nGo", {}, ["Go"]),
+        ("Delivery: to send a message, use the `message` tool.\n\nGo", {}, ["Go"]),
+        (
+            "[Chat messages since your last reply - for context]\nBo: hi\n\n[Current message - respond to this]\n"
+            "[Signal Choir 2026-02-01 10:00 UTC] Go\n[from: Ada]",
+            {},
+            ["Go"],
+        ),
+        (
+            "[Startup context loaded by runtime]\nNotes follow.\n\n[Untrusted daily memory: a.md]\n"
+            "BEGIN_QUOTED_NOTES\nx\n\ny\nEND_QUOTED_NOTES\n\nA new session was started via /new or /reset.",
+            {},
+            [],
+        ),
+        ("A scheduled reminder has been triggered. The reminder content is:\n\nTea", {}, []),
+        ("See to the hens\nCurrent time: Sunday, February 1st, 2026 - 10:00 AM (UTC)", {}, []),
         ("Facts", {"runtimeContextCarrier": True}, []),
     ],
 )
 def test_only_the_persons_words_are_a_prompt(tmp_path, text, more, typed):
     found = read_entries(tmp_path, entry("a", None, text, **more), entry("b", "a", "Done", "assistant"))
     assert said(found, "user") == typed
+    assert found.messages[-2].key == "a"  # whoever said it, so that a corrected reading replaces the archived one
 
 
 @pytest.mark.parametrize(

@@ -41,6 +41,19 @@ def rollout(home, records, thread=THREAD):
             '<in-app-browser-context source="x">\nA tab\n</in-app-browser-context>\n\n## My request:\nWiden',
             [("event", "context", "A tab"), ("user", None, "Widen")],
         ),
+        (
+            "\n# Lint notes:\n\n## Note 1\nUnused\n\n## My request for Codex:\nFix it",
+            [("event", "context", "Lint notes:\n\nNote 1\nUnused"), ("user", None, "Fix it")],
+        ),
+        (
+            "# Diff comments:\n\n## Comment 1\nComment:\nRename\n\n## My request for Codex:\n",
+            [("event", "context", "Diff comments:\n\nComment 1\nComment:\nRename"), ("user", None, "Rename")],
+        ),
+        ("Why this?\n## My request:\nGo", [("user", None, "Why this?\n## My request:\nGo")]),
+        (
+            "Generate a file named AGENTS.md that serves as a contributor guide for this repository.\nKeep it short.",
+            [("event", "command", "/init")],
+        ),
         ("<realtime_delegation>\n<input>a &amp; b</input>\n</realtime_delegation>", [("user", None, "a & b")]),
     ],
 )

@@ -11,7 +11,7 @@ from exporter.sources.common.home import Home, Scan
 class Codex(Source):
     key = rollout.SOURCE_KEY
     name = "Codex"
-    version = 2
+    version = 3
     resume = "codex resume {id}"
     note = "Codex stores most reasoning encrypted. Only the summaries of it can be archived."
     discover = staticmethod(discovery.discover)

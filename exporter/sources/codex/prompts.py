@@ -30,12 +30,17 @@ _TOLD_TAGS = (
 _SENT_TAGS = ("heartbeat", "codex_delegation", "task-notification", "local-command-stdout")
 _AUTOMATION = re.compile(r"Automation: .*\nAutomation ID: ")
 _HANDOVER = re.compile(r"PLEASE IMPLEMENT THIS PLAN:\n|A previous agent produced the plan below to accomplish .*\n")
-_EDITOR = re.compile(
-    r"\s*(?:# (?:Context from my IDE setup|\w+ (?:mentioned|pasted) by the user|In app browser|"
-    r"Chrome tabs|Selected text):"
-    r"|<[a-z-]+-context\b[^<>\n]*>)"
-)
+# Whatever the app or the editor attaches stands under a heading or in a tag of its own, ahead of the request's heading.
+_EDITOR = re.compile(r"\s*(?:# [^\n]+:[ \t]*\r?\n|# \w+ (?:mentioned|pasted) by the user:|<[a-z_-]+(?: [^<>\n]*)?>)")
+_COMMENT = re.compile(r"^Comment:\s(.*?)(?=^#{1,2} |\Z)", re.MULTILINE | re.DOTALL)
+_INIT = "Generate a file named AGENTS.md that serves as a contributor guide for this repository.\n"
+_SUMMARY = "Another language model started to solve this problem and produced a summary"
+_BOUNDARY = "Side conversation boundary.\n"
 _REQUEST = re.compile(r"^## My request(?: for Codex)?:[ \t]*\r?\n?", re.MULTILINE)
+_CITATION_OR_CODE = re.compile(
+    r"(^```.*?^```|`[^`\n]+`)|<oai-mem-citation>\s*<(?:citation_entries|rollout_ids)>.*?(?:</oai-mem-citation>|\Z)",
+    re.DOTALL | re.MULTILINE,
+)
 _IMAGE_LABEL = re.compile(r"\s*(?:<image(?: [^\n]*)?>|</image>)\s*")
 _CWD = re.compile(r"<cwd>(.+?)</cwd>|^Current working directory: (.+)", re.MULTILINE)
 _SHELL = re.compile(r"<command>\n?(.*?)\n?</command>\s*<result>\n?(.*)</result>", re.DOTALL)
@@ -55,6 +60,13 @@ class UserItem(Struct):
 def cwd_in(item: UserItem) -> str | None:
     texts = (b.text for b in item.blocks if isinstance(b, Text) and _tag(b.text) == "environment_context")
     return next(((found[1] or found[2]).strip() for text in texts if (found := _CWD.search(text))), None)
+
+
+def without_citations(reply: str) -> str:
+    """A reply without the hidden block in which the model cites its memories. One that is shown as code stays."""
+    if "<oai-mem-citation>" not in reply:
+        return reply
+    return _CITATION_OR_CODE.sub(lambda found: found[1] or "", reply).rstrip()
 
 
 def judge(
@@ -118,8 +130,9 @@ def _looks_injected(text: str, mirrored: bool) -> bool:
     tag = _tag(text)
     if tag in _QUIET_TAGS or tag in _TOLD_TAGS or tag.startswith("external_"):
         return True
-    # Codex keeps adding tags, all in snake case. Had the person typed one, there would be a mirror.
-    return (mirrored and "_" in tag) or bool(_AGENTS_MD.match(text)) or text.lstrip().startswith(_WARNINGS)
+    # Codex keeps adding tags, whose names have several words. Had the person typed one, there would be a mirror.
+    is_stock = text.lstrip().startswith((*_WARNINGS, _SUMMARY, _BOUNDARY)) or bool(_AGENTS_MD.match(text))
+    return is_stock or (mirrored and ("_" in tag or "-" in tag) and tag not in _SENT_TAGS)
 
 
 def _split(text: str, voiced: bool) -> tuple[tuple[str, str] | None, str]:
@@ -127,7 +140,11 @@ def _split(text: str, voiced: bool) -> tuple[tuple[str, str] | None, str]:
     if _EDITOR.match(text) and (request := _REQUEST.search(text)):
         context = re.sub(r"^#{1,2} |^</?[a-z-]+-context\b.*>$", "", text[: request.start()].strip(), flags=re.MULTILINE)
         told, words = _split(text[request.end() :].strip("\r\n"), voiced)
+        if not (told or words.strip()):  # comments on a diff or a page can be sent with no request
+            words = "\n\n".join(comment.strip() for comment in _COMMENT.findall(text[: request.start()]))
         return told or ("context", context.strip()), words
+    if text.startswith(_INIT):
+        return ("command", "/init"), ""
     tag, body = _tag(text), _body(text)
     if tag == "send_user_message_question_reply" and (answers := answer_text(dig_objects(embedded(body)))):
         return None, answers
@@ -167,6 +184,8 @@ def _event(text: str, kind: str) -> tuple[str, str] | None:
             return None  # `exited_review_mode` has the same findings
     if tag in _QUIET_TAGS or _AGENTS_MD.match(text) or kind.endswith(("instructions", "environment_context")):
         return None
+    if body.startswith(_SUMMARY):
+        return "compaction", body.partition("\n")[2].strip() or body
     return ("notification" if body.startswith(_WARNINGS) else "context"), body
 
 

@@ -23,9 +23,6 @@ _QUIET_ITEMS = (
     "context_compaction", "configuration_update", "other",
 )  # fmt: skip
 _IMPORT_MARK = "<EXTERNAL SESSION IMPORTED>"
-_MEMORY_CITATION = re.compile(
-    r"\s*(?<![^\n])<oai-mem-citation>\s*<(?:citation_entries|rollout_ids)>.*?(?:</oai-mem-citation>|\Z)", re.S
-)
 _QUIET_VOICE = (
     "bem_item_promoted",
     "turn_input_accepted",
@@ -192,7 +189,7 @@ class Thread:
             self.imported = True
         else:
             self._drop_repeated_review(text)
-            said = [Text(_MEMORY_CITATION.sub("", b.text)) if isinstance(b, Text) else b for b in blocks if b]
+            said = [Text(prompts.without_citations(b.text)) if isinstance(b, Text) else b for b in blocks if b]
             self._say(said, key, line)
 
     def _voice(self, line: Line) -> None:

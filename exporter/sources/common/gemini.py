@@ -7,7 +7,7 @@ from typing import Any
 from msgspec import Struct
 
 from exporter.model import Attachment, Block, Text, Thinking, ToolCall, ToolResult, Usage, conversation_id
-from exporter.sources.common.builder import MessageBuilder, digest
+from exporter.sources.common.builder import MessageBuilder, digest, recast
 from exporter.sources.common.dig import dig, dig_objects, dig_text
 from exporter.sources.common.jsonl import as_text, tool_input
 from exporter.sources.common.notes import Json, Notes
@@ -21,6 +21,13 @@ _BOOKKEEPING = (
     "Here is a summary of changes in the user's editor context", "Okay, just setting up the context for our chat.",
 )  # fmt: skip
 _NUDGES = ("Please continue.", "System: Please continue.")
+# Gemini's records don't say who sent them. These are the openings of all else that it sends in the user's role.
+_PROGRAM_PROMPT = re.compile(
+    r"System: Potential loop detected\.|(?:User has manually exited Plan Mode|Plan approved)\. Switching to [^\n]*\Z"
+    r"|- \*\*Workspace Directories:\*\*\n|\[Continuing from previous AI thoughts\.\.\.\]\Z"
+    r"|You have [^\n.]*\. You have one final chance to complete the task"
+    r"|You are an AI agent that brings the power of Gemini directly into the terminal\."
+)
 _MADE_UP_REPLIES = ("Got it. Thanks for the context!", "Got it. Thanks for the additional context!")
 _TAGGED = re.compile(r"\s*<(hook_context|system_note)>(.*?)(?:</\1>|\Z)", re.DOTALL)
 _HINT = re.compile(r"(?:User steering update|User hints):\s*<user_input>(.*)</user_input>", re.DOTALL)
@@ -59,6 +66,8 @@ class GeminiReader:
         self._source, self._notes = source, notes
         self._calls: dict[str, _Call] = {}
         self._latest: list[_Call] = []
+        self._asked = ""
+        """The words of the latest prompt."""
 
     @property
     def anything_said(self) -> bool:
@@ -101,10 +110,25 @@ class GeminiReader:
                 files = "\n".join([files, *texts[number + 1 :]]).strip().removesuffix("--- End of content ---")
                 events.append(("context", files))
                 break
-        words = "".join(self._texts(shown)).strip() or "".join(typed).strip()
-        self.builder.prompt([*prose(Text, "" if words in _NUDGES and not shown else words), *self._files(parts)])
+        sent, displayed = "".join(typed).strip(), "".join(self._texts(shown)).strip()
+        if self._is_follow_up(sent, displayed, has_files=_FILES in "".join(texts)):
+            recast(self.builder.prompt([*prose(Text, sent), *self._files(parts)]), "context")
+        elif words := displayed or sent:
+            self._asked = words
+            self.builder.prompt([Text(words), *self._files(parts)])
+        else:
+            self.builder.prompt(self._files(parts))
         for kind, text in events:
             self.builder.event(kind, text)
+
+    def _is_follow_up(self, sent: str, displayed: str, *, has_files: bool) -> bool:
+        """When Gemini or a hook tells the model to go on, the record's display text is the last prompt once more."""
+        if displayed and displayed != self._asked:
+            return False
+        if sent in _NUDGES or (_PROGRAM_PROMPT.match(sent) and displayed != "/init"):
+            return True
+        is_expanded = has_files or displayed.startswith("/") or "@" in displayed
+        return bool(sent and displayed) and displayed not in sent and not is_expanded
 
     def _reply(self, record: Json, parts: list[Json]) -> None:
         notes = self._notes

@@ -11,7 +11,7 @@ from exporter.sources.gemini_cli import discovery, logs, sessions
 class GeminiCli(Source):
     key = logs.SOURCE_KEY
     name = "Gemini CLI"
-    version = 2
+    version = 3
     resume = "gemini --resume {id}"
     note = (
         "Gemini CLI deletes sessions after 30 days by default (general.sessionRetention): build more often than that."

@@ -11,7 +11,7 @@ from exporter.sources.kimi import discovery, session
 class Kimi(Source):
     key = session.SOURCE_KEY
     name = "Kimi"
-    version = 2
+    version = 3
     resume = "kimi --session {id}"
     note = "Kimi CLI records no model names. In Kimi Code, the id of a migrated session starts with `ses_`."
     own_memories = (".kimi-code/AGENTS.md", ".kimi/AGENTS.md")

@@ -2,18 +2,20 @@
 
 import re
 
-from exporter.model import Message, Text, ToolCall
+from exporter.model import Block, Message, Text, ToolCall
 from exporter.sources.common import openai
 from exporter.sources.common.base import Part
 from exporter.sources.common.jsonl import records, tool_input
 from exporter.sources.common.notes import Json
 from exporter.sources.common.prose import prose, text_of
-from exporter.sources.common.times import timestamp
+from exporter.sources.common.times import epoch, timestamp
 from exporter.sources.common.tokens import add_usage
 from exporter.sources.kimi.content import ContentReader, StreamedLog, prompt, result
 
 _BOOKKEEPING = re.compile(r"TurnEnd|CompactionBegin|StepRetry|ToolCallRequest|(?:Approval|Question|Hook|MCP).*")
 _COMMAND = re.compile(r"/(?:init|compact|clear|reset|yolo|afk|plan|add-dir|export|import)(?:\s.*)?", re.DOTALL)
+_NO_PAUSE = 0.5
+"""In seconds."""
 
 
 class Wire(StreamedLog):
@@ -22,6 +24,9 @@ class Wire(StreamedLog):
         self.children: dict[str, Wire] = {}
         self.parent_call = ""
         self._calls: list[tuple[ToolCall, list[str]]] = []
+        self._previous: tuple[str, float] = ("", 0)
+        """The type and time of the record before."""
+        self._in_flow = False
 
     def read(self, part: Part) -> "Wire":
         for record in records(part, self._notes):
@@ -46,7 +51,7 @@ class Wire(StreamedLog):
                 if _COMMAND.fullmatch(text_of(blocks)):
                     self.messages.append(Message("event", blocks, time, kind="command"))
                 else:
-                    self.messages += prompt(blocks, time)
+                    self._prompt(prompt(blocks, time), in_flow=kind == "TurnBegin" and self._is_flow_step(blocks))
             case "StepBegin":
                 self._reply = None
             case "ContentPart" | "TextPart" | "ThinkPart" | "ImageURLPart":
@@ -90,6 +95,23 @@ class Wire(StreamedLog):
                 self._event("context", notes.text(payload, "content").strip())
             case _ if not _BOOKKEEPING.fullmatch(kind):
                 notes.unknown("record", kind)
+        self._previous = kind, epoch(time)
+
+    def _prompt(self, messages: list[Message], *, in_flow: bool) -> None:
+        for message in messages:
+            if in_flow:
+                message.kind = "context"  # it becomes an event once it has its key
+        self.messages += messages
+
+    def _is_flow_step(self, blocks: list[Block]) -> bool:
+        """A flow, or the loop that repeats a prompt, runs turns of its own inside the person's, with no pause."""
+        kind, time = self._previous
+        if epoch(self._time) - time > _NO_PAUSE or kind not in ("TurnBegin", "TurnEnd"):
+            self._in_flow = False
+        elif kind == "TurnBegin" and self.messages:
+            outer = self.messages[-1].blocks
+            self._in_flow = outer == blocks or text_of(outer).startswith("/flow:")
+        return self._in_flow
 
 
 def read_contexts(parts: list[Part], content: ContentReader) -> list[Message]:

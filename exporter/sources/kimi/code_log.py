@@ -4,7 +4,7 @@ import re
 
 from exporter.model import Message, Text, ToolCall
 from exporter.sources.common.base import Part
-from exporter.sources.common.dig import dig_text
+from exporter.sources.common.dig import dig_objects, dig_text
 from exporter.sources.common.jsonl import records, tool_input
 from exporter.sources.common.notes import Json
 from exporter.sources.common.prose import prose, text_of
@@ -47,6 +47,7 @@ class Journal(StreamedLog):
                     self._message(notes.mapping(record, "message"))
             case "turn.prompt" | "turn.steer":  # it stands again as a message, unless the log ends first
                 self._in_copy = False
+                self._note_skills(record, "input")
                 if dig_text(record, "origin", "kind") in ("", "user"):
                     self._accepted = prompt(self._content.blocks(record, "input"), self._time)
             case "context.append_loop_event":
@@ -82,6 +83,7 @@ class Journal(StreamedLog):
         origin, content = self._notes.mapping(message, "origin"), self._content
         kind = dig_text(origin, "kind") or "user"
         is_task = kind == "system_trigger" and origin.get("name") == "subagent"
+        self._note_skills(message, "content")
         if kind == "user" or is_task or message.get("role") != "user":
             found = content.messages(message, self._time)
             if any(each.role == "user" for each in found):
@@ -103,6 +105,10 @@ class Journal(StreamedLog):
             self._event("compaction", "", *blocks)
         elif kind != "injection":  # reminders of the mode and the date, before every turn
             self._event("notification" if kind in _NOTIFICATIONS else "context", "", *blocks)
+
+    def _note_skills(self, holder: Json, field: str) -> None:
+        count = len(dig_objects(holder, "origin", "skillActivations"))
+        self._content.skills.update(dig_text(part, "text") for part in dig_objects(holder, field)[:count])
 
     def _step(self, event: Json) -> None:
         notes, content = self._notes, self._content

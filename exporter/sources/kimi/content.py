@@ -19,6 +19,8 @@ _IMAGE_TAG = re.compile(r"\s*</?(?:image|video)\b[^<>]*>\s*")
 class ContentReader:
     def __init__(self, blobs: Mapping[str, Part], notes: Notes) -> None:
         self._blobs, self.notes = blobs, notes
+        self.skills: set[str] = set()
+        """The texts of the skills that were sent as a prompt's first parts."""
 
     def blocks(self, holder: Json, field: str) -> list[Block]:
         """Of a field that is text, one part, or a list of parts."""

@@ -16,6 +16,7 @@ from exporter.sources.kimi.cli_logs import Wire, joined, read_contexts
 from exporter.sources.kimi.code_log import Journal
 from exporter.sources.kimi.content import ContentReader, said
 from exporter.sources.kimi.discovery import MIGRATED
+from exporter.sources.kimi.voices import separated
 
 SOURCE_KEY = "kimi"
 
@@ -53,8 +54,8 @@ def parse(snapshot: Snapshot, notes: Notes) -> list[Conversation]:
         if agent != _MAIN:
             parent = conversations.get(dig_text(state, "agents", agent, "parentAgentId"), main)
             _link(conversation, main if parent is conversation else parent)
-    for conversation in conversations.values():
-        conversation.messages = _keyed(conversation.messages)
+    for agent, conversation in conversations.items():
+        conversation.messages = list(separated(_keyed(conversation.messages), content.skills, is_agent=agent != _MAIN))
     return list(conversations.values())
 
 

@@ -14,7 +14,7 @@ from exporter.sources.openclaw import discovery, messages, transcripts
 class OpenClaw(Source):
     key = messages.SOURCE_KEY
     name = "OpenClaw"
-    version = 2
+    version = 3
     note = "With the Claude CLI as its back end, a session's transcript is Claude Code's, and is archived there."
     discover = staticmethod(discovery.discover)
 

@@ -14,6 +14,7 @@ from exporter.sources.openclaw import injected
 
 SOURCE_KEY = "openclaw"
 
+_PERSON = "external_user"
 _NO_MODEL = ("delivery-mirror", "gateway-injected")
 
 
@@ -63,19 +64,21 @@ class _OpenClawReader(EntryReader):
             self._said_once(message, text, [] if number else files, announced)
 
     def _said_once(self, message: Json, text: str, files: list[Block], announced: bool) -> None:
-        words, events, is_task = injected.prompt(text)
+        sender = dig_text(message, "provenance", "kind")
+        words, events, is_task = injected.prompt(text, typed=sender == _PERSON)
+        events = [(kind, told) for kind, told in events if told.strip()]
         if announced and not words and events:
             words = events.pop()[1]
         for kind, told in events:
             self.builder.event(kind, told)
+        if events and not words and not files:  # the last one stands for the record, and takes its key
+            self.builder.messages[-1].key = self.builder.key or ""
         self._said = []
         is_task, self._awaits_task = is_task or self._awaits_task, self._awaits_task and not words
         is_carrier = message.get("runtimeContextCarrier") or dig(message, "__openclaw", "runtimeContextCarrier")
-        is_relayed = dig(message, "provenance", "kind") in ("inter_session", "internal_system")
-        if is_carrier or (is_relayed and not is_task):
-            self.builder.event("context" if is_carrier else "notification", words, *files)
-        elif announced:
-            recast(self.builder.prompt([*prose(Text, words), *files]), "notification")
+        is_relayed = sender not in ("", _PERSON)
+        if is_carrier or announced or (is_relayed and not is_task):
+            recast(self.builder.prompt([*prose(Text, words), *files]), "context" if is_carrier else "notification")
         else:
             self.builder.prompt([*prose(Text, words), *files])
 

@@ -13,7 +13,7 @@ from exporter.sources.opencode import discovery, sessions
 class OpenCode(Source):
     key = "opencode"
     name = "OpenCode"
-    version = 2
+    version = 3
     resume = "opencode --session {id}"
     keeps_files = False
     shared_memories = ("AGENTS.md", "CONTEXT.md")

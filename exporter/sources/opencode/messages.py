@@ -10,7 +10,7 @@ from exporter.sources.common.builder import MessageBuilder, recast
 from exporter.sources.common.dig import dig, dig_text
 from exporter.sources.common.jsonl import as_text, tool_input
 from exporter.sources.common.notes import Json, Notes
-from exporter.sources.common.prose import prose, text_of
+from exporter.sources.common.prose import files_of, prose, text_of
 from exporter.sources.common.times import timestamp
 from exporter.sources.common.tokens import read_usage
 
@@ -24,6 +24,12 @@ _PLUGINS = re.compile(
     r"|<!-- OMO_INTERNAL_INITIATOR -->\s*\Z|\A<!-- OMO_",
     re.S,
 )
+# A command is stored as its template, with no mark. Only the built-in one can be known.
+_INIT = (
+    "Please analyze this codebase and create an AGENTS.md file containing:\n1. Build",
+    "Create or update `AGENTS.md` for this repository.\n\nThe goal is",
+)
+_INIT_ARGUMENTS = re.compile(r"^User-provided focus or constraints.*:\n((?s:.*?))\n*^## ", re.MULTILINE)
 _TASK_MARKS = re.compile(
     r"\Atask_id: .*\n+|^</?task(?:_result|_error| id=.*)?>$\n?|\n*<task_metadata>\n.*\n</task_metadata>", re.M
 )
@@ -53,6 +59,10 @@ class OpenCodeReader:
     def __init__(self, source: str, notes: Notes) -> None:
         self.builder = MessageBuilder()
         self._source, self._notes = source, notes
+        self._asked: list[Block] = []
+        """The texts of the latest prompt."""
+        self._overflowed = False
+        """The request was too large. OpenCode then compacts, and sends that prompt again as a new message."""
 
     def read(self, record: StoredPiece, *, rewound: bool, inherited: bool) -> None:
         notes, builder, data = self._notes, self.builder, record.data
@@ -99,10 +109,14 @@ class OpenCodeReader:
         events: list[tuple[str, str]] = []
         injected: list[str] = []
         notices: list[Block] = []
+        may_repeat, self._overflowed = self._overflowed, False
         for part in self._parts(record):
             match kind := part.get("type"):
                 case "text" if part.get("synthetic"):
                     injected.append(_without_task_marks(notes.text(part, "text")))
+                    blocks += prose(Text, dig_text(part, "metadata", "opencodeComment", "comment"))
+                case "compaction":
+                    self._overflowed = part.get("overflow") is True
                 case "text" if part.get("ignored") or (
                     self.builder.messages and _PLUGINS.search(notes.text(part, "text"))
                 ):
@@ -121,13 +135,25 @@ class OpenCodeReader:
         # Files with nothing but injected text are a tool's, handed to a model that takes none in results.
         is_typed = not injected or any(isinstance(block, Text) for block in blocks) or "Called the Read" in injected[0]
         if is_typed and blocks:
-            self.builder.prompt(blocks)
+            self._say(blocks, may_repeat)
             events.append(("notification", text_of(notices)))
         else:
             recast(self.builder.prompt(notices), "notification")
         for kind, text in events:
             self.builder.event(kind, text)
         self.builder.event("context", "\n\n".join(injected), *([] if is_typed else blocks))
+
+    def _say(self, blocks: list[Block], may_repeat: bool) -> None:
+        text = text_of(blocks)
+        if text.startswith(_INIT):
+            arguments = found[1] if (found := _INIT_ARGUMENTS.search(text)) else ""
+            recast(self.builder.prompt([Text(f"/init {arguments}".strip())]), "command")
+            self.builder.event("context", text, *files_of(blocks))
+        elif may_repeat and self._asked and all(block in blocks for block in self._asked):
+            recast(self.builder.prompt(blocks), "context")
+        else:
+            self._asked = [block for block in blocks if isinstance(block, Text)]
+            self.builder.prompt(blocks)
 
     def _reply(self, record: StoredPiece, inherited: bool) -> None:
         notes, builder = self._notes, self.builder
