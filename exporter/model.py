@@ -78,9 +78,33 @@ class Usage(Struct, frozen=True):
             self.cache_write + other.cache_write,
         )
 
+    def __sub__(self, other: "Usage") -> "Usage":
+        """No count goes below zero."""
+        return Usage(
+            max(self.input - other.input, 0),
+            max(self.output - other.output, 0),
+            max(self.cache_read - other.cache_read, 0),
+            max(self.cache_write - other.cache_write, 0),
+        )
+
     @property
     def total(self) -> int:
         return self.input + self.output + self.cache_read + self.cache_write
+
+    @property
+    def sent(self) -> int:
+        """All that went to the model, cached or not."""
+        return self.input + self.cache_read + self.cache_write
+
+
+class Expense(Struct, omit_defaults=True):
+    """Tokens that are not those of one reply, with the model that they were spent on."""
+
+    usage: Usage
+    model: str = ""
+    provider: str = ""
+    time: str = ""
+    hour_cache: int = 0
 
 
 class Message(Struct):
@@ -104,7 +128,13 @@ class Message(Struct):
     hour_cache: int = 0
     """How many of the tokens written to the cache were written for an hour, which costs more."""
     speed: str | None = None
-    """A speed that has a price of its own, such as "fast"."""
+    """A speed or service tier that has a price of its own, such as "fast" or "priority"."""
+    provider: str | None = None
+    """Who served the model, in the agent's words."""
+    tokens_are: Literal["sum", "part"] | None = None
+    """`sum` where `usage` adds up several requests, and `part` where it is known to lack some of their tokens."""
+    also: list[Expense] = []
+    """Requests that left no reply, such as for a summary. One without a model or a time has this message's."""
 
 
 class Note(Struct):
@@ -135,6 +165,8 @@ class Conversation(Struct):
     updated: str | None = None
     models: list[str] = []
     usage: Usage | None = None
+    usage_by_model: list[Expense] = []
+    """How `usage` divides, where the agent records totals and not each request."""
     parent: str | None = None
     """For a sub-agent, the id of the conversation that started it."""
     parent_call: str | None = None
@@ -202,7 +234,11 @@ def asset_path(data: bytes, suffix: str) -> str:
 
 
 def total_usage(messages: Iterable[Message]) -> Usage | None:
-    counts = [message.usage for message in messages if message.usage is not None]
+    counts: list[Usage] = []
+    for message in messages:
+        if message.usage is not None:
+            counts.append(message.usage)
+        counts += [expense.usage for expense in message.also]
     return sum(counts, Usage()) if counts else None
 
 

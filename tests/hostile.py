@@ -1,6 +1,17 @@
 """Seeded generators of conversations that try to break the Markdown format."""
 
-from exporter.model import Attachment, Conversation, Image, Message, Text, Thinking, ToolCall, ToolResult, Usage
+from exporter.model import (
+    Attachment,
+    Conversation,
+    Expense,
+    Image,
+    Message,
+    Text,
+    Thinking,
+    ToolCall,
+    ToolResult,
+    Usage,
+)
 
 PIECES = [
     *["\n"] * 8,
@@ -125,6 +136,9 @@ def message(rng, number):
         gone=rng.random() < 0.2,
         hour_cache=rng.choice([0, 4]),
         speed=maybe(rng),
+        provider=maybe(rng),
+        tokens_are=rng.choice([None, "sum", "part"]),
+        also=[Expense(Usage(1, 2, 3, 4), text(rng), text(rng), text(rng), 2) for _ in range(rng.randrange(3))],
     )
 
 
@@ -140,6 +154,7 @@ def conversation(rng):
         updated=rng.choice([None, "2026-10-01T11:00:00"]),
         models=[text(rng) for _ in range(rng.randrange(3))],
         usage=rng.choice([None, Usage(5, 6, 7, 8)]),
+        usage_by_model=[Expense(Usage(5, 6, 7, 8), text(rng)) for _ in range(rng.randrange(2))],
         details={text(rng): text(rng) for _ in range(rng.randrange(3))},
         parser=rng.randrange(3),
         **{name: maybe(rng) for name in optional},

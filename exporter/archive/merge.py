@@ -82,6 +82,7 @@ def merge(old: Conversation, new: Conversation, *, rewritten: bool = False, rese
         updated=first.updated or second.updated,
         models=list(dict.fromkeys([*([] if better else old.models), *new.models])),
         usage=max(filter(None, usages), key=lambda usage: usage.total, default=None),
+        usage_by_model=first.usage_by_model or second.usage_by_model,
         details=second.details | first.details,
         **{name: getattr(first, name) or getattr(second, name) for name in _FACTS},
     )
@@ -103,7 +104,7 @@ def continuation(old: Conversation, new: Conversation, last_message: str) -> lis
         written = "".join(b.text for m in old.messages if m.key == key for b in m.blocks if isinstance(b, Text))
         rest = [b for b in last.blocks[int(count) :] if not (isinstance(b, Text | Thinking) and b.text in written)]
         if rest:
-            later.insert(0, replace(last, key=f"{key}+{count}", blocks=rest, usage=None))
+            later.insert(0, replace(last, key=f"{key}+{count}", blocks=rest, usage=None, also=[]))
         later[:0] = _grown(old, earlier, [*earlier, replace(last, blocks=last.blocks[: int(count)])])
     return [message for message in later if message.key not in present]
 
@@ -124,7 +125,7 @@ def _grown(old: Conversation, earlier: list[Message], written: list[Message]) ->
                 yield message
         elif added := [index for index, id in calls if id not in settled]:
             start = max((index + 1 for index, _ in calls if index < added[0]), default=added[0])
-            yield replace(message, key=f"{message.key}+{start}", blocks=message.blocks[start:], usage=None)
+            yield replace(message, key=f"{message.key}+{start}", blocks=message.blocks[start:], usage=None, also=[])
 
 
 @contextmanager
@@ -213,7 +214,7 @@ def _messages(
                 continue
             if message.key in places:  # the source changed it: what is no longer there stays, as an earlier version
                 key = message.key + EARLIER + short_hash(json.encode(blocks))[:8]
-                message, lost = replace(message, key=key, blocks=blocks, usage=None, gone=True), True
+                message, lost = replace(message, key=key, blocks=blocks, usage=None, also=[], gone=True), True
         lost = lost or not message.gone
         if message.key not in taken:
             taken.add(message.key)

@@ -34,12 +34,13 @@ SETTLED_KEYS = (
     *("source", "native_id", "title", "own_title", "project", "detected_project", "cwd", "git_remote"),
     *("parent", "parent_call", "forked_from", "started"),
 )
-RUNNING_KEYS = ("updated", "git_branch", "models", "usage", "details", "hidden_by", "parser")
+RUNNING_KEYS = ("updated", "git_branch", "models", "usage", "usage_by_model", "details", "hidden_by", "parser")
 MEMORY_KEYS = ("source", "origin", "machine", "project", "detected_project", "cwd", "hidden_by")
 _FACT_KEYS = ("commits", "pull_requests")
 """Derived from the messages, and written only so that grep finds them."""
 _BOOKKEEPING = ("format", "id", "kind", "part", "last_message", "body_hash", "body_size")
-_TEXT_KEYS = {"id", "body_hash", *SETTLED_KEYS, *RUNNING_KEYS} - {"own_title", "usage", "hidden_by", "parser"}
+_COUNT_KEYS = ("usage", "usage_by_model")
+_TEXT_KEYS = {"id", "body_hash", *SETTLED_KEYS, *RUNNING_KEYS} - {"own_title", "hidden_by", "parser", *_COUNT_KEYS}
 _MARK = re.compile(MARK.pattern.encode())
 _ASSET = re.compile(ASSET.pattern.encode())
 

@@ -8,6 +8,7 @@ from exporter.model import (
     Attachment,
     Block,
     Conversation,
+    Expense,
     Memory,
     Message,
     Text,
@@ -52,6 +53,7 @@ def rewrite_facts(document: Conversation | Memory, change: Rewrite) -> None:
             setattr(document, name, change(text, name))
     if isinstance(document, Conversation):
         document.models = rewrite_value(document.models, change, "models")
+        _rewrite_expenses(document.usage_by_model, change)
         document.details = rewrite_value(document.details, change)
         document.tags = rewrite_value(document.tags, change)
         for note in document.notes:
@@ -63,8 +65,16 @@ def rewrite_facts(document: Conversation | Memory, change: Rewrite) -> None:
 def rewrite_message(message: Message, change: Rewrite, asset: RewriteAsset | None) -> None:
     message.model = message.model and change(message.model, "")
     message.speed = message.speed and change(message.speed, "")
+    message.provider = message.provider and change(message.provider, "")
+    _rewrite_expenses(message.also, change)
     for block in message.blocks:
         _rewrite_block(block, change, asset)
+
+
+def _rewrite_expenses(expenses: list[Expense], change: Rewrite) -> None:
+    for expense in expenses:
+        expense.model = expense.model and change(expense.model, "")
+        expense.provider = expense.provider and change(expense.provider, "")
 
 
 def rewrite_value(value: Any, change: Rewrite, field: str = "") -> Any:

@@ -16,7 +16,7 @@ NO_TEXT = {
     Conversation: {
         *("source", "started", "updated", "parent", "parent_call", "forked_from", "pinned_id"),
         *("Message.time", "Message.key", "Message.kind", "ToolCall.call_id", "ToolResult.call_id", "ToolResult.child"),
-        *("Image.path", "Attachment.path", "Note.path", "Note.message", "Note.covers", "hidden_by"),
+        *("Image.path", "Attachment.path", "Note.path", "Note.message", "Note.covers", "Expense.time", "hidden_by"),
     },
     Memory: {"source", "machine", "pinned_id", "hidden_by"},
 }

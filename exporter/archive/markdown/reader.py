@@ -4,10 +4,10 @@ import re
 from typing import cast, get_args
 
 from exporter.archive.hashes import short_hash
-from exporter.archive.markdown import syntax, views
+from exporter.archive.markdown import syntax, tokens, views
 from exporter.archive.markdown.calls import read_call
 from exporter.archive.markdown.syntax import Attributes
-from exporter.model import NOTE, Attachment, Block, Image, Message, Role, Text, Thinking, ToolCall, ToolResult, Usage
+from exporter.model import NOTE, Attachment, Block, Image, Message, Role, Text, Thinking, ToolCall, ToolResult
 
 _HEADING = re.compile("^## [👤🤖📨📋].*", re.MULTILINE)
 _TITLE = re.compile("^# .*", re.MULTILINE)
@@ -58,19 +58,21 @@ def _as_messages(notes: list[str]) -> list[Message]:
 
 
 def _message(role: Role, attributes: Attributes) -> Message:
-    tokens = attributes.get("tokens", "").split(",")
     return Message(
         role,
         [],
         time=attributes.get("time"),
         key=attributes.get("key", ""),
         model=attributes.get("model"),
-        usage=Usage(*map(int, tokens)) if len(tokens) == 4 and all(map(str.isdecimal, tokens)) else None,
+        usage=tokens.read_usage(attributes["tokens"]) if "tokens" in attributes else None,
         kind=attributes.get("kind"),
         rewound="rewound" in attributes,
         gone="gone" in attributes,
         hour_cache=int(count) if (count := attributes.get("hour_cache", "")).isdecimal() else 0,
         speed=attributes.get("speed"),
+        provider=attributes.get("provider"),
+        tokens_are=tokens.KINDS.get(attributes.get("tokens_are", "")),
+        also=tokens.read_expenses(attributes["also"]) if "also" in attributes else [],
     )
 
 

@@ -6,7 +6,7 @@ from urllib.parse import quote
 from exporter.activity.actions import Action, Question, Stray, Task
 from exporter.activity.derived import Derived, derive
 from exporter.activity.recognition import recognise
-from exporter.archive.markdown import prose, syntax, views
+from exporter.archive.markdown import prose, syntax, tokens, views
 from exporter.archive.markdown.calls import write_call
 from exporter.archive.markdown.syntax import fence, fits_inline, fold, hide, label, marker, span
 from exporter.model import Attachment, Block, Conversation, Image, Message, Text, Thinking, ToolCall, ToolResult
@@ -42,16 +42,18 @@ class MessageWriter:
         self._speaker = None
 
     def write(self, message: Message) -> str:
-        usage = message.usage
         opening = marker(
             message.role,
             kind=message.kind,
             key=message.key,
             time=message.time,
             model=message.model,
-            tokens=f"{usage.input},{usage.output},{usage.cache_read},{usage.cache_write}" if usage else None,
+            tokens=tokens.write_usage(message.usage) if message.usage else None,
+            tokens_are=message.tokens_are,
             hour_cache=str(message.hour_cache) if message.hour_cache else None,
             speed=message.speed,
+            provider=message.provider,
+            also=tokens.write_expenses(message.also) if message.also else None,
             rewound=message.rewound,
             gone=message.gone,
         )
