@@ -11,7 +11,7 @@ from exporter.activity.tools import Kind
 from exporter.model import ToolResult
 
 Outcome = Literal["succeeded", "failed", "refused", "unknown"]
-Role = Literal["file", "command", "patch", "content", "replacement", "plan", "todos", "questions"]
+Role = Literal["file", "command", "patch", "content", "replacement", "plan", "todos", "questions", "program"]
 
 
 class Task(Struct):
@@ -59,6 +59,8 @@ class Action(Struct, kw_only=True):
     """The fields of the input that were understood."""
     rest: Input = {}
     """What is left of the input."""
+    program: str = ""
+    """The script that made the call, or that makes the calls after it."""
     todos: list[Task] | None = None
     """The whole to-do list as it stood afterwards, if this call changed it."""
     place: Place = Place(0, 0)
@@ -80,6 +82,10 @@ class Shell(Action, kw_only=True):
     kind = "shell"
     command: str = ""
     language: str = "bash"
+
+
+class Script(Shell, kw_only=True):
+    """A script that does nothing but make the calls which follow it."""
 
 
 class Read(Action, kw_only=True):

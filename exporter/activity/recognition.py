@@ -1,5 +1,6 @@
 """Turns calls into actions. Every field of an input gets a role or stays in `rest`, so that none is lost from view."""
 
+import json
 import re
 import shlex
 from collections.abc import Container, Sequence
@@ -17,6 +18,7 @@ from exporter.activity.actions import (
     Question,
     Read,
     Role,
+    Script,
     Search,
     Shell,
     Stray,
@@ -31,7 +33,7 @@ from exporter.activity.paths import full, relative
 from exporter.activity.plan_files import with_changes
 from exporter.activity.todos import TodoList
 from exporter.activity.tools import KINDS, PROGRAMS, REFUSALS
-from exporter.model import Message, ToolCall, ToolResult
+from exporter.model import EXEC_PROGRAM, Message, ToolCall, ToolResult
 
 _PLAIN = {"search": Search, "web": Web, "agent": SubAgent, "todo": Todo}
 _DIFF_IN_RESULT = re.compile(r"(@@ .*)|Edited [^\n]*\n\n```diff\n(.+)```", re.S)
@@ -67,7 +69,9 @@ def recognise(call: ToolCall, cwd: str | None = None) -> Action:
     """What the input alone says. One of an unexpected shape is "other"."""
     kind, given = _kind(call), call.input
     action: Action | None = None
-    if kind == "shell":
+    if kind == "shell" and given.keys() == {EXEC_PROGRAM}:
+        action = Script(subject="A script that makes the next calls")
+    elif kind == "shell":
         action = _shell(call.name, given, cwd)
     elif kind == "read" or (kind == "edit" and given.get("command") == "view"):  # Anthropic's editor does both
         action = _read(given, cwd)
@@ -81,6 +85,8 @@ def recognise(call: ToolCall, cwd: str | None = None) -> Action:
         action = _PLAIN[kind]()
     action = action or Action()
     action.name, action.call_id = call.name, call.call_id
+    if program := fields.text(given, (EXEC_PROGRAM,)):
+        action.program, action.roles[EXEC_PROGRAM] = program, "program"
     action.rest = {key: value for key, value in given.items() if key not in action.roles} | action.rest
     if isinstance(action, Read | Edit):
         action.subject = ", ".join(relative(path, cwd) for path in action.paths)
@@ -127,7 +133,7 @@ def _shell(name: str, given: Input, cwd: str | None) -> Action:
             return _patch(command[1], "", cwd, {key: "patch"})
         command = "\n".join(command) if key == "commands" else script_of(command) or shlex.join(command)
     if not isinstance(command, str):
-        return Shell()
+        return Shell(subject=json.dumps(given["chars"], ensure_ascii=False) if given.get("chars") else "")
     if script := _PATCH_SCRIPT.fullmatch(command):
         return _patch(script["patch"], "", full(script["folder"] or "", cwd) or cwd, {key: "command"})
     if key in fields.PROGRAM:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from exporter.activity.actions import Action, Edit, Read
+from exporter.activity.actions import Action, Edit, Read, Script
 from exporter.activity.paths import file_name
 
 _VERBS = {
@@ -30,7 +30,8 @@ _COUNTED = {
 
 def what_was_done(actions: Iterable[Action]) -> str:
     groups: dict[tuple[str, bool], list[Action]] = {}
-    for action in actions:
+    actions = list(actions)
+    for action in [one for one in actions if not isinstance(one, Script)] or actions:
         kind: str = "write" if isinstance(action, Edit) and action.writes_whole else action.kind
         groups.setdefault((kind, _only_tried(action)), []).append(action)
     phrases = []

@@ -13,7 +13,7 @@ from exporter.activity.recognition import actions
 from exporter.activity.summary import what_was_done
 from exporter.model import Attachment, Image, Message, Text, ToolResult
 
-Kind = Literal["prompt", "request", "refusal", "answer", "reply", "question", "plan"]
+Kind = Literal["prompt", "request", "shell", "refusal", "answer", "reply", "question", "plan"]
 Verdict = Literal["proposed", "approved", "sent back"]
 
 _OCCASIONS: dict[str | None, Kind] = {"refusal": "refusal", "answer": "answer"}
@@ -109,6 +109,10 @@ def _in_text(text: str, place: Place, messages: Sequence[Message]) -> Iterator[S
         yield Said(place, "reply", text)
     elif message.kind == "command" and text.startswith("/") and _is_request(text, place.message, messages):
         yield Said(place, "request", text)
+    elif message.kind == "command" and text.startswith("!"):
+        # Without an output of its own after it, the lines under the command are its output.
+        has_output = any(later.kind == "output" for later in messages[place.message + 1 : place.message + 2])
+        yield Said(place, "shell", text if has_output else text.partition("\n")[0])
 
 
 def _is_request(command: str, index: int, messages: Sequence[Message]) -> bool:

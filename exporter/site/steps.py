@@ -5,7 +5,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from exporter.activity.actions import Action, Edit, Read, Shell, SubAgent
+from exporter.activity.actions import Action, Edit, Read, Script, Shell, SubAgent
 from exporter.activity.pairs import Place
 from exporter.archive.family import Relative
 from exporter.model import ToolResult
@@ -36,7 +36,7 @@ class Cut(Struct):
 
 class Panel(Struct):
     kind: str
-    """command, code, diff, todos, fields, prose or output."""
+    """command, code, diff, program, todos, fields, prose or output."""
     content: Any
     numbers: str = ""
     """For code: the numbers of its lines, one to a line."""
@@ -71,6 +71,13 @@ class Step(Struct):
     @property
     def failed(self) -> bool:
         return self.action is not None and self.action.outcome == "failed"
+
+    @property
+    def is_answered_elsewhere(self) -> bool:
+        """A script's output stands with its calls, and the answer to typed input with the command that read it."""
+        return (
+            isinstance(self.action, Script) or self.name == "write_stdin" or bool(self.action and self.action.results)
+        )
 
     @property
     def refused(self) -> bool:
@@ -134,6 +141,8 @@ def step_of(action: Action, results: dict[Place, ToolResult], panels: Panels) ->
             step.panels.append(Panel(kind, highlight(action.command, action.language)))
         case Edit():
             _add_changes(step, action, panels.highlight_lines)
+    if action.program:
+        step.panels.append(Panel("program", action.program))
     if action.todos:
         step.panels.append(Panel("todos", [(task.state, task.text, task.detail) for task in action.todos]))
     for place, result in results.items():

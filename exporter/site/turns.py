@@ -17,9 +17,9 @@ from exporter.site.assets import Link
 from exporter.site.steps import Panel, Panels, Step, one_line
 
 _SHORT_EVENT = 140
-_PROSE_EVENTS = ("compaction", "summary", "plan")
+_PROSE_EVENTS = ("compaction", "summary", "plan", "review")
 _SCREEN_LINES, _SCREEN_COLUMNS = 32, 90
-_OCCASIONS = {"refusal": "Refusing a call", "answer": "Answer"}
+_OCCASIONS = {"refusal": "Refusing a call", "answer": "Answer", "shell": "Command"}
 
 
 class Item(Struct):
@@ -117,6 +117,8 @@ class PageLayout:
                 wanted = not only_talk or isinstance(one, Said)
                 if wanted and not (said and isinstance(block, Text)):
                     _add(turns, message, role, index, self._item(message, block, Place(index, number)))
+                elif said and isinstance(block, Text) and said.kind == "shell" and not only_talk:
+                    _add(turns, message, role, index, self._output_under(said, block))
                 if said and isinstance(block, ToolResult):
                     _add_said(turns, message, said)
         return turns
@@ -146,6 +148,14 @@ class PageLayout:
             step.time = messages[place.message - start].time
             found[anchor(*place)] = step
         return found
+
+    def _output_under(self, command: Said, block: Text) -> Item | None:
+        """Of a typed command that was recorded in one block with its output."""
+        output = block.text.removeprefix(command.text).strip("\n")
+        panel = self._panels.output(block.text, command.place)
+        return (
+            Item("event", f"{anchor(*command.place)}-output", panel, one_line(_plain(output), 100)) if output else None
+        )
 
     def _item(self, message: Message, block: Block, spot: Place) -> Item | None:
         place = anchor(*spot)
@@ -199,7 +209,7 @@ def _add(turns: list[Turn], message: Message, role: str, index: int, item: Item 
     items = turn.items
     if item.kind == "run":
         item.content.steps[0].turn_time = turn.time
-    before = next((one for one in reversed(items) if one.kind != "done"), None)
+    before = next((one for one in reversed(items) if one.kind not in ("done", "empty")), None)
     if item.kind == "run" and before and before.kind == "run":
         before.content.steps += item.content.steps
     else:

@@ -185,7 +185,7 @@ def test_an_interruption_stands_once(tmp_path):
         ('{"output": "data", "rows": 3}', '{"output": "data", "rows": 3}', False),
         ("Exit code: 0\nWall time: 1 seconds\nOutput:\nExit code: 1", "Exit code: 1", False),
         ("Chunk ID: 1\nProcess exited with code 1\nOutput:\nno", "Process exited with code 1\nno", True),
-        ("Process running with session ID 7\nOutput:\n", "Process running with session ID 7\n", False),
+        ("Process running with session ID 7\nOutput:\nso far", "so far", False),
         (
             [{"type": "input_text", "text": text} for text in ("Script failed\nWall time 1 seconds\nOutput:\n", "no")],
             "Script failed\nno",
@@ -229,27 +229,6 @@ def test_an_end_event_marks_failure_without_a_second_result(tmp_path):
     assert blocks(found.one, ToolResult) == [ToolResult("a", "no", True)]
 
 
-def test_what_an_exec_program_did_is_shown_once(tmp_path):
-    program = 'text(await run("make check")); await run("make lint"); text(await run(built))'
-    found = read(
-        tmp_path,
-        item("custom_tool_call", name="exec", call_id="a", input=program),
-        completed("CommandExecution", id="1", command=["sh", "-lc", "make check"], aggregated_output="all passed"),
-        completed("CommandExecution", id="2", command=["sh", "-lc", "make lint"], aggregated_output="bad", exit_code=1),
-        completed("CommandExecution", id="3", command=["rm", "a b"], aggregated_output="removed a b"),
-        completed("FileChange", id="4", changes={"a.py": {"type": "update", "unified_diff": "@@\n-old\n+new\n"}}),
-        item("custom_tool_call_output", call_id="a", output="all passed\nremoved a b"),
-    )
-    assert [call.input for call in blocks(found.one, ToolCall)[1:]] == [
-        {"cmd": "rm 'a b'"},
-        {"diff": "--- a.py\n+++ a.py\n@@\n-old\n+new\n"},
-    ]
-    assert [result.text for result in blocks(found.one, ToolResult)] == [
-        *("removed a b", ""),
-        "$ make lint (failed)\nbad\n\nall passed\n[output shown above]",
-    ]
-
-
 def test_a_rollback_marks_the_last_turns_that_still_stood(tmp_path):
     back = event("thread_rolled_back", num_turns=1)
     found = read(tmp_path, *turn("a", "1"), *turn("b", "2"), *turn("c", "3"), back, back, *turn("d", "4"))
@@ -277,7 +256,7 @@ def test_a_compaction_is_its_summary_and_never_its_copy(tmp_path, size):
 def test_a_reviews_findings_stand_once(tmp_path):
     review = {"overall_explanation": "Mostly fine", "findings": [{"title": "Leak", "body": "Close it"}]}
     records = [user("go"), event("exited_review_mode", review_output=review)]
-    assert said(read(tmp_path, *records).one, "event") == ["Review finished\n\nMostly fine\n\nLeak\n\nClose it"]
+    assert said(read(tmp_path, *records).one, "event") == ["Review finished\n\nMostly fine\n\n- **Leak**\n\n  Close it"]
     assert said(read(tmp_path, *records, reply("Mostly fine\n- Leak\n  Close it")).one, "event") == ["Review finished"]
 
 

@@ -87,6 +87,8 @@ def _fields(fields: dict[str, Any], prefix: str, roles: dict[str, Role], languag
             yield _long(value[1], f"diff {path}[1]", "Patch")
         elif role == "patch":
             yield _long(value, f"diff {path}", "Patch")
+        elif role == "program":
+            yield syntax.fold("Script", fence(value, f"js {path}"))
         elif role == "content" and language:
             yield _long(value, f"{language} {path}", "Content")
         else:

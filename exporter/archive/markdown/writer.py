@@ -1,9 +1,11 @@
 """Messages as Markdown. Each starts with a blank line and ends with a line end, so that more can be appended."""
 
 import re
+from bisect import bisect_right
+from textwrap import shorten
 from urllib.parse import quote
 
-from exporter.activity.actions import Action, Question, Stray, Task
+from exporter.activity.actions import Action, Question, Shell, Stray, Task
 from exporter.activity.derived import Derived, derive
 from exporter.activity.recognition import recognise
 from exporter.archive.markdown import prose, syntax, tokens, views
@@ -32,7 +34,14 @@ class MessageWriter:
         self._said = {(messages[said.place.message].key, said.place.block): said for said in derived.said}
         self._actions: dict[tuple[str, int], Action] = {}
         self._verdicts: dict[tuple[str, int], str | None] = {}
+        self._late: set[tuple[str, int]] = set()
+        """The outputs of commands that stand after later calls, and so must name their command."""
+        calls = sorted({action.place.message for action in derived.done})
         for action in derived.done:
+            if isinstance(action, Shell):
+                after = bisect_right(calls, action.place.message)
+                late = (place for place in action.results if bisect_right(calls, place.message - 1) > after)
+                self._late.update((messages[place.message].key, place.block) for place in late)
             said = self._said.get((messages[action.place.message].key, action.place.block))
             for index, number in (action.place, *action.results):
                 self._actions[messages[index].key, number] = action
@@ -99,7 +108,9 @@ class MessageWriter:
             case ToolCall():
                 return _call(block, self._actions.get(place))
             case ToolResult():
-                return _result(block, self._actions.get(place) or Action(), self._verdicts.get(place))
+                return _result(
+                    block, self._actions.get(place) or Action(), self._verdicts.get(place), place in self._late
+                )
             case Image():
                 link = f"![{label(block.name) or 'Image'}]({self._root}{quote(block.path, errors='replace')})"
                 return f"{marker('image', path=block.path, name=block.name or None)}\n{link}"
@@ -161,10 +172,11 @@ def _event(text: str, message: Message) -> str:
     return _folded_prose("text", name, text, verbatim=message.kind in _VERBATIM_EVENTS)
 
 
-def _result(result: ToolResult, action: Action, verdict: str | None) -> str:
+def _result(result: ToolResult, action: Action, verdict: str | None, is_late: bool) -> str:
     inline = not result.text or fits_inline(result.text)
     opening = marker("result", id=result.call_id, error=result.is_error, child=result.child, inline=inline)
     child = f"sub-agent {result.child.replace('`', '')[:8]}" if result.child else ""
+    origin = f"of {shorten(action.subject[:200].replace('`', ''), 60, placeholder='…')}" if is_late else ""
     tool = "Tool" if isinstance(action, Stray) else action.name or "Tool"
     if verdict:
         sign = name = f"📋 Plan {verdict}"
@@ -173,7 +185,12 @@ def _result(result: ToolResult, action: Action, verdict: str | None) -> str:
     else:
         sign, name = ("❌", f"❌ {tool} error") if result.is_error else ("", f"{tool} output")
     if inline:
-        words = ("↳", sign, child and f"({label(child)})", span(result.text) if result.text else "no output")
+        words = (
+            "↳",
+            sign,
+            (child or origin) and f"({label(child or origin)})",
+            span(result.text) if result.text else "no output",
+        )
         return f"{opening}\n{' '.join(filter(None, words))}"
-    summary = " · ".join(filter(None, (name, child, syntax.line_count(result.text))))
+    summary = " · ".join(filter(None, (name, child or origin, syntax.line_count(result.text))))
     return f"{opening}\n{fold(summary, fence(result.text))}"

@@ -1,6 +1,7 @@
 """The `event_msg` records. Most mirror a response item or keep books; a few tell a reader something new."""
 
 from exporter.sources.codex.prompts import INTERRUPTED
+from exporter.sources.codex.replies import review_text
 from exporter.sources.common.jsonl import as_text
 from exporter.sources.common.notes import Json, Notes
 
@@ -22,7 +23,7 @@ _QUIET_SUFFIXES = ("_delta", "_begin", "_request", "_response")
 _QUIET_PREFIXES = ("collab_", "mcp_startup_", "realtime_")
 
 
-def told(kind: str, event: Json, notes: Notes) -> tuple[str, str] | None:
+def told(kind: str, event: Json, cwd: str | None, notes: Notes) -> tuple[str, str] | None:
     """The kind and the text of the event that a reader sees, if there is one."""
     match kind:
         case "turn_aborted":
@@ -38,17 +39,8 @@ def told(kind: str, event: Json, notes: Notes) -> tuple[str, str] | None:
         case "entered_review_mode" | "EnteredReviewMode":
             return "command", f"/review {notes.text(event, 'user_facing_hint') or notes.text(event, 'prompt')}".rstrip()
         case "exited_review_mode" | "ExitedReviewMode":
-            return "review", _review(notes.mapping(event, "review_output"), notes)
+            review = notes.mapping(event, "review_output")
+            return "review", f"{REVIEW_FINISHED}\n\n{review_text(review, cwd)}" if review else REVIEW_FINISHED
     if not (kind in _QUIET or kind.endswith(_QUIET_SUFFIXES) or kind.startswith(_QUIET_PREFIXES)):
         notes.unknown("event", kind)
     return None
-
-
-def _review(review: Json, notes: Notes) -> str:
-    paragraphs = [REVIEW_FINISHED, notes.text(review, "overall_explanation").strip()]
-    for finding in notes.mappings(review, "findings"):
-        location = notes.mapping(finding, "code_location")
-        path, line = notes.text(location, "absolute_file_path"), notes.mapping(location, "line_range").get("start")
-        place = f" ({path}:{line})" if path and line else f" ({path})" if path else ""
-        paragraphs += [notes.text(finding, "title") + place, notes.text(finding, "body").strip()]
-    return "\n\n".join(filter(None, paragraphs))

@@ -4,13 +4,14 @@ import hashlib
 import re
 from collections import Counter
 
-from exporter.model import Block, Message, Role, Text, Thinking, ToolResult
-from exporter.sources.codex import events, prompts, tools
+from exporter.model import POLL, Block, Message, Role, Text, Thinking, ToolCall, ToolResult
+from exporter.sources.codex import events, prompts, replies, tools
 from exporter.sources.codex.calls import Calls
 from exporter.sources.codex.content import items_of
+from exporter.sources.codex.outputs import output_of
 from exporter.sources.codex.rollout import Line
 from exporter.sources.codex.usage import Meter
-from exporter.sources.common.dig import dig_mapping
+from exporter.sources.common.dig import dig_mapping, dig_objects, dig_text
 from exporter.sources.common.notes import Json, Notes
 from exporter.sources.common.prose import prose, text_of
 
@@ -51,6 +52,9 @@ class Thread:
         self._goal = ""
         self._occurrences: Counter[tuple[str, str | None]] = Counter()
         self._calls = Calls()
+        self._placeholders: set[str] = set()
+        """The keys of messages that stay even if they show nothing, as a poll does. They have a time and tokens."""
+        self._findings: list[str] = []
         self._meter = Meter(notes)
 
     def add(self, line: Line, *, inherited: bool) -> None:
@@ -88,8 +92,8 @@ class Thread:
         """Returns the number of messages so far."""
         self._judge_prompts()
         self._reply = None
-        for result in self._calls.abandon():
-            self._append(Message("tool", [result], None, f"{result.call_id}:steps"))
+        for key, results in self._calls.end_turn():
+            self._answer([*results], key, None)
         return len(self._messages)
 
     def rewind_to(self, kept: int) -> None:
@@ -102,7 +106,10 @@ class Thread:
         self._judge_prompts()
         self._calls.finish()
         self._meter.finish()
-        return [message for message in self._messages if message.blocks]
+        for message in self._messages:
+            if not message.blocks and message.key in self._placeholders:
+                message.kind = POLL
+        return [message for message in self._messages if message.blocks or message.kind == POLL]
 
     def _key(self, what: str, line: Line) -> str:
         """Counts records, not messages, so no other record's fate moves it. Ids won't do: a migration adds them."""
@@ -144,6 +151,16 @@ class Thread:
             self._meter.replied(reply)
         reply.blocks += blocks
 
+    def _call(self, calls: list[ToolCall], key: str, line: Line) -> Message:
+        self._say([*calls], key, line)
+        assert self._reply
+        self._placeholders.add(self._reply.key)
+        return self._reply
+
+    def _answer(self, blocks: list[Block], key: str, time: str | None) -> None:
+        self._placeholders.add(key)
+        self._append(Message("tool", blocks, time, key))
+
     def _item(self, kind: str, line: Line) -> None:
         notes, item = self._notes, line.payload
         if kind == "message":
@@ -155,16 +172,17 @@ class Thread:
             call_id = notes.text(item, "call_id")
             key = call_id or self._key(kind, line)
             call = tools.call_of(kind, item, call_id or notes.text(item, "id") or key, notes)
-            self._say([call], key, line)
-            self._calls.called(call, answered=kind not in ("web_search_call", "image_generation_call"))
+            shown = self._calls.called(call, answered=kind not in ("web_search_call", "image_generation_call"))
+            if not (reply := self._call(shown, key, line)).blocks:
+                self._meter.replied(reply)
             if kind == "image_generation_call" and (encoded := notes.text(item, "result")):
                 blocks: list[Block] = [ToolResult(call.call_id, ""), notes.encoded_asset(encoded)]
                 self._append(Message("tool", blocks, line.time, f"{key}:result"))
         elif kind in tools.OUTPUTS:
             call_id = notes.text(item, "call_id") or notes.text(item, "id")
-            result, files = tools.result_of(item, call_id, notes)
-            self._calls.answered(result)
-            self._append(Message("tool", [result, *files], line.time, f"{call_id or self._key(kind, line)}:result"))
+            output, files = output_of(item, notes)
+            results = self._calls.answered(call_id, output)
+            self._answer([*results, *files], f"{call_id or self._key(kind, line)}:result", line.time)
         elif kind == "agent_message":
             self._from_agent(line)
         elif kind not in _QUIET_ITEMS:
@@ -190,7 +208,21 @@ class Thread:
         else:
             self._drop_repeated_review(text)
             said = [Text(prompts.without_citations(b.text)) if isinstance(b, Text) else b for b in blocks if b]
-            self._say(said, key, line)
+            self._reply_with(said, key, line)
+
+    def _reply_with(self, blocks: list[Block], key: str, line: Line) -> None:
+        """What the reply's directives told the app stands after it, as an event."""
+        receipts: list[str] = []
+        for block in blocks:
+            if isinstance(block, Text):
+                block.text, told = replies.readable(block.text, self.cwd)
+                receipts += told
+        said: list[Block] = [block for block in blocks if not (receipts and block == Text(""))]
+        reply = self._call([], key, line) if receipts else None
+        self._say(said, key, line)
+        if reply:
+            self._tell("notification", " · ".join(receipts), f"{key}:directives", line)
+            self._reply = reply
 
     def _voice(self, line: Line) -> None:
         notes, self._has_voice = self._notes, True
@@ -205,10 +237,9 @@ class Thread:
 
     def _drop_repeated_review(self, reply: str) -> None:
         """Newer versions follow the findings of a review with a reply that lists them again."""
-        if self._messages and (last := self._messages[-1]).kind == "review":
-            findings = text_of(last.blocks).split("\n\n")[1:]
-            if all(paragraph in reply for paragraph in findings[:1] + findings[-1:]):
-                last.blocks = [Text(events.REVIEW_FINISHED)]
+        is_review = self._messages and self._messages[-1].kind == "review"
+        if is_review and all(text.strip() in reply for text in self._findings):
+            self._messages[-1].blocks = [Text(events.REVIEW_FINISHED)]
 
     def _from_agent(self, line: Line) -> None:
         """A message between agents. For a sub-agent, a new task stands where a person's prompt would."""
@@ -253,7 +284,10 @@ class Thread:
                 self._spawned(event)
             case _ if kind in events.STEPS:
                 self._step(kind, event, line)
-            case _ if told := events.told(kind, event, notes):
+            case _ if told := events.told(kind, event, self.cwd, notes):
+                if review := dig_mapping(event, "review_output"):
+                    titles = (dig_text(finding, "title") for finding in dig_objects(review, "findings"))
+                    self._findings = [dig_text(review, "overall_explanation"), *titles]
                 if kind in ("turn_aborted", "task_complete", "turn_complete"):
                     self.end_turn()
                 # Migration renames `entered_review_mode` to `EnteredReviewMode`.
@@ -270,7 +304,6 @@ class Thread:
             return  # a `<user_shell_command>` message has it
         step = tools.step_of(kind, event, self._notes)
         step.call.call_id = call_id = step.call.call_id or self._key("step", line)
-        if self._calls.stands_alone(step):
-            self._say([step.call], call_id, line)
-            result = ToolResult(call_id, step.output, step.failed)
-            self._append(Message("tool", [result], line.time, f"{call_id}:result"))
+        if shown := self._calls.reported(step):
+            self._call(shown[0], call_id, line)
+            self._answer([*shown[1]], f"{call_id}:result", line.time)

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from exporter.model import Conversation, Memory, Message, Text, ToolCall
+from exporter.model import POLL, Conversation, Memory, Message, Text, ToolCall
 from exporter.sources.common.answers import with_answers
 from exporter.sources.common.base import Item, Snapshot, Source
 from exporter.sources.common.jsonl import decode_text
@@ -57,7 +57,7 @@ def parse(source: Source, snapshot: Snapshot, notes: Notes) -> Iterator[Conversa
         for found in _memories(source.key, snapshot) if is_memory else source.parse(snapshot, notes):
             if isinstance(found, Conversation):
                 found.messages = with_answers(
-                    _keyed([_untangled(message) for message in found.messages if message.blocks])
+                    _keyed([_untangled(one) for one in found.messages if one.blocks or one.kind == POLL])
                 )
                 found.parser = source.version
                 if not found.messages:

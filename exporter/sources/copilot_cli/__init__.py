@@ -20,7 +20,7 @@ _FOLDERS = ("session-state", "history-session-state")
 class CopilotCLI(Source):
     key = session.SOURCE_KEY
     name = "GitHub Copilot CLI"
-    version = 2
+    version = 3
     resume = "copilot --resume {id}"
     note = "Rewinding deletes from Copilot CLI's log: only what a build saw before that is kept."
     shared_memories = (".github/copilot-instructions.md", ".github/instructions/**/*.instructions.md", "AGENTS.md")

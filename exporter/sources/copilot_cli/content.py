@@ -1,5 +1,7 @@
 """Attachments, tool results and token counts."""
 
+import re
+
 from msgspec.structs import astuple, replace
 
 from exporter.model import Attachment, Block, Image, ToolResult, Usage
@@ -7,6 +9,9 @@ from exporter.sources.common.dig import dig, dig_text, first_text
 from exporter.sources.common.jsonl import as_text
 from exporter.sources.common.notes import Json, Notes
 from exporter.sources.common.tokens import CAMEL_CASE, read_usage, without_cached
+
+_BAD_EXIT = re.compile(r"<[^<>\n]* exit code -?[1-9]\d*>\s*\Z")
+"""How a failed command's output ends. Its `success` is true all the same."""
 
 
 class StoredFiles:
@@ -45,7 +50,8 @@ def result(data: Json, tool: str, files: StoredFiles, notes: Notes) -> list[Bloc
         shown = ""
     texts = [seen if seen not in shown else "", shown, dig_text(error, "message") or as_text(error)]
     text = "\n\n".join(filter(None, texts)) or "\n".join(filter(None, (dig_text(part, "text") for part in parts)))
-    blocks: list[Block] = [ToolResult(notes.text(data, "toolCallId"), text, data.get("success") is False)]
+    failed = data.get("success") is False or bool(_BAD_EXIT.search(seen[-100:]))
+    blocks: list[Block] = [ToolResult(notes.text(data, "toolCallId"), text, failed)]
     for file in notes.mappings(told, "binaryResultsForLlm") or [
         p for p in parts if p.get("type") in ("image", "audio")
     ]:
