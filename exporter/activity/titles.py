@@ -1,58 +1,78 @@
 """A title for a conversation whose agent gave it none, and the words that follow it."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator
 
+from msgspec.structs import replace
+
+from exporter.activity import facts
+from exporter.activity.paths import file_name
+from exporter.activity.recognition import actions
 from exporter.activity.talk import Said, talk
-from exporter.model import Conversation, Message, Text, first_prompt
+from exporter.activity.title_words import (
+    HEADING,
+    READ,
+    WORD,
+    body,
+    has_content,
+    one_line,
+    paragraphs,
+    request_in,
+    routine_start,
+    with_short_paths,
+    without_template,
+)
+from exporter.model import Conversation, Text, first_prompt
 
 _LENGTH = 80
+_ROUTINE_LENGTH = 45
 _SHORTEST = 12
 OPENING = 300
 """How many messages a title can depend on."""
-_READ = 4000  # characters of one thing said
-_WORD = re.compile(r"[^\W_]+")
 _MARK = re.compile(r"\[REDACTED:[a-z0-9-]+\]")
-_HEADING = re.compile(r"\s*#{1,6}[ \t]+(.*)")
 _PLAN_LABEL = re.compile(r"\A(?:implementation |proposed )?plan\s*[:–—-]\s+", re.IGNORECASE)
-_WRAPPER = re.compile(r"^[ \t]*(?:</?[\w-]+(?: [^<>\n]*)?>|```.*|[-=*_]{3,})[ \t]*$|\[Image #\d+\]", re.MULTILINE)
 _LEAD_IN = re.compile(r"(?:/\S+|[\w ]{1,20}:)?[\W_]*")
 _TRUNKS = ("main", "master", "trunk", "develop", "HEAD")
-_EMPTY_WORDS = frozenset(
-    """hi hello hey yo there good morning evening afternoon thanks thank you please ok okay yes yeah yep no nope sure
-    and so go on ahead continue proceed do it test testing ping are how what s up claude codex gemini
-    hallo moin servus danke ja nein weiter bonjour salut merci oui non hola gracias sí si olá oi sim ciao привет да нет
-    你好 您好 在吗 继续 好的 好 谢谢 こんにちは はい 続けて 안녕 안녕하세요 네""".split()  # noqa: SIM905
+_REVIEW = re.compile(  # the three prompts that Codex writes for `/review`
+    r"Review the (?:code changes against the base branch '(?P<base>[^'\s]+)'\."
+    r"|code changes introduced by commit (?P<hash>[0-9a-f]{7})[0-9a-f]*(?: \(\"(?P<subject>.*)\"\))?\."
+    r"|current code changes \(staged, unstaged, and untracked files\))"
 )
+_FINDING = re.compile(r"^- \*\*(?:\[P\d\] )?(.+?)\*\*", re.MULTILINE)
 _SECTIONS = frozenset(
     "plan implementation proposed context summary overview goal goals background problem task tasks".split()  # noqa: SIM905
 )
 
 
 def derived_title(conversation: Conversation) -> str:
-    """The first thing said that has content; else the branch."""
-    said = talk(conversation.messages[:OPENING])
-    branch = conversation.git_branch or ""
-    command = ""
+    """The first thing said that has content. A request that could open any conversation gets what it was about."""
+    opening = replace(conversation, messages=conversation.messages[:OPENING])
+    said, command = talk(opening.messages), ""
     for one in _for_titles(said):
+        if review := _REVIEW.match(one.text):
+            return _shortened(_review_title(review, conversation.git_branch, said))
         if words := _content(one):
+            routine = routine_start(words) if one.kind != "plan" else ""
             title = f"{command} · {words}" if command else words
-            if len(title) < _SHORTEST and title.isascii() and branch and branch not in _TRUNKS:
-                title += f" · {branch}"
-            return _shortened(title)
+            if (routine or (len(title) < _SHORTEST and title.isascii())) and (topic := _topic(opening)):
+                start = title.removesuffix(words) + (routine or words)
+                return _shortened(f"{_shortened(start, _ROUTINE_LENGTH)} · {topic}")
+            return _shortened(title if len(title) <= _LENGTH else with_short_paths(title))
         if one.kind == "request":
             command = command or one.text.split()[0]
-    if command or branch:
-        return _shortened(" · ".join(filter(None, (command, branch))))
-    return _first_words(conversation.messages)
+    if command or conversation.git_branch:
+        return _shortened(" · ".join(filter(None, (command, _topic(opening) or conversation.git_branch))))
+    return _first_words(conversation)
+
+
+def title_rule(conversation: Conversation) -> Callable[[Conversation], str] | None:
+    """The rule that gives its title: today's or an earlier format's. None if an agent or the user chose the title."""
+    rules = () if conversation.own_title else (derived_title, _first_words, _title_of_format_2)
+    return next((rule for rule in rules if rule(conversation) == conversation.title), None)
 
 
 def has_derived_title(conversation: Conversation) -> bool:
-    """Format 1 took the first words, whatever they were."""
-    title = conversation.title
-    return not conversation.own_title and (
-        title == _first_words(conversation.messages) or title == derived_title(conversation)
-    )
+    return title_rule(conversation) is not None
 
 
 def first_said(conversation: Conversation) -> str:
@@ -61,7 +81,7 @@ def first_said(conversation: Conversation) -> str:
     if first and first.kind == "plan":
         return plan_heading(first.text)
     if first and first.kind == "request":
-        return _content(first) or first.text
+        return _arguments(first) or first.text
     return first_prompt(conversation.messages).strip()
 
 
@@ -69,7 +89,9 @@ def words_after(title: str, said: list[Said]) -> Iterator[str]:
     """How the conversation goes on from its title, piece by piece, for a row in a listing."""
     shown = title.removesuffix("…")
     for one in _for_titles(said):
-        text = " ".join(line.lstrip("# ") for line in _paragraphs(one.text) if not _names_a_section(line))
+        text = " ".join(
+            line.lstrip("# ") for line in paragraphs(without_template(one.text)) if not _names_a_section(line)
+        )
         for part in shown.split(" · "):
             before, repeated, after = text.partition(part) if part else (text, "", "")
             if repeated and _LEAD_IN.fullmatch(before):
@@ -81,8 +103,8 @@ def words_after(title: str, said: list[Said]) -> Iterator[str]:
 
 def plan_heading(plan: str) -> str:
     """Or its first words, where its headings only name its sections."""
-    for paragraph in _paragraphs(plan):
-        heading = _HEADING.match(paragraph)
+    for paragraph in paragraphs(plan):
+        heading = HEADING.match(paragraph)
         text = _PLAN_LABEL.sub("", heading[1] if heading else paragraph)
         if not _names_a_section(text):
             return _shortened(text)
@@ -90,7 +112,7 @@ def plan_heading(plan: str) -> str:
 
 
 def _names_a_section(text: str) -> bool:
-    return _SECTIONS.issuperset(_WORD.findall(text.lower()))
+    return _SECTIONS.issuperset(WORD.findall(text.lower()))
 
 
 def _for_titles(said: list[Said]) -> Iterator[Said]:
@@ -101,42 +123,64 @@ def _content(said: Said) -> str:
     if said.kind == "plan":
         return plan_heading(said.text)
     if said.kind == "request":
-        _, *words = said.text[:_READ].split()
-        return " ".join(words).lstrip("-: ") if len(words) > 2 else _one_line(said.text) if words else ""
-    paragraphs = _paragraphs(said.text)
-    # A template opens with a short heading of its own, such as "User Input", and the request stands under it.
-    body = [one for one in paragraphs if not _HEADING.match(one) or len(one.split()) > 4] or paragraphs
-    body = [paragraph.lstrip("#> ") for paragraph in body if has_content(paragraph)]
-    if len(body) > 1 and body[0].endswith(":"):
-        return f"{body[0]} {body[1]}"
-    return body[0] if body else ""
+        return _arguments(replace(said, text=said.text.strip().partition("\n\n")[0]))
+    return request_in(said.text)
 
 
-def _paragraphs(text: str) -> list[str]:
-    """Each as one line. A heading is a paragraph of its own."""
-    pieces = re.split(r"\n\s*\n|^([ \t]*#{1,6}[ \t].*)$", _WRAPPER.sub("", text.lstrip()[:_READ]), flags=re.MULTILINE)
-    return [_one_line(piece) for piece in pieces if piece and piece.strip()]
+def _arguments(request: Said) -> str:
+    """The words after a slash command, or the whole command if they are few."""
+    _, *words = request.text[:READ].split()
+    return " ".join(words).lstrip("-: ") if len(words) > 2 else one_line(request.text) if words else ""
 
 
-def has_content(text: str) -> bool:
-    words = [word for word in _WORD.findall(text.lower()) if not word.isdecimal() and word not in _EMPTY_WORDS]
-    return len("".join(words)) > 1 and not re.fullmatch(r"\[[^\]:]*\]", text)
+def _topic(opening: Conversation) -> str:
+    """What sets it apart: its branch, or on a trunk its first commit or the first file that it changed."""
+    if opening.git_branch and opening.git_branch not in _TRUNKS:
+        return opening.git_branch
+    done = actions(opening.messages, opening.cwd)
+    subjects = [commit.subject for commit in facts.commits(opening, done)]
+    return next(filter(None, [*subjects, *(file_name(edit.path) for edit in facts.edits(opening, done))]), "")
 
 
-def _first_words(messages: Sequence[Message]) -> str:
+def _review_title(prompt: re.Match[str], branch: str | None, said: list[Said]) -> str:
+    """One branch is often reviewed again and again, so the first finding goes with it."""
+    if prompt["hash"]:
+        return f"Review of {prompt['hash']}" + (f": {prompt['subject']}" if prompt["subject"] else "")
+    title = f"Review of {branch or 'the changes'}" if prompt["base"] else "Review of uncommitted changes"
+    title += f" on {branch}" if branch and not prompt["base"] else ""
+    if finding := _FINDING.search(said[-1].text):
+        return f"{title}: {finding[1]}"
+    return f"{title} against {prompt['base']}" if prompt["base"] else title
+
+
+def _title_of_format_2(conversation: Conversation) -> str:
+    """An archive does not record that a title was derived, so the rule that derived it must be known."""
+    branch, command = conversation.git_branch or "", ""
+    for one in _for_titles(talk(conversation.messages[:OPENING])):
+        first, second, *_ = [*body(one.text), "", ""]
+        words = f"{first} {second}".strip() if first.endswith(":") else first
+        words = plan_heading(one.text) if one.kind == "plan" else _arguments(one) if one.kind == "request" else words
+        if words:
+            title = f"{command} · {words}" if command else words
+            is_short = len(title) < _SHORTEST and title.isascii() and branch and branch not in _TRUNKS
+            return _shortened(f"{title} · {branch}" if is_short else title)
+        if one.kind == "request":
+            command = command or one.text.split()[0]
+    return _shortened(" · ".join(filter(None, (command, branch))))
+
+
+def _first_words(conversation: Conversation) -> str:
+    """Format 1 took these as the title, whatever they were."""
+    messages = conversation.messages
     others = (b.text for m in messages for b in m.blocks if isinstance(b, Text) and b.text.strip())
     text = first_prompt(messages) or next(others, "")
-    return _shortened(_one_line(text.lstrip()[: _LENGTH * 8].lstrip("#> ").partition("\n\n")[0])) or "Untitled"
+    return _shortened(one_line(text.lstrip()[: _LENGTH * 8].lstrip("#> ").partition("\n\n")[0])) or "Untitled"
 
 
-def _one_line(text: str) -> str:
-    return " ".join(text.split())
-
-
-def _shortened(title: str) -> str:
+def _shortened(title: str, length: int = _LENGTH) -> str:
     """At a word's end, and never inside the mark of a hidden secret."""
-    if len(title) <= _LENGTH:
+    if len(title) <= length:
         return title
-    whole_marks = (found.end() for found in _MARK.finditer(title) if found.start() < _LENGTH)
-    cut = title[: max(_LENGTH, *whole_marks, 0)]
-    return (cut.rpartition(" ")[0] if " " in cut[_LENGTH // 2 :] else cut) + "…"
+    whole_marks = (found.end() for found in _MARK.finditer(title) if found.start() < length)
+    cut = title[: max(length, *whole_marks, 0)]
+    return (cut.rpartition(" ")[0] if " " in cut[length // 2 :] else cut) + "…"

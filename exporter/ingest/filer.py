@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from exporter import projects
-from exporter.activity.titles import derived_title, has_derived_title
+from exporter.activity.titles import title_rule
 from exporter.archive import bulk, damage, names, originals
 from exporter.archive.assets import Assets
 from exporter.archive.edits import join_front_matter, joined_bodies
@@ -201,13 +201,13 @@ class Updater:
         return load(self.archive.root, paths, self.staged.writes) if paths else None
 
     def _carry(self, old: Document, new: Document, found: Container[str] = ()) -> Carried:
-        derived = [d for d in (old, new) if isinstance(d, Conversation) and has_derived_title(d)]
-        for conversation in derived:  # cut short, it could hold half of a secret
+        derived = [(d, rule) for d in (old, new) if isinstance(d, Conversation) and (rule := title_rule(d))]
+        for conversation, _ in derived:  # cut short, it could hold half of a secret
             conversation.title = ""
         carried = carry_marks(old, new, self.policy.redact.allows, self.assets.rewrite, found)
         _lift_in_project(old, carried.lifted)
-        for conversation in derived:
-            conversation.title = derived_title(conversation)
+        for conversation, rule in derived:
+            conversation.title = rule(conversation)
         return carried
 
     def _update(

@@ -4,7 +4,7 @@ from exporter.activity import facts
 from exporter.activity.actions import Action
 from exporter.activity.recognition import actions
 from exporter.activity.talk import Done, Said
-from exporter.activity.titles import has_content
+from exporter.activity.title_words import has_content
 from exporter.archive.markdown.syntax import label
 from exporter.archive.markdown.writer import without_markers, write_prose
 from exporter.archive.notes import caption

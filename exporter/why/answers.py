@@ -6,7 +6,8 @@ from typing import Any
 from msgspec import Struct
 
 from exporter.activity.talk import talk
-from exporter.activity.titles import has_content, plan_heading
+from exporter.activity.title_words import has_content
+from exporter.activity.titles import plan_heading
 from exporter.archive.entry import Entry
 from exporter.archive.family import with_descendants
 from exporter.archive.folder import ArchiveFolder
