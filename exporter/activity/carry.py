@@ -3,6 +3,7 @@
 from msgspec import Struct
 
 from exporter.activity.actions import Task
+from exporter.activity.commits import Commit
 
 
 class Carry(Struct, frozen=True):
@@ -12,6 +13,8 @@ class Carry(Struct, frozen=True):
     todos: list[Task] = []
     plan_files: dict[str, str] = {}
     """The texts of the files that the agent wrote plans into, the one that it changed last at the end."""
+    quiet_commits: list[Commit] = []
+    """The commits whose hash no output has shown yet."""
     time: str | None = None
     model: str | None = None
     """The last that were recorded. They hold for a message that has none."""

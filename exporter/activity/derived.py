@@ -5,6 +5,7 @@ from msgspec.structs import replace
 
 from exporter.activity.actions import Action, Edit
 from exporter.activity.carry import Carry
+from exporter.activity.facts import quiet_commits
 from exporter.activity.pairs import Place
 from exporter.activity.plan_files import with_changes
 from exporter.activity.recognition import actions
@@ -59,6 +60,7 @@ class Window(Struct):
             start=carry.start + len(messages),
             todos=list_after(done, carry.todos),
             plan_files=with_changes(carry.plan_files, changes),
+            quiet_commits=quiet_commits(self.conversation, done, carry),
             time=next((message.time for message in reversed(messages) if message.time), carry.time),
             model=next((message.model for message in reversed(messages) if message.model), carry.model),
         )

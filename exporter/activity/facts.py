@@ -3,26 +3,27 @@
 import re
 import zlib
 from collections.abc import Iterator
+from functools import partial
+from itertools import islice, takewhile
 
 from msgspec import Struct
 
-from exporter.activity.actions import Action, Change, Edit, Shell
+from exporter.activity.actions import Action, Change, Edit, Script, Shell
+from exporter.activity.carry import Carry
+from exporter.activity.commits import SUBJECT_LENGTH, Commit, Ran, commits_in, distinct
 from exporter.activity.days import times_of
 from exporter.activity.pairs import Place
 from exporter.activity.paths import full, relative
+from exporter.activity.pull_requests import ADDRESS, PullRequest, opened_by_command, opened_by_tool
+from exporter.activity.scratch import is_scratch
 from exporter.activity.tools import OPENS_PULL_REQUEST
 from exporter.model import Conversation, Message, Text
 
-_COMMITS = re.compile(r"\bgit\b.*\b(?:commit|cherry-pick|revert|rebase)\b")
-_COMMITTED = re.compile(r"^\[[^\]\n]+ ([0-9a-f]{7,64})\] (.*)", re.MULTILINE)
-_OPENS = re.compile(r"\b(?:gh pr|glab mr|tea pr) create\b")
-_PULL_REQUEST = re.compile(r"https://[\w.-]+(?:/[\w.-]+){2,8}?/(?:pull|pulls|merge_requests|pull-requests)/\d+")
 _REACHES_REMOTE = re.compile(r"\bgit\b.*\b(?:push|pull|fetch)\b")
 _REMOTE = re.compile(r"^(?:To|From) (\S+[:/]\S+)\r?$", re.MULTILINE)
 _AIDER_COMMIT = re.compile(r"^Commit ([0-9a-f]{7,40}) (.*)", re.MULTILINE)
 _AIDER_EDIT = re.compile(r"^Applied edit to (.+)", re.MULTILINE)
 _AIDER_BLOCK = re.compile(r"^(?:```.*\n)?(\S.*)\n(?:```.*\n)?(<{5,9} SEARCH\n(?:.*\n)*?>{5,9} REPLACE)$", re.MULTILINE)
-_SUBJECT_LENGTH = 200
 
 
 class FileEdit(Struct, array_like=True, gc=False):
@@ -44,23 +45,6 @@ class FileChanged(Struct):
     first: FileEdit
 
 
-class Commit(Struct):
-    hash: str
-    subject: str
-    message: int
-    time: str | None
-
-
-class PullRequest(Struct):
-    url: str
-    message: int | None
-    time: str | None
-
-    @property
-    def number(self) -> str:
-        return self.url.rpartition("/")[2]
-
-
 def line_mark(line: str) -> bytes:
     """Tells a line from others, spaces aside, without keeping its text."""
     return zlib.crc32("".join(line.split()).encode(errors="replace")).to_bytes(4)
@@ -71,9 +55,11 @@ def root_of(conversation: Conversation) -> str | None:
 
 
 def edits(conversation: Conversation, done: list[Action]) -> list[FileEdit]:
-    """Not those that failed or were refused."""
+    """The changes to the project: not those that failed or were refused, nor those of scratch and plan files."""
     found, times, root = [], times_of(conversation), root_of(conversation)
     for place, change in _changes(conversation, done):
+        if is_scratch(change.path, root):
+            continue
         diff = change.diff()
         added = (line[1:] for kind, lines in diff.hunks if kind == "added" for line in lines.split("\n"))
         path, marks = relative(change.path, root), b"".join(map(line_mark, added))
@@ -91,39 +77,34 @@ def files_changed(edits: list[FileEdit]) -> list[FileChanged]:
     return list(files.values())
 
 
-def commits(conversation: Conversation, done: list[Action]) -> list[Commit]:
-    """As git printed them. A command that fails later may still have committed."""
-    printed = [
-        (n, _COMMITTED, output) for n, command, output in _commands(conversation, done) if _COMMITS.search(command)
-    ]
-    printed += [(number, _AIDER_COMMIT, text) for number, text in _aider_notices(conversation)]
-    found: dict[str, Commit] = {}
+def commits(conversation: Conversation, done: list[Action], carry: Carry | None = None) -> list[Commit]:
+    """Messages have their numbers in the whole conversation, since a quiet commit may stand before the `carry`."""
+    carry = carry or Carry()
+    found, _ = commits_in(_commands(conversation, done, carry.start), carry.quiet_commits)
     times = times_of(conversation)
-    for number, pattern, text in sorted(printed, key=lambda one: one[0]):
-        for hash, subject in pattern.findall(text):
-            found.setdefault(hash, Commit(hash, subject.strip()[:_SUBJECT_LENGTH], number, times[number]))
-    return list(found.values())
+    for number, notice in _aider_notices(conversation):
+        for hash, subject in _AIDER_COMMIT.findall(notice):
+            found.append(Commit(hash, subject.strip()[:SUBJECT_LENGTH], carry.start + number, times[number]))
+    return distinct(found)
+
+
+def quiet_commits(conversation: Conversation, done: list[Action], carry: Carry) -> list[Commit]:
+    """The commits whose hash no output has shown by the end of these messages."""
+    return commits_in(_commands(conversation, done, carry.start), carry.quiet_commits)[1]
 
 
 def pull_requests(conversation: Conversation, done: list[Action]) -> list[PullRequest]:
     """Those that it opened."""
-    outputs = [(number, output) for number, command, output in _commands(conversation, done) if _OPENS.search(command)]
-    outputs += [
-        (action.place.message, action.output)
-        for action in done
-        if action.took_effect and action.name.endswith(OPENS_PULL_REQUEST)
-    ]
-    found: dict[str, PullRequest] = {}
-    times = times_of(conversation)
-    for number, output in outputs:
-        for url in _PULL_REQUEST.findall(output):
-            found.setdefault(url, PullRequest(url, number, times[number]))
-    return list(found.values())
+    found = [one for ran in _commands(conversation, done) for one in opened_by_command(ran)]
+    for action in done:
+        if action.took_effect and action.name.endswith(OPENS_PULL_REQUEST):
+            found += opened_by_tool(action, times_of(conversation)[action.place.message])
+    return sorted(found, key=lambda one: one.message or 0)
 
 
 def tied_urls(conversation: Conversation) -> list[str]:
     """The pull requests that the agent itself tied to it."""
-    return _PULL_REQUEST.findall(conversation.details.get("pull_requests", ""))
+    return ADDRESS.findall(conversation.details.get("pull_requests", ""))
 
 
 def tied_pull_requests(conversation: Conversation, done: list[Action]) -> list[PullRequest]:
@@ -137,7 +118,7 @@ def tied_pull_requests(conversation: Conversation, done: list[Action]) -> list[P
 
 def remotes(conversation: Conversation, done: list[Action]) -> list[str]:
     """The addresses that git named when it pushed or fetched."""
-    outputs = (output for _, command, output in _commands(conversation, done) if _REACHES_REMOTE.search(command))
+    outputs = (ran.output for ran in _commands(conversation, done) if _REACHES_REMOTE.search(ran.command))
     return sorted({url for output in outputs for url in _REMOTE.findall(output)})
 
 
@@ -155,15 +136,32 @@ def _changes(conversation: Conversation, done: list[Action]) -> Iterator[tuple[P
             yield Place(reply, 0), Change(full(name, conversation.cwd), "patch", patch)
 
 
-def _commands(conversation: Conversation, done: list[Action]) -> Iterator[tuple[int, str, str]]:
-    """The agent's, and those that the person typed after an exclamation mark: message, command and output."""
-    for action in done:
-        if isinstance(action, Shell):
-            yield action.place.message, action.command, action.output
-    messages = conversation.messages
-    for number, message in enumerate(messages[:-1]):
-        if message.kind == "command" and messages[number + 1].kind == "output":
-            yield number, _text(message), _text(messages[number + 1])
+def _commands(conversation: Conversation, done: list[Action], start: int = 0) -> list[Ran]:
+    """The agent's, and those that the person typed after an exclamation mark, in order."""
+    found, times, messages = [], times_of(conversation), conversation.messages
+    for index, action in enumerate(done):
+        if isinstance(action, Shell) and action.outcome != "refused":
+            command, number = action.command, action.place.message
+            if isinstance(action, Script):  # it has the output that could not be shared out among its calls
+                steps = takewhile(partial(_is_step_of, action), islice(done, index + 1, None))
+                command = "\n".join(step.command for step in steps if isinstance(step, Shell))
+            outputs = [result.text for result in action.results.values()]
+            found.append(Ran(command, outputs, action.outcome == "failed", start + number, times[number]))
+    for number, message in enumerate(messages):
+        if message.kind == "command":
+            command, outputs = (
+                _text(message),
+                [_text(m) for m in messages[number + 1 : number + 2] if m.kind == "output"],
+            )
+            if not outputs and command.startswith("!"):  # Codex records the two as one
+                command, *outputs = command.split("\n", 1)
+            command = command.removeprefix("!").removeprefix("/run ").replace("/git ", "git ", 1)
+            found.append(Ran(command, outputs, False, start + number, times[number]))
+    return sorted(found, key=lambda ran: ran.message)
+
+
+def _is_step_of(script: Script, action: Action) -> bool:
+    return action.call_id.startswith(f"{script.call_id}.")
 
 
 def _aider_notices(conversation: Conversation) -> list[tuple[int, str]]:

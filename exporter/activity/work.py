@@ -7,9 +7,11 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from exporter.activity import facts
+from exporter.activity.commits import Commit, distinct
 from exporter.activity.derived import Window
-from exporter.activity.facts import Commit, FileEdit, PullRequest
+from exporter.activity.facts import FileEdit
 from exporter.activity.plans import PlanFact, plans
+from exporter.activity.pull_requests import PullRequest
 from exporter.activity.titles import words_after
 from exporter.model import Conversation, first_prompt
 
@@ -17,7 +19,7 @@ OPENING_LENGTH = 300
 _REPLY_LENGTH = 1500
 
 T = TypeVar("T")
-Fact = TypeVar("Fact", FileEdit, Commit, PlanFact, PullRequest)
+Fact = TypeVar("Fact", FileEdit, PlanFact, PullRequest)
 
 
 class Work(Struct, kw_only=True):
@@ -55,7 +57,7 @@ def work_in(window: Window) -> Work:
         last_reply=(start + replies[-1].place.message, replies[-1].text[:_REPLY_LENGTH]) if replies else None,
         prompt_count=sum(message.role == "user" for message in messages),
         edits=_moved(facts.edits(conversation, done), start),
-        commits=_moved(facts.commits(conversation, done), start),
+        commits=facts.commits(conversation, done, window.carry),
         pull_requests=_moved(facts.pull_requests(conversation, done), start),
         tied=_moved(facts.tied_pull_requests(conversation, done), start),
         remotes=facts.remotes(conversation, done),
@@ -75,7 +77,7 @@ def all_work(head: Conversation, each: list[Work]) -> Work:
         last_reply=next((work.last_reply for work in reversed(each) if work.last_reply), None),
         prompt_count=sum(work.prompt_count for work in each),
         edits=[edit for work in each for edit in work.edits],
-        commits=list(_distinct((one for work in each for one in work.commits), lambda one: one.hash).values()),
+        commits=distinct([one for work in each for one in work.commits]),
         pull_requests=list(_distinct(pull_requests, lambda one: one.url).values()),
         remotes=sorted({remote for work in each for remote in work.remotes}),
         plans=[plan for work in each for plan in work.plans],

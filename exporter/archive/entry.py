@@ -6,8 +6,10 @@ from typing import Any, Literal
 from msgspec import Struct, msgpack, to_builtins
 
 from exporter.activity import facts
+from exporter.activity.commits import Commit
 from exporter.activity.days import Charge, Day, total
 from exporter.activity.plans import PlanFact
+from exporter.activity.pull_requests import PullRequest
 from exporter.model import Usage
 
 
@@ -69,8 +71,8 @@ class Entry(Struct, kw_only=True, array_like=True, gc=False):
     root: str | None = None
     """The folder that the paths of its edits start from."""
     edits: list[facts.FileEdit] = []
-    commits: list[facts.Commit] = []
-    pull_requests: list[facts.PullRequest] = []
+    commits: list[Commit] = []
+    pull_requests: list[PullRequest] = []
     remotes: list[str] = []
     tags: list[str] = []
     notes: list[str] = []

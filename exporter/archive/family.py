@@ -5,7 +5,10 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
+from exporter.activity.commits import Commit
 from exporter.activity.days import total
+from exporter.activity.facts import FileChanged, files_changed
+from exporter.activity.pull_requests import PullRequest
 from exporter.archive.entry import Entry
 
 
@@ -18,6 +21,15 @@ class Relative(Struct):
     """Where in it the plan stands."""
 
 
+class Share(Struct):
+    """What one sub-agent changed, committed and opened."""
+
+    id: str
+    files: list[FileChanged]
+    commits: list[Commit]
+    pull_requests: list[PullRequest]
+
+
 class Family(Struct):
     parent: Relative | None = None
     forked_from: Relative | None = None
@@ -27,6 +39,8 @@ class Family(Struct):
     plan_carried_out_in: dict[int, list[Relative]] = {}
     """Both by the message of this conversation that holds the plan."""
     sub_agents_cost: float | None = None
+    shares: list[Share] = []
+    """Of its sub-agents and theirs."""
     memories: dict[str, str] = {}
     """For a memory: the ids of those that lay on the same machine and apply to its project, by origin."""
 
@@ -45,6 +59,11 @@ def families(entries: list[Entry]) -> Iterator[tuple[Entry, Family]]:
             found[entry.forked_from].forks.append(relatives[entry.id])
     for entry in conversations:
         found[entry.id].sub_agents_cost = total(one.cost for one in _below(entry, children))
+        found[entry.id].shares = [
+            Share(one.id, files_changed(one.edits), one.commits, one.pull_requests)
+            for one in _below(entry, children)
+            if one.edits or one.commits or one.pull_requests
+        ]
     for maker, follower in _handovers(conversations):
         found[follower.id].plan_made_in[follower.message] = maker
         found[maker.id].plan_carried_out_in.setdefault(maker.message, []).append(follower)

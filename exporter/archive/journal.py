@@ -5,8 +5,9 @@ from datetime import tzinfo
 
 from msgspec import Struct
 
+from exporter.activity.commits import Commit
 from exporter.activity.days import day_of, total
-from exporter.activity.facts import Commit, PullRequest
+from exporter.activity.pull_requests import PullRequest
 from exporter.archive.entry import Entry
 from exporter.archive.family import with_descendants
 from exporter.archive.filters import Days

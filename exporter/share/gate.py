@@ -84,6 +84,7 @@ class Gate(Catalog):
             return entry
         entry = replace(
             entry,
+            pull_requests=[replace(one, title=self._redact(one.title)) for one in entry.pull_requests],
             commits=[replace(commit, subject=self._redact(commit.subject)) for commit in entry.commits],
             edits=[replace(edit, path=self._redact(edit.path)) for edit in entry.edits],
         )

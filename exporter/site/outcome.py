@@ -3,20 +3,24 @@
 import re
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from exporter.activity.facts import Commit, FileChanged, PullRequest, files_changed
+from exporter.activity.commits import Commit
+from exporter.activity.facts import FileChanged, files_changed
 from exporter.activity.plans import PlanFact
+from exporter.activity.pull_requests import PullRequest
 from exporter.archive.entry import Entry
-from exporter.archive.family import Family
+from exporter.archive.family import Family, Share
 
 _SHORT = 6  # messages; so few are on the first screen anyway
 _TABLE = re.compile(r"(?:^\|.*\n?)+", re.MULTILINE)
 
 
 class Outcome(Struct):
-    files: list[FileChanged]
-    commits: list[Commit]
-    pull_requests: list[PullRequest]
+    files: list[tuple[FileChanged, str]]
+    commits: list[tuple[Commit, str]]
+    pull_requests: list[tuple[PullRequest, str]]
+    """Each with the id of the sub-agent in whose conversation it stands, or with nothing."""
     plans: list[PlanFact]
     seconds: int
     cost: float | None
@@ -27,10 +31,16 @@ class Outcome(Struct):
 
 
 def outcome_of(entry: Entry, family: Family) -> Outcome:
+    shares = [Share("", files_changed(entry.edits), entry.commits, entry.pull_requests), *family.shares]
+    commits: dict[str, tuple[Commit, str]] = {}
+    opened: dict[str, tuple[PullRequest, str]] = {}
+    for share in shares:
+        commits |= {one.hash[:7]: (one, share.id) for one in share.commits if one.hash[:7] not in commits}
+        opened |= {one.url: (one, share.id) for one in share.pull_requests if one.title or one.url not in opened}
     outcome = Outcome(
-        files=files_changed(entry.edits),
-        commits=entry.commits,
-        pull_requests=entry.pull_requests,
+        files=_files(shares),
+        commits=sorted(commits.values(), key=lambda made: made[0].time or ""),
+        pull_requests=list(opened.values()),
         plans=list({plan.heading: plan for plan in entry.plans}.values()),
         seconds=sum(day.seconds for day in entry.days.values()),
         cost=entry.cost,
@@ -41,3 +51,16 @@ def outcome_of(entry: Entry, family: Family) -> Outcome:
         outcome.last_reply_at, text = entry.last_reply
         outcome.last_reply = _TABLE.sub("…\n", text)  # it is shown as one paragraph
     return outcome
+
+
+def _files(shares: list[Share]) -> list[tuple[FileChanged, str]]:
+    """A file that several changed has all their lines, and leads to the first of them."""
+    found: dict[str, tuple[FileChanged, str]] = {}
+    for share in shares:
+        for file in share.files:
+            before, id = found.get(file.path) or (replace(file, added=0, removed=0), share.id)
+            found[file.path] = (
+                replace(before, added=before.added + file.added, removed=before.removed + file.removed),
+                id,
+            )
+    return list(found.values())
