@@ -12,5 +12,8 @@ def duration(seconds: int) -> str:
     return f"{hours} h {minutes} min" if hours else f"{minutes} min"
 
 
-def money(dollars: float) -> str:
+def money(dollars: float, is_partial: bool = False) -> str:
+    """`is_partial` says that tokens or prices are known to be missing from the sum."""
+    if is_partial:
+        return f"at least ${dollars:,.2f}"
     return "under $0.01" if 0 < dollars < 0.005 else f"${dollars:,.2f}"

@@ -1,30 +1,30 @@
 """A conversation day by day: its talk, its calls, and what it cost."""
 
-import hashlib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from datetime import datetime, tzinfo
 from itertools import pairwise
 
 from msgspec import Struct
-from msgspec.structs import astuple
+from msgspec.structs import replace
 
-from exporter.activity.prices import Price, Request, dollars
+from exporter.activity.prices import Price, Request, cost_of
 from exporter.activity.talk import Said
 from exporter.model import Conversation, ToolCall, Usage
 
 UNDATED = ""
-UNNAMED_MODEL = "(model not recorded)"
 _PAUSE = 600  # seconds; a longer gap between two messages is not counted as work
 
 
 class Spent(Struct, array_like=True, frozen=True):
-    """On one model."""
+    """The tokens and the money that went to one model."""
 
     tokens: Usage = Usage()
     dollars: float | None = None
+    unpriced: str | None = None
+    """What `dollars` leaves out, since it has no known price."""
 
     def __add__(self, other: "Spent") -> "Spent":
-        return Spent(self.tokens + other.tokens, total([self.dollars, other.dollars]))
+        return Spent(self.tokens + other.tokens, total([self.dollars, other.dollars]), self.unpriced or other.unpriced)
 
 
 class Day(Struct, array_like=True):
@@ -35,11 +35,18 @@ class Day(Struct, array_like=True):
     seconds: int = 0
     """At work."""
     tools: dict[str, int] = {}
+    lacks_tokens: bool = False
+    """The agent is known to have recorded only some of the day's tokens, or none."""
     spent: dict[str, Spent] = {}
 
     @property
     def dollars(self) -> float | None:
         return total(spent.dollars for spent in self.spent.values())
+
+    @property
+    def is_partial(self) -> bool:
+        """Whether tokens or prices are known to be missing from its cost."""
+        return self.lacks_tokens or any(spent.unpriced for spent in self.spent.values())
 
 
 class Charge(Struct, array_like=True):
@@ -101,33 +108,13 @@ def days_of(conversation: Conversation, said: list[Said], zone: tzinfo, since: s
 
 
 def charge_of(request: Request, zone: tzinfo, own_prices: Mapping[str, Price]) -> Charge:
-    spent = Spent(request.usage, dollars(request, own_prices))
+    spent = Spent(request.usage, *cost_of(request, own_prices))
     return Charge(request.id, day_of(request.time, zone), request.model, spent)
 
 
 def with_charges(days: dict[str, Day], charges: Iterable[Charge]) -> dict[str, Day]:
-    found = {name: Day(*astuple(day)[:-1]) for name, day in days.items()}
+    found = {name: replace(day, spent={}) for name, day in days.items()}
     for charge in charges:
         spent = found.setdefault(charge.day, Day()).spent
         spent[charge.model] = spent.get(charge.model, Spent()) + charge.spent
     return found
-
-
-def requests_of(conversation: Conversation) -> Iterator[Request]:
-    model = conversation.models[0] if conversation.models else UNNAMED_MODEL
-    for message, time in zip(conversation.messages, times_of(conversation), strict=True):
-        model = message.model or model
-        if message.usage and message.usage.total:
-            id = _id(conversation.source, message.key, message.time or conversation.id, message.usage.cache_read)
-            yield Request(id, time, model, message.usage, message.hour_cache, message.speed)
-
-
-def uncounted_request(conversation: Conversation, counted: Usage, model: str | None) -> Request | None:
-    """Some agents record only a total, or a total that counts requests which left no message."""
-    recorded = zip(astuple(conversation.usage or counted), astuple(counted), strict=True)
-    rest, time = Usage(*(max(a - b, 0) for a, b in recorded)), conversation.updated or conversation.started
-    return Request(_id(conversation.id), time, model or UNNAMED_MODEL, rest, is_sum=True) if rest.total else None
-
-
-def _id(*parts: object) -> int:
-    return int.from_bytes(hashlib.blake2b(ascii(parts).encode(), digest_size=7).digest())

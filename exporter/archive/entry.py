@@ -8,6 +8,7 @@ from msgspec import Struct, msgpack, to_builtins
 from exporter.activity import facts
 from exporter.activity.commits import Commit
 from exporter.activity.days import Charge, Day, total
+from exporter.activity.gaps import Gaps, gaps_in
 from exporter.activity.plans import PlanFact
 from exporter.activity.pull_requests import PullRequest
 from exporter.model import Usage
@@ -130,10 +131,9 @@ class Entry(Struct, kw_only=True, array_like=True, gc=False):
         return msgpack.decode(zlib.decompress(self.packed_charges), type=list[Charge]) if self.packed_charges else []
 
     @property
-    def unpriced_models(self) -> list[str]:
-        return sorted(
-            {model for day in self.days.values() for model, spent in day.spent.items() if spent.dollars is None}
-        )
+    def gaps(self) -> Gaps:
+        """What its cost leaves out."""
+        return gaps_in((self.id, day) for day in self.days.values())
 
     def item(self) -> dict[str, Any]:
         """The item of `list --json`, `search --json` and `show --json`."""
@@ -145,6 +145,7 @@ class Entry(Struct, kw_only=True, array_like=True, gc=False):
             "commits": [commit.hash for commit in self.commits],
             "pull_requests": [opened.url for opened in self.pull_requests],
             "cost": None if (cost := self.cost) is None else round(cost, 6),
+            "cost_partial": bool(self.gaps),
         }
 
 

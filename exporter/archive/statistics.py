@@ -8,6 +8,7 @@ from typing import TypeVar
 from msgspec import Struct
 
 from exporter.activity.days import Day, total
+from exporter.activity.gaps import Gaps, gaps_in
 from exporter.archive.entry import Entry
 from exporter.archive.filters import Days
 from exporter.model import Usage
@@ -30,6 +31,8 @@ class Tally(Struct):
     """Calls by tool."""
     cost: float | None = None
     """Dollars, for the models whose price is known."""
+    cost_partial: bool = False
+    """Tokens or prices are known to be missing from it."""
     cost_by_source: dict[str, float] = {}
     cost_by_project: dict[str, float] = {}
     cost_by_model: dict[str, float] = {}
@@ -45,6 +48,16 @@ class Statistics(Tally):
     """By their first day, with no gaps. A conversation counts in each in which it has talk."""
     cost_by_day: dict[str, float] = {}
     unpriced_models: list[str] = []
+    lacking_tokens: list[str] = []
+    """The ids of the conversations whose agents recorded only some of their tokens, or none."""
+    partial_sources: list[str] = []
+    """Those whose cost is only a part; and likewise the projects and the models."""
+    partial_projects: list[str] = []
+    partial_models: list[str] = []
+
+    @property
+    def gaps(self) -> Gaps:
+        return Gaps(self.unpriced_models, self.lacking_tokens)
 
 
 Share = tuple[Entry, str, Day]
@@ -57,8 +70,7 @@ def statistics(entries: list[Entry], span: Days = Days()) -> Statistics:  # noqa
     shares = [(e, name, day) for e in conversations for name, day in e.days.items() if span.reached_by(name, name)]
     result = Statistics(memories=len(entries) - len(conversations))
     _count(result, [entry for entry, _, _ in shares] if any(span) else conversations, shares)
-    spent = [(model, one.dollars) for _, _, day in shares for model, one in day.spent.items()]
-    result.unpriced_models = sorted({model for model, dollars in spent if dollars is None})
+    _note_gaps(result, [share for share in shares if share[2].is_partial])
     dated = [share for share in shares if share[1]]
     if not dated:
         return result
@@ -80,6 +92,16 @@ def statistics(entries: list[Entry], span: Days = Days()) -> Statistics:  # noqa
     return result
 
 
+def _note_gaps(result: Statistics, partial: list[Share]) -> None:
+    gaps = gaps_in((entry.id, day) for entry, _, day in partial)
+    result.unpriced_models, result.lacking_tokens = gaps.unpriced, gaps.lacking_tokens
+    result.partial_sources = sorted({entry.source for entry, _, _ in partial})
+    result.partial_projects = sorted({entry.project for entry, _, _ in partial})
+    models = {model for _, _, day in partial for model, spent in day.spent.items() if spent.unpriced}
+    models.update(model for entry, _, day in partial if day.lacks_tokens for model in day.spent or entry.models)
+    result.partial_models = sorted(models)
+
+
 def _start(day: date, period: str) -> date:
     if period in ("day", "week"):
         return day - timedelta(day.weekday() if period == "week" else 0)
@@ -99,6 +121,7 @@ def _count(tally: Tally, counted: list[Entry], shares: list[Share]) -> Tally:
     tally.models = _most_first(Counter(model for entry in entries for model in entry.models))
     tally.tools = _most_first(tools)
     tally.cost = total(day.dollars for day in days)
+    tally.cost_partial = any(day.is_partial for day in days)
     tally.cost_by_source = _dollars((entry.source, day.dollars) for entry, _, day in shares)
     tally.cost_by_project = _dollars((entry.project, day.dollars) for entry, _, day in shares)
     tally.cost_by_model = _dollars((model, spent.dollars) for day in days for model, spent in day.spent.items())

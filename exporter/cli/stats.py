@@ -25,10 +25,10 @@ def run(args: argparse.Namespace) -> int:
         print_table(
             (f"{totals.period} of".capitalize(), "Conversations", "Messages", "Tool calls", "Tokens", "Cost"), rows
         )
-    _print_most(("Source", "Conversations", "Cost"), totals.sources, totals.cost_by_source)
-    _print_most(("Project", "Conversations", "Cost"), totals.projects, totals.cost_by_project)
-    _print_most(("Model", "Conversations", "Cost"), totals.models, totals.cost_by_model)
-    _print_most(("Tool", "Calls"), totals.tools, {})
+    _print_most(("Source", "Conversations", "Cost"), totals.sources, totals.cost_by_source, totals.partial_sources)
+    _print_most(("Project", "Conversations", "Cost"), totals.projects, totals.cost_by_project, totals.partial_projects)
+    _print_most(("Model", "Conversations", "Cost"), totals.models, totals.cost_by_model, totals.partial_models)
+    _print_most(("Tool", "Calls"), totals.tools, {}, [])
     return 0
 
 
@@ -39,25 +39,31 @@ def _print_totals(totals: Statistics) -> None:
     used = totals.tokens
     say(f"Tokens: {used.input:,} in, {used.output:,} out, {used.cache_read:,} cache read, {used.cache_write:,} written")
     if totals.cost is not None:
-        say(f"{money(totals.cost)}. {ESTIMATE}")
-    if totals.unpriced_models:
-        say(f"No price is known for {', '.join(totals.unpriced_models)}. Set one under [prices] in site.toml.")
+        say(f"{money(totals.cost, totals.cost_partial).capitalize()}. {ESTIMATE}")
+    if totals.gaps:
+        say(f"{totals.gaps}{' Set a price under [prices] in site.toml.' if totals.unpriced_models else ''}")
 
 
 def _period(start: str, tally: Tally) -> tuple[str | int, ...]:
-    return start, tally.conversations, tally.messages, tally.tool_calls, tally.tokens.total, _cost([tally.cost])
+    cost = _cost([tally.cost], tally.cost_partial)
+    return start, tally.conversations, tally.messages, tally.tool_calls, tally.tokens.total, cost
 
 
-def _print_most(head: tuple[str, ...], counts: dict[str, int], costs: dict[str, float]) -> None:
+def _print_most(head: tuple[str, ...], counts: dict[str, int], costs: dict[str, float], partial: list[str]) -> None:
     groups = [(shorten(key, 60), [key]) for key in list(counts)[:_MOST_ROWS]]
     if rest := list(counts)[_MOST_ROWS:]:
         groups.append((f"({counted(len(rest), 'other')})", rest))
-    rows = [(name, sum(counts[key] for key in keys), _cost([costs.get(key) for key in keys])) for name, keys in groups]
+    rows = []
+    for name, keys in groups:
+        cost = _cost([costs.get(key) for key in keys], any(key in partial for key in keys))
+        rows.append((name, sum(counts[key] for key in keys), cost))
     if rows:
         say()
         print_table(head, [row[: len(head)] for row in rows])
 
 
-def _cost(amounts: list[float | None]) -> str:
+def _cost(amounts: list[float | None], is_partial: bool) -> str:
     dollars = total(amounts)
-    return "" if dollars is None else money(dollars)
+    if dollars is None:
+        return "not known" if is_partial else ""
+    return money(dollars, is_partial)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from exporter.model import Block, Conversation, Text, first_prompt
+from exporter.model import Block, Conversation, Text, Usage, first_prompt
 from exporter.sources.common import anthropic
 from exporter.sources.common.base import Item, Snapshot, Source, items_by_key, memory_items
 from exporter.sources.common.builder import ContentKeys, MessageBuilder, linked
@@ -26,6 +26,7 @@ _NO_TITLES = ("New Session", "<system-")
 class Droid(Source):
     key = "droid"
     name = "Factory Droid"
+    version = 2
     resume = "droid --resume {id}"
     own_memories = (".factory/memories.md", ".factory/rules/*.md")
     shared_memories = ("AGENTS.md",)
@@ -57,8 +58,10 @@ class Droid(Source):
                             builder.event("compaction", notes.text(record, "summaryText"))
                     case _ if kind not in ("todo_state", "agent_turn_outcome", "session_end"):
                         notes.unknown("record", kind)
-        settings = side_file(snapshot.parts, _SETTINGS, notes)
-        usage, model = read_usage(notes.mapping(settings, "tokenUsage"), notes, *_COUNTS), dig_text(settings, "model")
+        # A session that moved into its project's folder can have two. The totals only grow, so the greater is later.
+        twins = [side_file([part], _SETTINGS, notes) for part in snapshot.parts if part.name.endswith(_SETTINGS)]
+        settings = max(twins, key=lambda twin: _usage(twin, notes).total, default=Json())
+        usage, model = _usage(settings, notes), dig_text(settings, "model")
         yield Conversation(
             self.key,
             snapshot.facts["id"],
@@ -71,6 +74,10 @@ class Droid(Source):
             parent_call=dig_text(header, "callingToolUseId") or None,
             forked_from=linked(self.key, first_text(header, "parent", "parentSessionId")),
         )
+
+
+def _usage(settings: Json, notes: Notes) -> Usage:
+    return read_usage(notes.mapping(settings, "tokenUsage"), notes, *_COUNTS)
 
 
 def _title(header: Json, prompt: str) -> str:

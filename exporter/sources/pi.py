@@ -31,6 +31,7 @@ _FORK_FOLDERS = {".omp", "omp"}
 class Pi(Source):
     key = "pi"
     name = "pi"
+    version = 2
     resume = "pi --session {id}"
     own_memories = (".pi/SYSTEM.md", ".pi/APPEND_SYSTEM.md", ".omp/AGENTS.md", ".omp/rules/*.md")
     shared_memories = ("AGENTS.md",)

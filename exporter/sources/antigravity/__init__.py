@@ -14,6 +14,7 @@ from exporter.sources.common.stores import snapshot_of
 class Antigravity(Source):
     key = steps.SOURCE_KEY
     name = "Antigravity"
+    version = 2
     resume = "agy --conversation {id}"
     own_memories = (".agent/rules/**/*.md", ".agents/rules/**/*.md")
     shared_memories = ("AGENTS.md",)

@@ -110,7 +110,7 @@ class _StepReader:
         if kind == "PLANNER_RESPONSE":
             self._reply(step, text)
             return
-        builder.charge(step.get("usage"))
+        builder.spend(step.get("usage"))
         if kind == "USER_INPUT":
             self._prompt(step, text)
         elif kind == "CHECKPOINT":

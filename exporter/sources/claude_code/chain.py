@@ -11,14 +11,14 @@ from exporter.model import QUEUED, Block, Conversation, Message, Text, Thinking,
 from exporter.sources.claude_code import events, names, voices, wrappers
 from exporter.sources.claude_code.bookmark import ChainState, Outputs
 from exporter.sources.claude_code.branches import Branches
-from exporter.sources.claude_code.content import is_result, message_of, result_blocks, usage_of
+from exporter.sources.claude_code.content import is_result, message_of, result_blocks, side_requests, usage_of
 from exporter.sources.claude_code.prompt_queue import PromptQueue, Queued
 from exporter.sources.common import anthropic
 from exporter.sources.common.builder import digest
 from exporter.sources.common.dig import dig, dig_mapping, dig_text
 from exporter.sources.common.notes import Json, Notes
 from exporter.sources.common.times import record_time
-from exporter.sources.common.tokens import add_usage
+from exporter.sources.common.tokens import expense_of
 
 _AGENT_TOOLS = ("Task", "Agent")
 _FORKED_FOR = (
@@ -168,7 +168,7 @@ class Chain:
             if message.role == "assistant" and message.blocks:
                 payer = message
             elif payer and message.usage:
-                add_usage(payer, message.usage)
+                payer.also += [expense_of(message), *message.also]
         self.conversation.messages = [message for message in messages if message.blocks]
         return self.conversation
 
@@ -180,7 +180,7 @@ class Chain:
     def _drop_copied_usage(self) -> None:
         """The messages so far are a copy of another session's, and their tokens were spent there."""
         for message in self.conversation.messages:
-            message.usage = None
+            message.usage, message.also = None, []
 
     def _note_facts(self, record: Json) -> None:
         notes, conversation = self._notes, self.conversation
@@ -230,6 +230,7 @@ class Chain:
         self._has_replied = self._has_replied or bool(blocks)
         if "forkedFrom" not in record:
             reply.usage = usage_of(message, notes) or reply.usage
+            reply.also = side_requests(message, notes) or reply.also
             counts = dig_mapping(message, "usage")
             long_lived = notes.count(dig_mapping(counts, "cache_creation"), "ephemeral_1h_input_tokens")
             reply.hour_cache = long_lived or reply.hour_cache

@@ -2,7 +2,7 @@
 
 import re
 
-from exporter.model import Block, ToolResult, Usage
+from exporter.model import Block, Expense, ToolResult, Usage
 from exporter.sources.claude_code.bookmark import Outputs
 from exporter.sources.claude_code.wrappers import without_reminders
 from exporter.sources.common import anthropic
@@ -49,11 +49,15 @@ def result_blocks(part: Json, details: Json, outputs: Outputs, notes: Notes) -> 
 
 
 def usage_of(message: Json, notes: Notes) -> Usage | None:
-    counts = notes.mapping(message, "usage")
-    # The totals leave out what an advisor model, or a compaction on the server, spent during the reply.
-    apart = [one for one in dig_objects(counts, "iterations") if one.get("type") in ("advisor_message", "compaction")]
-    usage = sum((read_usage(one, notes, *_TOKENS) for one in (counts, *apart)), Usage())
+    usage = read_usage(notes.mapping(message, "usage"), notes, *_TOKENS)
     return usage if usage.total else None
+
+
+def side_requests(message: Json, notes: Notes) -> list[Expense]:
+    """What an advisor model, or a compaction on the server, spent during the reply. Its totals leave that out."""
+    steps = dig_objects(message, "usage", "iterations")
+    apart = [one for one in steps if one.get("type") in ("advisor_message", "compaction")]
+    return [Expense(read_usage(one, notes, *_TOKENS), dig_text(one, "model")) for one in apart]
 
 
 def _saved_output(text: str, details: Json, outputs: Outputs, notes: Notes) -> str:

@@ -141,7 +141,9 @@ def _reply(record: Json, key: str, notes: Notes) -> list[Message]:
     usage = without_cached(read_usage(metrics, notes, *CAMEL_CASE))
     model = notes.text(notes.mapping(record, "modelInfo"), "id") or None
     events = [Message("event", [Text(text)], key=key and f"{key}.{kind}", kind=kind) for kind, text in reply.events]
-    return [Message("assistant", reply.blocks, key=key, model=model, usage=usage if usage.total else None), *events]
+    message = Message("assistant", reply.blocks, key=key, model=model, usage=usage if usage.total else None)
+    message.provider = dig_text(record, "modelInfo", "provider") or None
+    return [message, *events]
 
 
 def _event_kind(record: Json) -> str | None:

@@ -61,6 +61,7 @@ class Thread:
         """A fork keeps the history that it inherited, without its tokens. A sub-agent does not keep it."""
         notes, payload = self._notes, line.payload
         self._has_envelopes = self._has_envelopes or line.time is not None
+        self._meter.follow_settings(line.kind, payload)
         if line.kind == "event_msg" and payload.get("type") == "token_count":
             self._meter.token_count(payload, inherited=inherited)
         elif line.kind == "turn_context":

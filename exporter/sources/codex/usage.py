@@ -1,8 +1,9 @@
-"""Counts each response's tokens once, on the reply that it gave."""
+"""Counts each response's tokens once, on the reply that it gave, with the provider and the tier of its time."""
 
-from exporter.model import Message, Usage
+from exporter.model import Expense, Message
+from exporter.sources.common.dig import dig_text
 from exporter.sources.common.notes import Json, Notes
-from exporter.sources.common.tokens import add_usage, read_usage, without_cached
+from exporter.sources.common.tokens import read_usage, without_cached
 
 _TOKENS = ("input_tokens", "output_tokens", "cached_input_tokens", "cache_write_input_tokens")
 
@@ -13,16 +14,29 @@ class Meter:
         self._total: Json | None = None
         self._responses: set[str] = set()
         self._has_records = False
-        self._charges: list[tuple[int, Usage]] = []
+        self._charges: list[tuple[int, Expense]] = []
         """With the number of replies so far, or one more while the turn has none: older versions count first."""
         self._turn_start = 0
         self._replies: list[Message] = []
         self._awaits_reply = True
+        self._model = self._provider = self._tier = ""
+
+    def follow_settings(self, kind: str, payload: Json) -> None:
+        """Takes in any line. Codex's fast mode is the service tier `priority`."""
+        if kind == "session_meta":
+            self._provider = self._provider or dig_text(payload, "model_provider")
+        elif kind == "turn_context":
+            self._model = dig_text(payload, "model") or self._model
+        elif kind == "event_msg" and payload.get("type") == "thread_settings_applied":
+            self._provider = dig_text(payload, "thread_settings", "model_provider_id") or self._provider
+            self._tier = dig_text(payload, "thread_settings", "service_tier")
 
     def new_turn(self) -> None:
         self._turn_start, self._awaits_reply = len(self._charges), True
 
     def replied(self, reply: Message) -> None:
+        reply.provider = None if self._provider in ("", "openai") else self._provider
+        reply.speed = None if self._tier in ("", "default", "auto") else self._tier
         self._replies.append(reply)
         self._awaits_reply = False
 
@@ -46,10 +60,14 @@ class Meter:
 
     def finish(self) -> None:
         if self._replies:
-            for number, usage in self._charges:
-                add_usage(self._replies[min(number, len(self._replies)) - 1], usage)
+            for number, expense in self._charges:
+                reply = self._replies[min(number, len(self._replies)) - 1]
+                if reply.usage or expense.model not in ("", reply.model):
+                    reply.also.append(expense)  # apart, since a request's price depends on its size
+                else:
+                    reply.usage = expense.usage
 
     def _charge(self, counts: Json) -> None:
         usage = without_cached(read_usage(counts, self._notes, *_TOKENS))
         if usage.total:
-            self._charges.append((len(self._replies) + self._awaits_reply, usage))
+            self._charges.append((len(self._replies) + self._awaits_reply, Expense(usage, self._model)))

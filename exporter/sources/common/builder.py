@@ -5,7 +5,7 @@ from collections import Counter
 
 from msgspec import json
 
-from exporter.model import Block, Message, Text, ToolResult, Usage, conversation_id
+from exporter.model import Block, Expense, Message, Text, ToolResult, Usage, conversation_id
 from exporter.sources.common.prose import prose, text_of
 
 
@@ -25,6 +25,8 @@ class MessageBuilder:
         self._rewound = False
         self._turn = self._step = "start"
         self._counts: Counter[str] = Counter()
+        self._unplaced: list[Expense] = []
+        """What was spent before the first reply."""
         self._ends: dict[str | None, int] = {}
 
     @property
@@ -73,6 +75,12 @@ class MessageBuilder:
         self.usage = (self.usage or Usage()) + usage
         return usage
 
+    def spend(self, usage: Usage | None, model: str = "", provider: str = "") -> None:
+        """Counts a request that left no reply, such as for a summary. It is noted on the reply before it."""
+        if spent := self.charge(usage):
+            reply = next((message for message in reversed(self.messages) if message.role == "assistant"), None)
+            (reply.also if reply else self._unplaced).append(Expense(spent, model, provider, self.time or ""))
+
     def add(self, message: Message) -> Message:
         """A message with no blocks is left out. One that has a key keeps it, and moves no other's."""
         if message.blocks:
@@ -80,6 +88,8 @@ class MessageBuilder:
             message.rewound = message.rewound or self._rewound
             if self.key is None and not message.key:
                 message.key = self._key_in_turn(message)
+            if self._unplaced and message.role == "assistant":
+                message.also, self._unplaced = self._unplaced, []
             self.messages.append(message)
         return message
 

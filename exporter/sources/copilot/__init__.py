@@ -38,7 +38,7 @@ class _ChatCopies(Struct):
 class Copilot(Source):
     key = "copilot"
     name = "Copilot Chat"
-    version = 2
+    version = 3
     note = "VS Code rewrites a chat's log now and then, and drops its rewound branches. Build often to keep them."
     own_memories = (".github/copilot-instructions.md", ".github/instructions/**/*.instructions.md")
     shared_memories = ("AGENTS.md",)

@@ -140,10 +140,13 @@ class _Response:
             (c for c in (request, notes.mapping(result, "usage"), metadata) if c.get("promptTokens")), request
         )
         output = notes.count(counts, "completionTokens") or notes.count(counts, "outputTokens")
-        usage = Usage(notes.count(counts, "promptTokens"), output)
+        # The request's own count of output adds up every call of the turn. Any other count is of the last call alone.
+        usage = Usage(notes.count(counts, "promptTokens"), max(output, notes.count(request, "completionTokens")))
         if replies:
             replies[-1].time = timestamp(dig(request, "modelState", "completedAt"))
             replies[-1].usage = usage if usage.total else None
+            calls = max(len(dig_objects(metadata, "toolCallRounds")), len(replies))
+            replies[-1].tokens_are = "part" if calls > 1 or not usage.input else None
         summaries: Sequence[object] = dig_objects(metadata, "summaries") or [metadata.get("summary")]
         for number, summary in enumerate(summaries):
             self._event("compaction", dig_text(summary, "text") or dig_text(summary), f"summary{number}")

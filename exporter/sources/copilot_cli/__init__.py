@@ -11,7 +11,8 @@ from exporter.sources.common.dig import dig_mapping
 from exporter.sources.common.home import File, Home, Scan
 from exporter.sources.common.jsonl import decode_text
 from exporter.sources.common.notes import Json, Notes
-from exporter.sources.copilot_cli import legacy, session
+from exporter.sources.common.stores import Holdings, session_index, snapshot_of
+from exporter.sources.copilot_cli import legacy, session, usage
 
 _LOG, _WORKSPACE = "events.jsonl", "workspace.yaml"
 _FOLDERS = ("session-state", "history-session-state")
@@ -38,24 +39,35 @@ class CopilotCLI(Source):
                     sessions[folder.name] += [log, *scan.named(folder, _WORKSPACE, "plan.md")]
             for file in (*scan.files(root / _FOLDERS[0], ".jsonl"), *scan.files(root / _FOLDERS[1], ".json")):
                 sessions[_id(file.label)].append(file)
-            yield from (Item(id, files) for id, files in sessions.items())
+            stored = session_index(scan, root / usage.STORE, usage.store_index)
+            for id, files in sessions.items():
+                held = Holdings(files)
+                if id in stored:
+                    held.add_rows(root / usage.STORE, id, stored[id], scan)
+                yield held.item(id, {})
 
     def snapshot(self, item: Item) -> Snapshot:
-        parts = [Part.of_file(file) for file in item.files]
-        for part in parts:
-            part.rewritten = not part.name.endswith(".jsonl")
-        return Snapshot(parts)
+        snapshot = snapshot_of(item, usage.store_rows)
+        for part in snapshot.parts:
+            part.rewritten = part.rewritten or not part.name.endswith(".jsonl")
+        return snapshot
 
     def parse(self, snapshot: Snapshot, notes: Notes) -> Iterable[Conversation]:
         """Each layout was made from the one before, so the newest that has messages is the whole session."""
         workspace = next((_workspace(part, notes) for part in snapshot.parts if part.name == _WORKSPACE), {})
-        logs = [part for part in snapshot.parts if part.name.endswith((".jsonl", ".json"))]
+        logs, stored = [], {}
+        for part in snapshot.parts:
+            if part.name.startswith(usage.STORE):
+                with notes.guard(part.path):
+                    stored = usage.stored_requests(part, notes)
+            elif part.name.endswith((".jsonl", ".json")):
+                logs.append(part)
         for part in sorted(
             logs, key=lambda part: (part.name == _LOG, part.name.endswith("l"), part.name), reverse=True
         ):
             with notes.guard():
-                read = legacy.read if part.name.endswith(".json") else session.read
-                found = read(_id(part.path), part, notes)
+                id, is_legacy = _id(part.path), part.name.endswith(".json")
+                found = legacy.read(id, part, notes) if is_legacy else session.read(id, part, stored, notes)
                 found[0].title = workspace.get("name") or workspace.get("summary", "")
                 for each in found:
                     each.cwd = each.cwd or workspace.get("cwd")

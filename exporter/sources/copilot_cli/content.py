@@ -1,14 +1,13 @@
-"""Attachments, tool results and token counts."""
+"""Attachments and tool results."""
 
 import re
 
-from msgspec.structs import astuple, replace
+from msgspec.structs import replace
 
-from exporter.model import Attachment, Block, Image, ToolResult, Usage
-from exporter.sources.common.dig import dig, dig_text, first_text
+from exporter.model import Attachment, Block, Image, ToolResult
+from exporter.sources.common.dig import dig_text, first_text
 from exporter.sources.common.jsonl import as_text
 from exporter.sources.common.notes import Json, Notes
-from exporter.sources.common.tokens import CAMEL_CASE, read_usage, without_cached
 
 _BAD_EXIT = re.compile(r"<[^<>\n]* exit code -?[1-9]\d*>\s*\Z")
 """How a failed command's output ends. Its `success` is true all the same."""
@@ -57,33 +56,3 @@ def result(data: Json, tool: str, files: StoredFiles, notes: Notes) -> list[Bloc
     ]:
         files.attach(blocks, file)
     return blocks
-
-
-class Totals:
-    """Tokens, from the event that ends each run.
-
-    Version 1.0.77 counts on from the run before; earlier ones are reported to start again. A total is taken
-    to include the last one if it has the same start, is no smaller, and counts more requests than its run made.
-    """
-
-    def __init__(self) -> None:
-        self.replies = 0
-        self._runs: list[Usage] = []
-        self._start: object = None
-
-    @property
-    def usage(self) -> Usage | None:
-        return sum(self._runs, Usage()) if self._runs else None
-
-    def shutdown(self, data: Json, notes: Notes) -> None:
-        metrics, usage, requests = notes.mapping(data, "modelMetrics"), Usage(), 0
-        for model in metrics:
-            counts = notes.mapping(notes.mapping(metrics, model), "usage")
-            usage += without_cached(read_usage(counts, notes, *CAMEL_CASE))
-            requests += notes.count(dig(metrics, model, "requests") or {}, "count")
-        if usage.total:
-            goes_on = self._runs and data.get("sessionStartTime") == self._start and requests > self.replies
-            if goes_on and all(now >= then for now, then in zip(astuple(usage), astuple(self._runs[-1]), strict=True)):
-                self._runs.pop()
-            self._runs.append(usage)
-            self._start, self.replies = data.get("sessionStartTime"), 0

@@ -2,9 +2,18 @@
 
 import re
 
-from msgspec.structs import replace
-
-from exporter.model import Block, Conversation, Message, Role, Text, Thinking, ToolCall, ToolResult, Usage, total_usage
+from exporter.model import (
+    Block,
+    Conversation,
+    Expense,
+    Message,
+    Role,
+    Text,
+    Thinking,
+    ToolCall,
+    ToolResult,
+    Usage,
+)
 from exporter.sources.common.base import Part
 from exporter.sources.common.dig import dig_text
 from exporter.sources.common.jsonl import tool_input
@@ -13,6 +22,7 @@ from exporter.sources.common.prose import prose
 from exporter.sources.common.times import timestamp
 from exporter.sources.copilot_cli import content
 from exporter.sources.copilot_cli.lines import events
+from exporter.sources.copilot_cli.usage import Meter
 
 SOURCE_KEY = "copilot-cli"
 
@@ -41,18 +51,18 @@ _BOOKKEEPING = re.compile(
 )
 
 
-def read(id: str, part: Part, notes: Notes) -> list[Conversation]:
-    """The session comes first."""
+def read(id: str, part: Part, stored: dict[str, list[Expense]], notes: Notes) -> list[Conversation]:
+    """The session comes first. `stored` has the requests of the side store, by sub-agent."""
     session = _EventReader(id, notes)
     for event in events(part, notes):
         with notes.guard():
             session.take(event)
-    return session.finish()
+    return session.finish(stored)
 
 
 class _EventReader:
     def __init__(self, id: str, notes: Notes) -> None:
-        self._notes, self._files, self._totals = notes, content.StoredFiles(notes), content.Totals()
+        self._notes, self._files, self._meter = notes, content.StoredFiles(notes), Meter()
         self._main = self._current = Conversation(SOURCE_KEY, id, [])
         self._children: dict[str, Conversation] = {}
         self._agents: dict[str, str] = {}
@@ -79,6 +89,8 @@ class _EventReader:
         match kind:
             case "session.start" | "session.resume" | "session.context_changed":
                 self._start(data)
+                if kind == "session.resume":
+                    self._meter.end_without_totals()
             case "session.model_change" | "session.auto_mode_resolved":
                 self._use_model(notes.text(data, "newModel") or notes.text(data, "chosenModel"))
             case "subagent.started":
@@ -104,14 +116,14 @@ class _EventReader:
             case "session.binary_asset":
                 self._files.store(data)
             case "session.shutdown":
-                self._totals.shutdown(data, notes)
+                self._meter.shutdown(data, notes)
             case _ if kind in _EVENTS:
                 name, field, otherwise = _EVENTS[kind]
                 self._event(name, re.sub("</?system_notification>", "", notes.text(data, field)).strip() or otherwise)
             case _ if not _BOOKKEEPING.fullmatch(kind):
                 notes.unknown("event", kind)
 
-    def finish(self) -> list[Conversation]:
+    def finish(self, stored: dict[str, list[Expense]]) -> list[Conversation]:
         self._files.resolve()
         main, children = self._main, list(self._children.values())
         for child in children:
@@ -119,10 +131,13 @@ class _EventReader:
         for block in (b for current in (main, *children) for m in current.messages for b in m.blocks):
             if isinstance(block, ToolResult) and (found := self._children.get(block.call_id)) and found.messages:
                 block.child = found.id
-        if usage := self._totals.usage:  # it covers the sub-agents, and misses a run that crashed
-            theirs = total_usage(message for child in children for message in child.messages) or Usage()
-            own = total_usage(main.messages) or Usage()
-            main.usage = replace(usage, output=max(own.output, usage.output - theirs.output))
+        self._meter.end_without_totals()
+        requests: dict[str, list[Expense]] = {one.native_id: [] for one in (main, *children)}
+        for agent, own in stored.items():
+            requests[self._children.get(self._agents.get(agent, agent), main).native_id] += own
+        for conversation in (main, *children):
+            self._meter.settle(conversation, requests[conversation.native_id])
+        self._meter.add_totals(main, children)
         return [main, *children]
 
     def _child(self, id: str) -> Conversation:
@@ -181,13 +196,14 @@ class _EventReader:
 
     def _reply(self, data: Json) -> None:
         notes = self._notes
-        self._totals.replies += 1
         blocks = self._unsaid(Thinking, notes.text(data, "reasoningText")) + prose(Text, notes.text(data, "content"))
         blocks += (self._call(request, "name") for request in notes.mappings(data, "toolRequests"))
         model = notes.text(data, "model") or self._models.get(self._current.native_id) or None
         usage = Usage(output=tokens) if (tokens := notes.count(data, "outputTokens")) else None
+        reply = Message("assistant", blocks, self._time, self._key, model, usage)
+        self._meter.replied(self._current, reply)
         if blocks:
-            self._current.messages.append(Message("assistant", blocks, self._time, self._key, model, usage))
+            self._current.messages.append(reply)
 
     def _call(self, data: Json, name: str) -> ToolCall:
         notes = self._notes

@@ -18,7 +18,7 @@ _OBJECT = re.compile(rb'"sha256:([0-9a-f]{64})"')
 class DeepSeekHarness(Source):
     key = layout.SOURCE_KEY
     name = "DeepSeek Harness"
-    version = 2
+    version = 3
     note = "Of a session that `convexport export dsh` wrote, only what was said in DSH afterwards is archived."
     shared_memories = ("AGENTS.md", "CLAUDE.md")
 

@@ -183,7 +183,8 @@ class _LogReader:
         key = f"step-{data['turn']}-{data.get('step')}" if "turn" in data else self._step
         counts = self._notes.mapping(data, "usage")
         usage = read_usage(counts, self._notes, *CAMEL_CASE) if counts else None
-        self._builder.add(Message("assistant", blocks, time, key, model, usage))
+        provider = dig_text(message, "source", "provider") or dig_text(data, "provenance", "provider") or None
+        self._builder.add(Message("assistant", blocks, time, key, model, usage, provider=provider))
 
     def _flush_chunks(self, live: bool = False) -> None:
         if chunks := self._chunks:

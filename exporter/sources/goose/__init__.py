@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from exporter.model import Conversation, Usage
+from exporter.model import Conversation, Expense, Usage
 from exporter.sources.common.base import Item, Part, Snapshot, Source, memory_items
 from exporter.sources.common.builder import digest, linked
 from exporter.sources.common.dig import dig_text, embedded, first_text
@@ -17,7 +17,7 @@ from exporter.sources.common.notes import Json, Notes
 from exporter.sources.common.sqlite import rows
 from exporter.sources.common.stores import Holdings, listed, named_rows, session_index, session_rows, snapshot_of
 from exporter.sources.common.times import epoch, timestamp
-from exporter.sources.common.tokens import read_usage, without_cached_if_included
+from exporter.sources.common.tokens import assign, read_usage, without_cached_if_included
 from exporter.sources.goose import messages
 
 _DATABASE = "sessions.db"
@@ -31,6 +31,7 @@ _PLACEHOLDERS = ("CLI Session", "New Chat", "New session", "ACP Session")
 class Goose(Source):
     key = "goose"
     name = "Goose"
+    version = 2
     own_memories = (".goosehints", ".goose/memory/*.txt")
     shared_memories = ("AGENTS.md",)
 
@@ -77,9 +78,14 @@ class Goose(Source):
         native_id = snapshot.facts.get("key") or id
         if said and not (_COUNTED_ID.fullmatch(id) or _TIMED_ID.fullmatch(id)):  # the person chose the name
             native_id = _identity(id, said[0].time)
-        spent = [without_cached_if_included(read_usage(row, notes, *_COUNTS)) for row in ledger]
+        provider = dig_text(about, "provider_name")
+        spent = [_request(row, provider, notes) for row in ledger]
+        replies = [message for message in said if message.role == "assistant"]
+        for reply in replies:
+            reply.provider = provider or None
+        assign([request for request in spent if request.usage.total], replies)
         total = without_cached_if_included(read_usage(about, notes, *_TOTALS))
-        usage = max(sum(spent, Usage()), total, key=lambda usage: usage.total)
+        usage = max(sum((request.usage for request in spent), Usage()), total, key=lambda usage: usage.total)
         models = [*(dig_text(row, "model") for row in ledger), dig_text(about, "model")]
         title, origin = first_text(about, "name", "description"), linked(self.key, snapshot.facts.get("parent"))
         is_agent = about.get("session_type") in ("sub_agent", "subagent")
@@ -95,6 +101,11 @@ class Goose(Source):
             forked_from=None if is_agent else origin,
             details={"resume": f"goose session --resume --session-id {shlex.quote(id)}"},
         )
+
+
+def _request(row: Json, provider: str, notes: Notes) -> Expense:
+    usage = without_cached_if_included(read_usage(row, notes, *_COUNTS))
+    return Expense(usage, dig_text(row, "model"), provider, timestamp(row.get("created_timestamp")) or "")
 
 
 def _identity(id: str, started: object) -> str:
@@ -119,7 +130,9 @@ def _index(connection: sqlite3.Connection) -> Json:
 
 def _rows(connection: sqlite3.Connection, session: str) -> Iterator[Json]:
     """The session's other columns hold the settings of its extensions and its provider, with their keys."""
-    for found in named_rows(connection, "sessions", "id", session, *_ABOUT, *_TOTALS, "model_config_json"):
+    for found in named_rows(
+        connection, "sessions", "id", session, *_ABOUT, *_TOTALS, "provider_name", "model_config_json"
+    ):
         found["row"]["model"] = dig_text(embedded(found["row"].pop("model_config_json", None)), "model_name")
         yield found
     yield from session_rows(connection, "usage_ledger", "session_id", session, "rowid")

@@ -22,6 +22,7 @@ _UPDATES, _HISTORY, _SUMMARY = "updates.jsonl", "chat_history.jsonl", "summary.j
 class Grok(Source):
     key = updates.SOURCE_KEY
     name = "Grok Build"
+    version = 2
     resume = "grok --resume {id}"
     note = "Grok Build deletes sessions after 30 days. Build more often than that, or raise storage.cleanup_ttl_days."
     own_memories = (".grok/rules/*.md",)

@@ -168,6 +168,7 @@ class UpdateReader:
         replies = [message for message in turn if message.role == "assistant"]
         if (builder.time or "~") >= self._copied_until and builder.charge(spent) and replies:
             add_usage(replies[-1], spent)
+            replies[-1].tokens_are = "sum" if len(replies) > 1 else None
         if reason == "cancelled":
             self._event("interruption", "Interrupted")
         elif reason == "error" and not any(message.kind == "error" for message in turn):

@@ -14,7 +14,7 @@ from exporter.sources.hermes import discovery, sessions
 class Hermes(Source):
     key = sessions.SOURCE_KEY
     name = "Hermes Agent"
-    version = 2
+    version = 3
     resume = "hermes --resume {id}"
     keeps_files = False
     own_memories = (".hermes.md", "HERMES.md")

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from exporter.model import Conversation, ToolCall, ToolResult, Usage, conversation_id
+from exporter.model import Conversation, Expense, ToolCall, ToolResult, Usage, conversation_id
 from exporter.sources.common.base import Part, Snapshot
 from exporter.sources.common.builder import ContentKeys, MessageBuilder
 from exporter.sources.common.dig import dig_text
@@ -18,6 +18,7 @@ from exporter.sources.hermes.entries import StoredMessage, entries_of
 SOURCE_KEY = "hermes"
 TOKENS = ("input_tokens", "output_tokens", "cache_read_tokens", "cache_write_tokens")
 
+_USAGE_KEY = ("session_id", "model", "billing_provider", "billing_base_url", "billing_mode", "task")
 _DATABASE, _TRANSCRIPT, _SNAPSHOT = range(3)
 
 
@@ -31,7 +32,11 @@ def parse(snapshot: Snapshot, notes: Notes) -> Conversation:
         with notes.guard(part.path):
             chat.read(part)
     sessions = sorted(chat.sessions.values(), key=lambda session: timestamp(session.get("started_at")) or "")
-    usage = sum((read_usage(session, notes, *TOKENS) for session in sessions), Usage())
+    totals = [_expense(session, notes) for session in sessions]
+    by_model = [_expense(row, notes) for row in chat.model_usage.values()]
+    # The rows for each model also count side tasks, such as compression. Older sessions have none.
+    sums = [sum((one.usage for one in expenses), Usage()) for expenses in (totals, by_model)]
+    usage = sums[0] + (sums[1] - sums[0])
 
     def first(name: str) -> str | None:
         return next(filter(None, (dig_text(session, name) for session in sessions)), None)
@@ -48,10 +53,15 @@ def parse(snapshot: Snapshot, notes: Notes) -> Conversation:
         started=timestamp(sessions[0].get("started_at")) if sessions else chat.started,
         models=list(dict.fromkeys(filter(None, chat.models))),
         usage=usage if usage.total else None,
+        usage_by_model=[one for one in by_model or totals if one.usage.total],
         parent=conversation_id(SOURCE_KEY, facts["parent"]) if "parent" in facts else None,
         forked_from=conversation_id(SOURCE_KEY, facts["forked_from"]) if "forked_from" in facts else None,
         details={"platform": platform} if platform else {},
     )
+
+
+def _expense(row: Json, notes: Notes) -> Expense:
+    return Expense(read_usage(row, notes, *TOKENS), dig_text(row, "model"), dig_text(row, "billing_provider"))
 
 
 def _store(part: Part) -> int:
@@ -64,6 +74,7 @@ class _Chat:
     def __init__(self, notes: Notes) -> None:
         self.sessions: dict[str, Json] = {}
         self.models: list[str] = []
+        self.model_usage: dict[str, Json] = {}
         self.platform = ""
         self.started: str | None = None
         self._notes = notes
@@ -101,7 +112,9 @@ class _Chat:
             self._message(str(row.get("session_id")), row, part)
             return
         self.models.append(self._notes.text(row, "model"))
-        if table == "sessions":
+        if table == "session_model_usage":
+            self.model_usage[str([row.get(column) for column in _USAGE_KEY])] = row
+        elif table == "sessions":
             self.sessions[str(row.get("id"))] = row
             self._is_group = row.get("chat_type") not in (None, "", "dm") or ":group:" in dig_text(row, "session_key")
 

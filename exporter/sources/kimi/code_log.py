@@ -2,14 +2,13 @@
 
 import re
 
-from exporter.model import Message, Text, ToolCall
+from exporter.model import Expense, Message, Text, ToolCall
 from exporter.sources.common.base import Part
 from exporter.sources.common.dig import dig_objects, dig_text
 from exporter.sources.common.jsonl import records, tool_input
 from exporter.sources.common.notes import Json
 from exporter.sources.common.prose import prose, text_of
 from exporter.sources.common.times import timestamp
-from exporter.sources.common.tokens import add_usage
 from exporter.sources.kimi.content import ContentReader, StreamedLog, prompt, result, unwrapped
 
 _BOOKKEEPING = re.compile(
@@ -75,7 +74,7 @@ class Journal(StreamedLog):
                     del self._turns[-count:]
             case "forked":  # the session that it was copied from has counted these tokens
                 for message in self.messages:
-                    message.usage = None
+                    message.usage, message.also = None, []
             case _ if not _BOOKKEEPING.fullmatch(kind):
                 notes.unknown("record", kind)
 
@@ -138,6 +137,6 @@ class Journal(StreamedLog):
         usage = self._content.usage(self._notes.mapping(record, "usage"))
         if self._reply and record.get("usageScope") == "session":
             if usage and usage != self._reply.usage:
-                add_usage(self._reply, usage)
+                self._reply.also.append(Expense(usage))
         elif self._reply:
             self._reply.model, self._reply.usage = self._model, self._reply.usage or usage

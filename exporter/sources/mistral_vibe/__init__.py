@@ -23,6 +23,7 @@ from exporter.sources.mistral_vibe import logs, unified
 class MistralVibe(Source):
     key = logs.SOURCE_KEY
     name = "Mistral Vibe"
+    version = 2
     resume = "vibe --resume {id}"
     shared_memories = ("AGENTS.md",)
 
@@ -62,7 +63,7 @@ class MistralVibe(Source):
         conversation = Conversation(self.key, facts["id"], [], parent=linked(self.key, facts.get("parent")))
         stores = [part for part in snapshot.parts if part.path.endswith(f"/{unified.FOLDER}/{part.name}")]
         older = [part for part in snapshot.parts if part not in stores]
-        logs.read(older, facts.get("children", {}), conversation, builder, notes)
+        logs.read(older, facts, conversation, builder, notes)
         for part in stores[-1:]:
             with notes.guard(part.path):
                 unified.read(json_object(part, notes), conversation, builder, notes)

@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from msgspec import json
+from msgspec.structs import astuple
 
-from exporter.model import Attachment, Block, Conversation, Thinking, ToolCall, ToolResult
+from exporter.model import Attachment, Block, Conversation, Message, Thinking, ToolCall, ToolResult, Usage
 from exporter.sources.common import openai
 from exporter.sources.common.base import Part
 from exporter.sources.common.builder import MessageBuilder, digest, linked
@@ -38,6 +39,7 @@ def find(folder: Path, holdings: dict[str, Holdings], facts: dict[str, Json], sc
     for file in scan.files(folder, ".json"):
         if name := re.search(r"_\d{6}_(\w+)\.json$", file.name):
             holdings[scan.recall("id", file, _session_id, quiet=True) or name[1]].files.append(file)
+    stats: dict[str, Json] = {}
     for session in scan.folders(folder):
         if not (log := scan.file(session / _LOG)):
             continue
@@ -45,12 +47,17 @@ def find(folder: Path, holdings: dict[str, Holdings], facts: dict[str, Json], sc
         id = scan.recall("id", meta, _session_id, quiet=True) or session.name.rpartition("_")[2]
         attachments = (file for file in scan.files(session / "attachments") if not Path(file.path).is_symlink())
         holdings[id].files += [log, *filter(None, [meta]), *attachments]
+        stats[id] = scan.recall("stats", meta, _stats, quiet=True) or {}
         if parent:
             facts[id]["parent"] = parent
             task = scan.recall("task", log, _task, quiet=True)
             facts[parent].setdefault("children", {}).setdefault(task or "", []).append(id)
         else:
             find(session / "agents", holdings, facts, scan, id)
+    for id, own in stats.items():
+        # An origin that was resumed later has counted anew, and no longer tells what it handed on.
+        if (origin := stats.get(own.get("origin", ""))) and origin["ended"] <= own["ended"]:
+            facts[id]["origin_tokens"] = origin["tokens"]
 
 
 def without_settings(part: Part) -> Part:
@@ -81,6 +88,24 @@ def _session_id(file: File) -> str:
     return dig_text(value, "session_id") or dig_text(value, "metadata", "session_id")
 
 
+def _stats(file: File) -> Json:
+    about = dig_mapping(embedded(Part.of_file(file).read()))
+    tokens = astuple(read_usage(dig_mapping(about, "stats"), Notes(), *_COUNTS))
+    ended = timestamp(about.get("end_time"), local=True) or ""
+    return {"origin": dig_text(about, "parent_session_id"), "tokens": list(tokens), "ended": ended}
+
+
+def _own_usage(stats: Json, origin: Usage, messages: list[Message], notes: Notes) -> Usage:
+    """A compaction or a rewind begins a new session, whose totals go on from those of its `origin`.
+
+    A fork or a new run of Vibe starts at zero. Then `steps`, which counts each prompt and each reply, falls short.
+    """
+    usage = read_usage(stats, notes, *_COUNTS)
+    said = sum(message.role in ("user", "assistant") for message in messages)
+    started_anew = (origin - usage).total > 0 or 0 < notes.count(stats, "steps") < said
+    return without_cached(usage if started_anew else usage - origin)
+
+
 def _task(file: File) -> str:
     prompts = (line for line in records(Part.of_file(file), Notes()) if line.get("role") == "user")
     return _task_mark(dig_text(next(prompts, None), "content"))
@@ -91,19 +116,18 @@ def _task_mark(task: str) -> str:
     return digest(task.strip().rpartition("\n\n")[2])
 
 
-def read(
-    parts: list[Part], children: dict[str, list[str]], conversation: Conversation, builder: MessageBuilder, notes: Notes
-) -> None:
+def read(parts: list[Part], facts: Json, conversation: Conversation, builder: MessageBuilder, notes: Notes) -> None:
     about, recorded = side_file(parts, _META, notes), log_records(parts, _LOG, notes)
     files = [part for part in parts if part.name.endswith(".json") and part.name != _META]
     if files and not any(part.name == _LOG for part in parts):
         around, listed = read_list(files[-1], notes, "messages")
         about, recorded = dig_mapping(around, "metadata"), iter(listed)
-    reader = _MessageReader(parts, children, builder, notes)
+    reader = _MessageReader(parts, facts.get("children", {}), builder, notes)
     for message in recorded:
         with notes.guard():
             reader.read(message)
-    builder.charge(without_cached(read_usage(notes.mapping(about, "stats"), notes, *_COUNTS)))
+    origin = Usage(*facts.get("origin_tokens", ()))
+    builder.charge(_own_usage(notes.mapping(about, "stats"), origin, builder.messages, notes))
     model = dig_text(about, "config", "active_model") or dig_text(about, "agent_config", "active_model")
     conversation.models = [model] if model else []
     # A title that Vibe made is only the start of the first prompt.

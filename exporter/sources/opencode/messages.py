@@ -74,6 +74,8 @@ class OpenCodeReader:
                 self._reply(record, inherited)
             case "compaction":
                 builder.event("compaction", notes.text(data, "summary"))
+                if not inherited:
+                    builder.spend(_usage(notes.mapping(data, "tokens"), record, notes), *_model(data))
                 self._error(data.get("error"))
             case "shell":
                 output = data.get("output")
@@ -158,7 +160,7 @@ class OpenCodeReader:
     def _reply(self, record: StoredPiece, inherited: bool) -> None:
         notes, builder = self._notes, self.builder
         about = record.data | notes.mapping(metadata := notes.mapping(record.data, "metadata"), "assistant")
-        model = notes.text(about, "modelID") or dig_text(about, "model", "id")
+        model, provider = _model(about)
         steps: list[tuple[list[Block], list[tuple[ToolResult, list[Block], str | None]]]] = [([], [])]
         spent = Usage()
         for part in self._parts(record):
@@ -183,12 +185,15 @@ class OpenCodeReader:
         # The steps repeat the message's count, or where there are several, the message has only the last.
         own = _usage(notes.mapping(about, "tokens"), record, notes)
         usage = None if inherited else max(own, spent, key=lambda usage: usage.total)
+        if record.is_summary or not steps[0][0]:
+            builder.spend(usage, model, provider)
         if record.is_summary:
-            builder.charge(usage)
             builder.event("compaction", "\n\n".join(b.text for step in steps for b in step[0] if isinstance(b, Text)))
-        else:
+        elif steps[0][0]:
             for number, (blocks, results) in enumerate(steps):
-                builder.reply(blocks, model, None if number else usage)
+                reply = builder.reply(blocks, model, None if number else usage)
+                reply.provider = provider or None
+                reply.tokens_are = "sum" if reply.usage and len(steps) > 1 else None
                 for result, files, time in results:
                     builder.result(result, *files, time=time)
         self._error(about.get("error") or metadata.get("error"))
@@ -248,6 +253,12 @@ def _modern(invocation: Json) -> Json:
     status = "completed" if "result" in invocation else "running"
     state = {"status": status, "input": invocation.get("args"), "output": invocation.get("result")}
     return {"callID": invocation.get("toolCallId"), "tool": invocation.get("toolName"), "state": state}
+
+
+def _model(about: Json) -> tuple[str, str]:
+    """The model and its provider."""
+    model = dig_text(about, "modelID") or dig_text(about, "model", "id")
+    return model, dig_text(about, "providerID") or dig_text(about, "model", "providerID")
 
 
 def _usage(tokens: Json, record: StoredPiece, notes: Notes) -> Usage:

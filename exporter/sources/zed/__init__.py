@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from exporter.model import Conversation
+from exporter.model import Conversation, Expense
 from exporter.sources.common.base import Item, Part, Snapshot, Source, memory_items
 from exporter.sources.common.builder import digest, linked
 from exporter.sources.common.dig import dig, dig_mapping, dig_text, first_text
@@ -25,6 +25,7 @@ _COUNTS = ("input_tokens", "output_tokens", "cache_read_input_tokens", "cache_cr
 class Zed(Source):
     key = threads.SOURCE_KEY
     name = "Zed"
+    version = 2
     note = "Threads of external agents, such as Claude Code in Zed, are archived from those agents' own folders."
     own_memories = (".rules",)
     shared_memories = ("AGENTS.md",)
@@ -80,6 +81,7 @@ class Zed(Source):
             started=timestamp(dig(thread, "initial_project_snapshot", "timestamp") or row.get("created_at")),
             updated=timestamp(row.get("updated_at")),
             models=[model] if (model := dig_text(thread, "model", "model")) else [],
+            usage_by_model=[Expense(usage, model, dig_text(thread, "model", "provider"))] if usage.total else [],
             usage=usage if usage.total else None,
             parent=linked(self.key, parent),
         )

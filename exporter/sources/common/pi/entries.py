@@ -56,17 +56,18 @@ class EntryReader(ABC):
                 self._reply(message, inherited=(time or "~") < self._copied_until, rewound=entry.rewound)
             case "role toolResult":
                 self._result(message)
+                self._spend(message, time)  # a tool may ask a model itself
             case "role bashExecution" | "role pythonExecution":
                 code = notes.text(message, "code")
                 builder.event("command", f"${code}" if code else "!" + notes.text(message, "command"))
                 builder.event("output", notes.text(message, "output"))
             case "compaction" | "branch_summary" | "role compactionSummary" | "role branchSummary":
                 builder.event("compaction", notes.text(message, "summary"))
+                self._spend(message, time)
             case "reset":
                 builder.event("notification", f"Session reset ({notes.text(data, 'reason') or 'no reason given'})")
-            case "model_usage":  # a request on the side, such as for the title
-                if (time or "~") >= self._copied_until:
-                    builder.charge(self._usage(message))
+            case "model_usage" | "usage":  # a request on the side, such as for the title or to keep the cache warm
+                self._spend(message, time)
             case "custom_message" if data.get("customType") == "skill-prompt":
                 skill = notes.mapping(data, "details")
                 builder.event("command", f"/skill:{dig_text(skill, 'name')} {dig_text(skill, 'args')}")
@@ -85,12 +86,20 @@ class EntryReader(ABC):
     def _reply(self, message: Json, *, inherited: bool, rewound: bool) -> None:
         notes, usage = self._notes, self._usage(message)
         blocks, model = self._spoken(self._blocks(message), notes.text(message, "model"), usage, rewound)
-        self.builder.reply(blocks, model, None if inherited else usage)
+        provider = notes.text(message, "provider") if model else ""
+        if blocks:
+            self.builder.reply(blocks, model, None if inherited else usage).provider = provider or None
+        elif not inherited:
+            self.builder.spend(usage, model, provider)
         error = notes.text(message, "errorMessage")
         if message.get("stopReason") == "aborted":
             self.builder.event("interruption", error or "Interrupted")
         else:
             self.builder.event("error", error)
+
+    def _spend(self, entry: Json, time: str | None) -> None:
+        if (time or "~") >= self._copied_until:
+            self.builder.spend(self._usage(entry), dig_text(entry, "model"), dig_text(entry, "provider"))
 
     def _usage(self, message: Json) -> Usage:
         counts = self._notes.mapping(message, "usage")

@@ -184,7 +184,8 @@ class _Teller:
         usage = ui.usage(one.details, self._source, notes)
         if not usage.total:
             usage = read_usage(tokens, notes, "prompt", "completion", "cached")
-        self._builder.reply(reply.blocks, model, usage, time)
+        provider = dig_text(record, "modelInfo", "providerId") or None
+        self._builder.reply(reply.blocks, model, usage, time).provider = provider
         for kind, text in reply.events:
             self._builder.event(kind, text, time=time)
 
@@ -195,7 +196,8 @@ class _Teller:
         usage = ui.usage(one.details, self._source, self._notes)
         self.cwd = self.cwd or _cwd(dig_text(one.details, "request"))
         model = dig_text(one.request, "modelInfo", "modelId") or self._model
-        self._builder.reply(blocks, model, usage, timestamp(one.output[0].get("ts")))
+        provider = dig_text(one.request, "modelInfo", "providerId") or None
+        self._builder.reply(blocks, model, usage, timestamp(one.output[0].get("ts"))).provider = provider
 
 
 def _is_denial(message: Message) -> bool:
@@ -220,3 +222,4 @@ def _name_models(messages: list[Message], changes: list[Json]) -> None:
             earlier = [c for c in changes if message.time and epoch(timestamp(c.get("ts"))) <= epoch(message.time)]
             known = earlier or (changes if len({dig_text(change, "model_id") for change in changes}) == 1 else [])
             message.model = dig_text(known, -1, "model_id") or None
+            message.provider = dig_text(known, -1, "model_provider_id") or None
