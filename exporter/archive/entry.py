@@ -113,6 +113,11 @@ class Entry(Struct, kw_only=True, array_like=True, gc=False):
         return [name for name, day in self.days.items() if name and day.first_said is not None]
 
     @property
+    def work_days(self) -> list[str]:
+        """With those on which the agent only made calls."""
+        return [name for name, day in self.days.items() if name and (day.first_said is not None or day.spent)]
+
+    @property
     def day(self) -> str:
         """The last on which something was said."""
         return (self.talk_days or [self.last_day])[-1]

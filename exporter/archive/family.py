@@ -8,6 +8,7 @@ from msgspec import Struct
 from exporter.activity.commits import Commit
 from exporter.activity.days import total
 from exporter.activity.facts import FileChanged, files_changed
+from exporter.activity.gaps import Gaps, all_gaps
 from exporter.activity.pull_requests import PullRequest
 from exporter.archive.entry import Entry
 
@@ -41,6 +42,7 @@ class Family(Struct):
     sub_agents_cost: float | None = None
     shares: list[Share] = []
     """Of its sub-agents and theirs."""
+    sub_agents_gaps: Gaps | None = None
     memories: dict[str, str] = {}
     """For a memory: the ids of those that lay on the same machine and apply to its project, by origin."""
 
@@ -64,6 +66,8 @@ def families(entries: list[Entry]) -> Iterator[tuple[Entry, Family]]:
             for one in _below(entry, children)
             if one.edits or one.commits or one.pull_requests
         ]
+        if entry.id in children:
+            found[entry.id].sub_agents_gaps = all_gaps([one.gaps for one in _below(entry, children)])
     for maker, follower in _handovers(conversations):
         found[follower.id].plan_made_in[follower.message] = maker
         found[maker.id].plan_carried_out_in.setdefault(maker.message, []).append(follower)

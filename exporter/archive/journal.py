@@ -28,36 +28,43 @@ class Work(Struct):
     commits: list[Commit]
     pull_requests: list[PullRequest]
     cost: float | None
+    cost_partial: bool
+    """Tokens or prices are known to be missing from it."""
 
 
 class ProjectDay(Struct):
     project: str
     conversations: list[Work]
     cost: float | None
+    cost_partial: bool
 
 
 class WorkDay(Struct):
     day: str
     projects: list[ProjectDay]
     cost: float | None
+    cost_partial: bool
 
 
 def journal(entries: list[Entry], zone: tzinfo, span: Days = Days()) -> list[WorkDay]:  # noqa: B008
-    """Oldest first. A conversation belongs to each day on which it, or a sub-agent of it, has talk."""
+    """Oldest first. A conversation belongs to each day on which it, or a sub-agent of it, has talk or spent tokens."""
     found: defaultdict[str, defaultdict[str, list[Work]]] = defaultdict(lambda: defaultdict(list))
     for entry, below in with_descendants(entries):
         team = [entry, *below]
-        for day in sorted({day for one in team for day in one.talk_days if span.reached_by(day, day)}):
+        for day in sorted({day for one in team for day in one.work_days if span.reached_by(day, day)}):
             found[day][entry.project].append(_work(team, day, zone))
     days = []
     for day in sorted(found):
-        projects = [
-            ProjectDay(name, sorted(work, key=lambda one: (one.started, one.id)), total(one.cost for one in work))
-            for name, work in found[day].items()
-        ]
+        projects = [_project_day(name, work) for name, work in found[day].items()]
         projects.sort(key=lambda project: (-len(project.conversations), project.project))
-        days.append(WorkDay(day, projects, total(project.cost for project in projects)))
+        cost, is_partial = total(one.cost for one in projects), any(one.cost_partial for one in projects)
+        days.append(WorkDay(day, projects, cost, is_partial))
     return days
+
+
+def _project_day(project: str, work: list[Work]) -> ProjectDay:
+    in_order = sorted(work, key=lambda one: (one.started, one.id))
+    return ProjectDay(project, in_order, total(one.cost for one in work), any(one.cost_partial for one in work))
 
 
 def _work(team: list[Entry], day: str, zone: tzinfo) -> Work:
@@ -77,4 +84,5 @@ def _work(team: list[Entry], day: str, zone: tzinfo) -> Work:
         commits=list(commits.values()),
         pull_requests=list(opened.values()),
         cost=total(one.days[day].dollars for one in team if day in one.days),
+        cost_partial=any(one.days[day].is_partial for one in team if day in one.days),
     )

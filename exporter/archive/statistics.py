@@ -45,7 +45,7 @@ class Statistics(Tally):
     period: str = "month"
     """day, week, month or year: the shortest that gives a readable chart."""
     periods: dict[str, Tally] = {}
-    """By their first day, with no gaps. A conversation counts in each in which it has talk."""
+    """By their first day, with no gaps. A conversation counts in each in which it has talk or spent tokens."""
     cost_by_day: dict[str, float] = {}
     unpriced_models: list[str] = []
     lacking_tokens: list[str] = []
@@ -87,7 +87,7 @@ def statistics(entries: list[Entry], span: Days = Days()) -> Statistics:  # noqa
     for share in dated:
         groups[_start(date.fromisoformat(share[1]), result.period)].append(share)
     for start, group in groups.items():
-        talking = [entry for entry, _, day in group if day.first_said is not None]
+        talking = [entry for entry, _, day in group if day.first_said is not None or day.spent]
         result.periods[start.isoformat()] = _count(Tally(), talking, group)
     return result
 

@@ -17,11 +17,12 @@ def run(args: argparse.Namespace) -> int:
         filters = filters._replace(since="7d")
     settings, chosen = gate.archive.settings, gate.with_sub_agents({entry.id for entry in gate.select(filters)})
     entries, span = [entry for entry in gate.entries if entry.id in chosen], filters.days(settings.timezone)
-    days, unpriced = journal(entries, settings.zone, span), statistics(entries, span).unpriced_models
+    days, gaps = journal(entries, settings.zone, span), statistics(entries, span).gaps
     if args.json:
-        print_json({"timezone": settings.timezone, "days": days, "unpriced_models": unpriced})
+        missing = {"unpriced_models": gaps.unpriced, "lacking_tokens": gaps.lacking_tokens}
+        print_json({"timezone": settings.timezone, "days": days, **missing})
     elif days:
-        say(standup(days, unpriced))
+        say(standup(days, gaps))
     else:
         since, until = (f" {word} {day}" if day else "" for word, day in zip(("since", "until"), span, strict=True))
         say(f"No conversations{since}{until}.")

@@ -41,7 +41,9 @@ def _print_totals(totals: Statistics) -> None:
     if totals.cost is not None:
         say(f"{money(totals.cost, totals.cost_partial).capitalize()}. {ESTIMATE}")
     if totals.gaps:
-        say(f"{totals.gaps}{' Set a price under [prices] in site.toml.' if totals.unpriced_models else ''}")
+        say(str(totals.gaps))
+    if totals.unpriced_models:
+        say("Set a model's price under [prices] in site.toml.")
 
 
 def _period(start: str, tally: Tally) -> tuple[str | int, ...]:

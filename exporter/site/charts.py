@@ -1,7 +1,7 @@
 """The geometry of the charts and the calendar. The theme draws them."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from datetime import date, timedelta
 from math import ceil, sqrt
 
@@ -20,6 +20,7 @@ class Series(Struct):
     name: str
     colour: int
     total: float
+    is_partial: bool = False
 
 
 class Bar(Struct):
@@ -55,11 +56,14 @@ class Calendar(Struct):
 
 
 def stacked(
-    statistics: Statistics, counts: Callable[[Tally], Mapping[str, float]], colours: Mapping[str, int] = {}
+    statistics: Statistics,
+    counts: Callable[[Tally], Mapping[str, float]],
+    colours: Mapping[str, int] = {},
+    partial: Collection[str] = (),
 ) -> Chart | None:
     """A column for each period, split by the largest of `counts` and one piece for the rest.
 
-    A series gets its colour from `colours`, else the first that is free.
+    A series gets its colour from `colours`, else the first that is free. `partial` names those that are only a part.
     """
     totals = list(counts(statistics).items())
     tallies = [counts(tally) for tally in statistics.periods.values()]
@@ -68,8 +72,9 @@ def stacked(
         return None
     series, free = [], iter(range(_OTHERS_COLOUR))
     for name, total in totals[:_MOST_SERIES]:
-        series.append(Series(name, colours[name] if name in colours else next(free), total))
+        series.append(Series(name, colours[name] if name in colours else next(free), total, name in partial))
     others = Series("Others", _OTHERS_COLOUR, sum(total for _, total in totals[_MOST_SERIES:]))
+    others.is_partial = any(name in partial for name, _ in totals[_MOST_SERIES:])
     limit, bars = _round_up(ceil(highest)), []
     for column, tally in enumerate(tallies):
         values = [tally.get(one.name, 0) for one in series]

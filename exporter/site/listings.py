@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
+from exporter.activity.gaps import gaps_in
 from exporter.archive.entry import Entry
 from exporter.archive.family import with_descendants
 from exporter.archive.journal import WorkDay, journal
@@ -92,7 +93,7 @@ class Listings:
         drawn = {
             "sources": charts.stacked(totals, self._by_source, {one.name: colour(one.key) for one in self._sources}),
             "tokens": charts.stacked(totals, _tokens, {"Cache read": 7}),
-            "cost": charts.stacked(totals, lambda tally: tally.cost_by_model),
+            "cost": charts.stacked(totals, lambda tally: tally.cost_by_model, partial=totals.partial_models),
             "models": charts.stacked(totals, lambda tally: tally.models),
             "tools": charts.stacked(totals, lambda tally: tally.tools),
         }
@@ -127,8 +128,13 @@ class Listings:
 
     def _days(self, work: list[WorkDay]) -> Iterator[File]:
         names = ["", *(one.day for one in work), ""]
+        partial_days = defaultdict(list)
+        for entry in self._entries:
+            for name, day in entry.days.items():
+                if day.is_partial:
+                    partial_days[name].append((entry.id, day))
         for previous, one, following in zip(names, work, names[2:], strict=False):
-            values = {"work": one, "previous": previous, "next": following}
+            values = {"work": one, "previous": previous, "next": following, "gaps": gaps_in(partial_days[one.day])}
             yield f"days/{one.day}.html", values, partial(self._render, "day.html", **values)
 
     def _files(self) -> Iterator[File]:

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from exporter.activity.commits import Commit
 from exporter.activity.facts import FileChanged, files_changed
+from exporter.activity.gaps import Gaps, all_gaps
 from exporter.activity.plans import PlanFact
 from exporter.activity.pull_requests import PullRequest
 from exporter.archive.entry import Entry
@@ -25,7 +26,9 @@ class Outcome(Struct):
     seconds: int
     cost: float | None
     sub_agents_cost: float | None
-    unpriced: list[str]
+    gaps: Gaps
+    team_gaps: Gaps
+    """What its own cost leaves out, and what the cost with its sub-agents does."""
     last_reply: str = ""
     last_reply_at: int = 0
 
@@ -45,7 +48,8 @@ def outcome_of(entry: Entry, family: Family) -> Outcome:
         seconds=sum(day.seconds for day in entry.days.values()),
         cost=entry.cost,
         sub_agents_cost=family.sub_agents_cost,
-        unpriced=entry.unpriced_models,
+        gaps=entry.gaps,
+        team_gaps=all_gaps([entry.gaps, family.sub_agents_gaps or Gaps()]),
     )
     if entry.last_reply and entry.message_count > _SHORT:
         outcome.last_reply_at, text = entry.last_reply

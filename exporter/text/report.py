@@ -4,11 +4,12 @@ from datetime import date
 
 from exporter.activity.amounts import ESTIMATE, counted, money
 from exporter.activity.days import total
+from exporter.activity.gaps import Gaps
 from exporter.archive.journal import ProjectDay, Work, WorkDay
 from exporter.archive.markdown.syntax import fits_inline, label, span
 
 
-def standup(days: list[WorkDay], unpriced: list[str]) -> str:
+def standup(days: list[WorkDay], gaps: Gaps) -> str:
     work = [one for day in days for project in day.projects for one in project.conversations]
     first, last = days[0].day, days[-1].day
     counts = {
@@ -18,14 +19,15 @@ def standup(days: list[WorkDay], unpriced: list[str]) -> str:
     }
     totals = ", ".join(counted(count, noun) for noun, count in counts.items() if count)
     cost = total(day.cost for day in days)
-    parts = [f"# Work on {first}" if first == last else f"# Work from {first} to {last}", _with_cost(totals, cost)]
+    heading = f"# Work on {first}" if first == last else f"# Work from {first} to {last}"
+    parts = [heading, _with_cost(totals, cost, bool(gaps))]
     for day in days:
-        parts.append(_with_cost(f"## {date.fromisoformat(day.day):%A}, {day.day}", day.cost))
+        parts.append(_with_cost(f"## {date.fromisoformat(day.day):%A}, {day.day}", day.cost, day.cost_partial))
         for project in day.projects:
             parts += [f"### {label(project.project)}", _project(project)]
     notes = [ESTIMATE] if cost is not None else []
-    if unpriced:
-        notes.append(f"No price is known for {label(', '.join(unpriced))}.")
+    if gaps:
+        notes.append(label(str(gaps)))
     return "\n\n".join([*parts, *(f"_{note}_" for note in notes)])
 
 
@@ -46,11 +48,11 @@ def _lines(work: Work) -> list[str]:
     title = label(work.title.replace("`", ""))
     changed = f" · {counted(len(work.files), 'file')} changed" if work.files else ""
     return [
-        _with_cost(f"- **{title}**{changed}", work.cost),
+        _with_cost(f"- **{title}**{changed}", work.cost, work.cost_partial),
         *(f"  - Pull request [#{pr.number}]({pr.url})" for pr in work.pull_requests),
         *(f"  - `{commit.hash[:8]}` {label(commit.subject)}" for commit in work.commits),
     ]
 
 
-def _with_cost(text: str, cost: float | None) -> str:
-    return text if cost is None else f"{text} · {money(cost)}"
+def _with_cost(text: str, cost: float | None, is_partial: bool) -> str:
+    return text if cost is None else f"{text} · {money(cost, is_partial)}"

@@ -8,7 +8,7 @@ import genai_prices
 import pytest
 
 import convexport
-from exporter.activity.prices import Request, dollars
+from exporter.activity.prices import Request, cost_of
 from exporter.model import Message, Text, Usage
 from tests.site.support import Shelf, reply, talk, used, user
 from tests.support import ROOT, run
@@ -61,7 +61,7 @@ def test_a_request_costs_what_the_price_library_says(model, size):
         cache_write_1h_tokens=written // 5,
     )
     expected = genai_prices.calc_price(counts, model, genai_request_timestamp=datetime(2026, 2, 10, 7, tzinfo=UTC))
-    assert dollars(request, {}) == pytest.approx(float(expected.total_price))
+    assert cost_of(request, {}).dollars == pytest.approx(float(expected.total_price))
 
 
 @pytest.mark.parametrize(
@@ -69,7 +69,7 @@ def test_a_request_costs_what_the_price_library_says(model, size):
     [f"anthropic/{MODEL}", "copilot/claude-sonnet-4.5", "claude-4.5-sonnet-thinking", "Claude Sonnet 4.5 (Thinking)"],
 )
 def test_a_model_is_priced_under_each_agents_name_for_it(name):
-    assert dollars(Request(0, None, name, CENT), {}) == pytest.approx(0.012)
+    assert cost_of(Request(0, None, name, CENT), {}).dollars == pytest.approx(0.012)
 
 
 def test_copied_tokens_count_once_and_an_unknown_model_is_named_until_it_has_a_price(shelf):
@@ -118,7 +118,7 @@ def test_a_report_has_each_day_with_talk_and_what_came_of_it(shelf):
     text = run("report", "--since", "2026-02-09", "--until", "2026-02-20", "--out", shelf.root).out
     assert [line for line in text.split("\n") if line.startswith("## ")] == [
         "## Monday, 2026-02-09 · $0.01",
-        "## Thursday, 2026-02-12 · $0.02",
+        "## Thursday, 2026-02-12 · at least $0.02",
     ]
     assert f"Pull request [#12]({URL})\n    - `1a2b3c4` Oil the hinge" in text and "- Branch `gate`" in text
     assert "About child" not in text and "not a subscription's bill" in text

@@ -5,7 +5,7 @@ import itertools
 
 import pytest
 
-from exporter.model import Attachment, Image, Text, Thinking, ToolCall, ToolResult, Usage
+from exporter.model import Attachment, Expense, Image, Text, Thinking, ToolCall, ToolResult, Usage, total_usage
 from exporter.sources.claude_code import SOURCE
 from tests.support import blocks, read_home, said, write_lines
 
@@ -96,7 +96,17 @@ def test_a_reply_id_that_is_used_again_after_a_prompt_starts_a_new_reply(tmp_pat
 
 def test_the_tokens_of_an_unreadable_reply_still_count(tmp_path):
     found = read(tmp_path, user("go"), reply({"type": "redacted_thinking"}, output=5), reply("done", output=2))
-    assert [m.usage for m in found.one.messages] == [None, Usage(output=7)]
+    assert (len(found.one.messages), total_usage(found.one.messages)) == (2, Usage(output=7))
+
+
+def test_an_advisors_tokens_count_with_its_own_model(tmp_path):
+    advised = reply("done", output=2)
+    advised["message"]["usage"]["iterations"] = [
+        {"type": "message", "output_tokens": 2},
+        {"type": "advisor_message", "model": "claude-wise", "output_tokens": 9},
+    ]
+    answer = read(tmp_path, user("go"), advised).one.messages[1]
+    assert (answer.usage, answer.also) == (Usage(output=2), [Expense(Usage(output=9), "claude-wise")])
 
 
 @pytest.mark.parametrize(

@@ -55,8 +55,8 @@ class EntryReader(ABC):
             case "role assistant":
                 self._reply(message, inherited=(time or "~") < self._copied_until, rewound=entry.rewound)
             case "role toolResult":
-                self._result(message)
-                self._spend(message, time)  # a tool may ask a model itself
+                if not self._result(message).child:  # a tool may ask a model itself; a sub-agent counts its own
+                    self._spend(message, time)
             case "role bashExecution" | "role pythonExecution":
                 code = notes.text(message, "code")
                 builder.event("command", f"${code}" if code else "!" + notes.text(message, "command"))
@@ -105,12 +105,13 @@ class EntryReader(ABC):
         counts = self._notes.mapping(message, "usage")
         return read_usage(counts, self._notes, "input", "output", "cacheRead", "cacheWrite")
 
-    def _result(self, message: Json) -> None:
+    def _result(self, message: Json) -> ToolResult:
         text, files = self._content(message)
         details = message.get("details")
         failed = message.get("isError") or dig(details, "exitCode") or dig(details, "status") == "error"
         result = ToolResult(self._notes.text(message, "toolCallId"), text, bool(failed), self._child(message, text))
         self.builder.result(result, *files)
+        return result
 
     def _content(self, message: Json) -> tuple[str, list[Block]]:
         blocks = self._blocks(message)
