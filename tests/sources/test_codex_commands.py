@@ -105,8 +105,10 @@ def test_a_script_of_one_command_is_that_command_and_keeps_its_source(tmp_path):
         "all.forEach(r => text(r.output))",
         'const run = cmd => tools.exec_command({cmd}); const [a, b] = await Promise.all([run("cat a"), run("cat b")]);'
         "text(a.output); text(b.output)",
+        'const all = ["cat x", "cat y"].map(s => s.replaceAll("x", "a").replace(/y/g, "b"));'
+        "(await Promise.all(all.map(async cmd => (await tools.exec_command({cmd})).output))).forEach(text)",
     ],
-    ids=["in a row", "in a loop", "mapped", "through a function"],
+    ids=["in a row", "in a loop", "mapped", "through a function", "with replacements"],
 )
 def test_each_command_of_a_script_is_a_call_with_its_own_output(tmp_path, source):
     conversation = read(tmp_path, script("a", source), printed("a", "first", "second")).one
@@ -119,6 +121,7 @@ def test_each_command_of_a_script_is_a_call_with_its_own_output(tmp_path, source
     [
         'if (load("wanted")) text(await tools.exec_command({cmd: "rm a"}))',
         'text(await tools.exec_command({cmd: load("command")}))',
+        'text(await tools.exec_command({cmd: "rm a".replace(/.$/g, "b")}))',
         '// tools.exec_command({cmd: "rm a"})\ntext("tools.exec_command({cmd: 1})")',
         'text(await tools.exec_command({cmd: "rm a"}',
         'for (;;) { for (let i = 0; i < 999999; i++) await tools.exec_command({cmd: "rm a"}) }',
@@ -126,12 +129,31 @@ def test_each_command_of_a_script_is_a_call_with_its_own_output(tmp_path, source
         'let s = "ab"; for (let i = 0; i < 99; i++) s += s; tools.exec_command({cmd: s})',
         "text(" + "[" * 5000 + "]" * 5000 + ")",
     ],
-    ids=["perhaps", "unknown", "quoted", "syntax error", "endless", "recursive", "huge", "deep"],
+    ids=["perhaps", "unknown", "by a pattern", "quoted", "syntax error", "endless", "recursive", "huge", "deep"],
 )
 def test_a_script_whose_calls_are_not_certain_stays_a_script_with_its_output(tmp_path, source):
     conversation = read(tmp_path, script("a", source), printed("a", "told")).one
     assert blocks(conversation, ToolCall) == [ToolCall("a", "exec", {"input": source})]
     assert blocks(conversation, ToolResult) == [ToolResult("a", "told")]
+
+
+def test_an_object_that_gathers_the_answers_is_shared_out(tmp_path):
+    source = 'const a = await tools.exec_command({cmd: "ls"}), b = await tools.exec_command({cmd: "make"});'
+    source += 'text(JSON.stringify({files: a.output, log: b.output, ended: b.exit_code, note: "kept"}))'
+    told = json.dumps({"files": "a.py", "log": "broken", "ended": 2, "note": "kept"})
+    conversation = read(tmp_path, script("a", source), printed("a", told)).one
+    assert blocks(conversation, ToolResult) == [
+        ToolResult("a.1", "a.py"),
+        ToolResult("a.2", "broken\nProcess exited with code 2", True),
+        ToolResult("a", "note: kept"),
+    ]
+
+
+def test_an_answer_that_is_printed_apart_from_its_output_still_tells_the_result(tmp_path):
+    source = 'const {output, ...rest} = await tools.exec_command({cmd: "make"}); text(rest); text(output)'
+    rest = json.dumps({"chunk_id": "1f", "wall_time_seconds": 0.1, "exit_code": 2})
+    conversation = read(tmp_path, script("a", source), printed("a", rest, "broken")).one
+    assert blocks(conversation, ToolResult) == [ToolResult("a", "Process exited with code 2\nbroken", True)]
 
 
 def test_a_commit_is_followed_through_a_wait_and_a_second_script(tmp_path):

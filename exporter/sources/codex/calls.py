@@ -11,11 +11,14 @@ from msgspec import Struct
 from exporter.model import EXEC_PROGRAM, ToolCall, ToolResult, conversation_id
 from exporter.sources.codex.outputs import Output, joined, printed_outputs
 from exporter.sources.codex.rollout import SOURCE_KEY
-from exporter.sources.codex.scripts import Print, Script, read_script
+from exporter.sources.codex.script_values import Unknown
+from exporter.sources.codex.scripts import Script, read_script
 from exporter.sources.codex.tools import ReportedStep
 from exporter.sources.common.dig import dig_text, embedded
 
 _SCRIPT_TOOLS = ("exec", "wait", "js_repl")
+_SILENT_TOOLS = ("apply_patch", "update_plan")
+"""They answer a script with `{}`."""
 _SHORTEST_ECHO = 8
 _ECHO = "[output shown above]"
 _CUT_SHORT = "Warning: truncated output"
@@ -168,10 +171,10 @@ class Calls:
             self._cells[output.cell] = cell
         shares: dict[_Run, list[Output]] = {}
         for item, origin in zip(output.items, _origins(cell, output), strict=True):
-            run = cell.owner if origin.step is None else cell.steps[origin.step]
-            if run.call.name == "apply_patch" and item.strip() == "{}":
-                continue
-            for printed in printed_outputs(item, origin.labels):
+            for step, printed in printed_outputs(item, origin):
+                run = cell.owner if step is None else cell.steps[step]
+                if run.call.name in _SILENT_TOOLS and item.strip() == "{}":
+                    continue
                 printed.items = [_without_echoes(text, run, cell) for text in printed.items]
                 shares.setdefault(run, []).append(printed)
                 if printed.session:
@@ -182,7 +185,7 @@ class Calls:
         if not output.cell:
             # A patch that was applied has had its event by now.
             for run in cell.steps:
-                if not run.results and (run.call.name == "apply_patch" or run is cell.owner):
+                if not run.results and (run.call.name in _SILENT_TOOLS or run is cell.owner):
                     shares.setdefault(run, [Output([], output.failed)])
         results = []
         for run, outputs in shares.items():
@@ -195,16 +198,16 @@ class Calls:
         return results
 
 
-def _origins(cell: _Cell, output: Output) -> list[Print]:
+def _origins(cell: _Cell, output: Output) -> list[Unknown]:
     """Where each item of the output comes from. If they don't fit the script's prints, all go to its owner."""
     script, items = cell.script, output.items
     expected = script.prints[cell.printed :]
     count = len(items) - (output.failed and output.text.count("Script error:") > 0)
     is_unfinished = (output.cell or output.failed) and not any(item.startswith(_CUT_SHORT) for item in items)
     if not script.has_other_prints and (count == len(expected) or (is_unfinished and count < len(expected))):
-        return [*expected[:count], *[Print(None, ())] * (len(items) - count)]
+        return [*expected[:count], *[Unknown()] * (len(items) - count)]
     labels = tuple(dict.fromkeys(label for one in script.prints for label in one.labels))
-    return [Print(None, labels)] * len(items)
+    return [Unknown(labels=labels)] * len(items)
 
 
 def _together(outputs: list[Output]) -> Output:

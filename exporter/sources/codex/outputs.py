@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from exporter.model import Block, Text
 from exporter.sources.codex.content import items_of
-from exporter.sources.codex.scripts import Label
+from exporter.sources.codex.script_values import Label, Unknown
 from exporter.sources.common.dig import dig, embedded
 from exporter.sources.common.jsonl import as_text
 from exporter.sources.common.notes import Json, Notes
@@ -84,9 +84,25 @@ def _unwrapped(text: str) -> Output:
     )
 
 
-def printed_outputs(item: str, labels: Iterable[Label]) -> list[Output]:
-    """The answers of the commands in one item that a script printed: as JSON, or as text with these labels."""
-    if '"output"' in item:
+def printed_outputs(item: str, origin: Unknown) -> list[tuple[int | None, Output]]:
+    """What one item that a script printed says, each with the index of the call that it tells of, if that is known."""
+    fields = embedded(item) if origin.members and origin.step is None else None
+    if not isinstance(fields, dict) or not fields.keys() <= origin.members.keys():
+        return [(origin.step, output) for output in _outputs(item, origin.labels)]
+    members = [(key, value, origin.members[key]) for key, value in fields.items()]
+    return [(member.step, output) for key, value, member in members for output in _field(key, value, member)]
+
+
+def _field(key: str, value: object, origin: Unknown) -> list[Output]:
+    """Of an object in which a script gathered the answers of several calls."""
+    if origin.step is not None and origin.field in ("output", "exit_code", "session_id"):
+        return [_answer({origin.field: value})]
+    return _in_json(value) or [Output([f"{key}: {as_text(value)}"])]
+
+
+def _outputs(item: str, labels: Iterable[Label]) -> list[Output]:
+    """The answers of commands, as JSON or as text with these labels."""
+    if '"output"' in item or '"wall_time_seconds"' in item:
         if found := _in_json(embedded(item)):
             return found
         if '"wall_time_seconds"' in item:  # Codex has cut the output short, and joined its items
@@ -101,14 +117,20 @@ def printed_outputs(item: str, labels: Iterable[Label]) -> list[Output]:
 
 def _in_json(value: object) -> list[Output]:
     if isinstance(value, dict) and _is_answer(value):
-        added = {name: inner for name, inner in value.items() if name not in _BOOKKEEPING}
-        items = [json.dumps(added, ensure_ascii=False) if added else "", value["output"]]
-        code, session = value.get("exit_code"), value.get("session_id") or ""
-        return [Output(items, bool(code), f"Process exited with code {code}" if code else "", str(session))]
+        return [_answer(value)]
     inner = list(value.values()) if isinstance(value, dict) else value if isinstance(value, list) else []
-    return [output for one in inner for output in _in_json(one)] if all(map(_is_answer, inner)) else []
+    return [_answer(one) for one in inner] if all(map(_is_answer, inner)) else []
+
+
+def _answer(fields: Json) -> Output:
+    added = {name: inner for name, inner in fields.items() if name not in _BOOKKEEPING}
+    items = [json.dumps(added, ensure_ascii=False) if added else "", as_text(fields.get("output"))]
+    code, session = fields.get("exit_code"), fields.get("session_id") or ""
+    return Output(items, bool(code), f"Process exited with code {code}" if code else "", str(session))
 
 
 def _is_answer(value: object) -> bool:
-    is_printed = isinstance(value, dict) and isinstance(value.get("output"), str)
-    return is_printed and isinstance(value, dict) and len(value.keys() & _BOOKKEEPING) > 1
+    """A script may print a command's answer without its output, and the output by itself."""
+    if not isinstance(value, dict) or len(value.keys() & _BOOKKEEPING) < 2:
+        return False
+    return isinstance(value.get("output"), str) or "wall_time_seconds" in value

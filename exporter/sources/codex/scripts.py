@@ -1,7 +1,7 @@
 """Finds the calls that the JavaScript of an `exec` call makes, and which of them each `text()` prints.
 
 The script is not run. Its syntax tree is followed as far as its own literals decide what happens. Whatever depends on
-a tool's answer is `_Unknown`, and a call that may not have been made is not listed.
+a tool's answer is `Unknown`, and a call that may not have been made is not listed.
 """
 
 import json
@@ -10,15 +10,26 @@ import re
 from collections import ChainMap
 from collections.abc import Iterable
 from functools import cache
-from itertools import pairwise
 from typing import Any
 
 import tree_sitter_javascript
 from msgspec import Struct
+from msgspec.structs import replace
 from tree_sitter import Language, Node, Parser
 
-_MOST_NODES = 20_000
-_LONGEST_TEXT = 1 << 22
+from exporter.sources.codex.script_values import (
+    MOST_NODES,
+    Function,
+    Pattern,
+    TooLongError,
+    Unknown,
+    concatenated,
+    depending,
+    is_known,
+    member_of,
+    replaced,
+)
+
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f", "v": "\v", "0": "\0", "\n": "", "\r\n": ""}
 _CONSTANTS = {"true": True, "false": False, "null": None, "undefined": None}
 _ARITHMETIC = {"+": operator.add, "-": operator.sub, "<": operator.lt, "<=": operator.le}
@@ -26,42 +37,13 @@ _BRANCHES = ("if_statement", "ternary_expression", "switch_statement", "while_st
 _NEEDED = {"exec_command": "cmd", "write_stdin": "session_id"}
 
 
-class Label(Struct, frozen=True):
-    """The words that a script prints before a command's `exit_code` or `session_id`."""
-
-    words: str
-    field: str
-
-
-class Print(Struct):
-    """One item of a script's output. `step` is the index of the call that it tells of, if that is a single one."""
-
-    step: int | None
-    labels: tuple[Label, ...]
-
-
 class Script(Struct):
     steps: list[tuple[str, dict[str, Any]]] = []
     """The name and the input of each call that it surely makes, unless it fails before."""
     has_other_calls: bool = False
-    prints: list[Print] = []
+    prints: list[Unknown] = []
+    """What each item of its output tells of."""
     has_other_prints: bool = False
-
-
-class _Unknown(Struct, frozen=True):
-    steps: frozenset[int] = frozenset()
-    """The calls whose answers it depends on."""
-    labels: tuple[Label, ...] = ()
-    field: str = ""
-
-
-class _Function(Struct):
-    node: Node
-    scope: ChainMap[str, Any]
-
-
-class _TooLongError(Exception):
-    pass
 
 
 def read_script(source: str) -> Script:
@@ -72,7 +54,7 @@ def read_script(source: str) -> Script:
         if not root.has_error:
             reader.value(root, ChainMap())
             return reader.script
-    except (_TooLongError, RecursionError):
+    except (TooLongError, RecursionError):
         pass
     return Script(has_other_calls=True, has_other_prints=True)
 
@@ -93,14 +75,16 @@ class _Reader:
 
     def value(self, node: Node | None, scope: ChainMap[str, Any]) -> Any:
         if node is None:
-            return _Unknown()
+            return Unknown()
         self._spend()
         part, children = node.child_by_field_name, _children(node)
         match node.type:
             case "string" | "template_string":
-                return _joined([self.value(child, scope) for child in children])
+                return concatenated([self.value(child, scope) for child in children])
             case "string_fragment" | "property_identifier":
                 return _source(node)
+            case "regex":
+                return Pattern(_source(node))
             case "escape_sequence":
                 return _unescaped(_source(node)[1:])
             case "number" if _source(node).isdecimal() and len(_source(node)) < 20:
@@ -108,7 +92,7 @@ class _Reader:
             case kind if kind in _CONSTANTS:
                 return _CONSTANTS[kind]
             case "identifier" | "shorthand_property_identifier":
-                return scope.get(_source(node), _Unknown())
+                return scope.get(_source(node), Unknown())
             case "await_expression" | "parenthesized_expression" | "template_substitution" | "expression_statement":
                 return self.value(children[-1], scope)
             case "array" if all(child.type != "spread_element" for child in children):
@@ -116,15 +100,16 @@ class _Reader:
             case "object":
                 return self._object(children, scope)
             case "member_expression" | "subscript_expression":
-                return _member(self.value(part("object"), scope), self.value(part("property") or part("index"), scope))
+                owner = self.value(part("object"), scope)
+                return member_of(owner, self.value(part("property") or part("index"), scope))
             case "binary_expression":
                 return self._binary(node, scope)
             case "call_expression":
                 return self._call(node, scope)
             case "arrow_function" | "function_expression":
-                return _Function(node, scope)
+                return Function(node, scope)
             case "function_declaration":
-                scope[_source(part("name"))] = _Function(node, scope)
+                scope[_source(part("name"))] = Function(node, scope)
             case "variable_declarator":
                 _bind(part("name"), self.value(part("value"), scope), scope)
             case "assignment_expression" | "augmented_assignment_expression" | "update_expression":
@@ -136,19 +121,19 @@ class _Reader:
             case "catch_clause":
                 return self._perhaps(children, scope)
             case kind if kind in _BRANCHES:
-                return _depending([self.value(children[0], scope), self._perhaps(children[1:], scope)])
+                return depending([self.value(children[0], scope), self._perhaps(children[1:], scope)])
             case "return_statement" | "break_statement" | "continue_statement" | "throw_statement":
                 returned = self.value(children[0], scope) if children else None
                 self._left = True
                 return returned
             case _:
-                return _depending([self.value(child, scope) for child in children])
+                return depending([self.value(child, scope) for child in children])
         return None
 
     def _spend(self) -> None:
         self._nodes += 1
-        if self._nodes > _MOST_NODES:
-            raise _TooLongError
+        if self._nodes > MOST_NODES:
+            raise TooLongError
 
     def _block(self, statements: list[Node], scope: ChainMap[str, Any]) -> Any:
         """Gives the value that it returns. After a statement that may have left it, the rest may not run."""
@@ -157,16 +142,16 @@ class _Reader:
             if statement.type == "return_statement":
                 return result
             if self._left:
-                return _depending([result, self._perhaps(statements[index + 1 :], scope)])
+                return depending([result, self._perhaps(statements[index + 1 :], scope)])
         return None
 
-    def _perhaps(self, nodes: Iterable[Node], scope: ChainMap[str, Any]) -> _Unknown:
+    def _perhaps(self, nodes: Iterable[Node], scope: ChainMap[str, Any]) -> Unknown:
         was_sure, self._is_sure = self._is_sure, False
-        result = _depending([self.value(node, scope) for node in nodes])
+        result = depending([self.value(node, scope) for node in nodes])
         self._is_sure = was_sure
         return result
 
-    def _object(self, members: list[Node], scope: ChainMap[str, Any]) -> dict[str, Any] | _Unknown:
+    def _object(self, members: list[Node], scope: ChainMap[str, Any]) -> dict[str, Any] | Unknown:
         found: dict[str, Any] = {}
         for member in members:
             if member.type == "pair":
@@ -174,21 +159,21 @@ class _Reader:
                 found[name if isinstance(name, str) else ""] = self.value(member.child_by_field_name("value"), scope)
             elif member.type == "spread_element":
                 spread = self.value(_children(member)[0], scope)
-                found |= spread if isinstance(spread, dict) else {"": _depending([spread])}
+                found |= spread if isinstance(spread, dict) else {"": depending([spread])}
             else:
                 found[_source(member)] = self.value(member, scope)
-        return _depending(found.values()) if "" in found else found
+        return depending(found.values()) if "" in found else found
 
     def _binary(self, node: Node, scope: ChainMap[str, Any]) -> Any:
         part = node.child_by_field_name
         left, sign = self.value(part("left"), scope), _source(part("operator"))
         if sign in ("&&", "||", "??"):
-            either = _depending([left, self._perhaps(_children(node)[1:], scope)])
-            return _Unknown(either.steps, either.labels, left.field if isinstance(left, _Unknown) else "")
+            either = depending([left, self._perhaps(_children(node)[1:], scope)])
+            return Unknown(either.steps, either.labels, left.field if isinstance(left, Unknown) else "")
         right = self.value(part("right"), scope)
         if isinstance(left, int) and isinstance(right, int) and sign in _ARITHMETIC:
             return _ARITHMETIC[sign](left, right)
-        return _joined([left, right]) if sign == "+" else _depending([left, right])
+        return concatenated([left, right]) if sign == "+" else depending([left, right])
 
     def _assign(self, node: Node, scope: ChainMap[str, Any]) -> None:
         target, *rest = _children(node)
@@ -197,13 +182,13 @@ class _Reader:
         old, new = holder.get(name), self.value(rest[0], scope) if rest else None
         sign = _source(node.child_by_field_name("operator")) or "="
         if not self._is_sure or target.type != "identifier":
-            holder[name] = _depending([old, new])
+            holder[name] = depending([old, new])
         elif sign == "++" and isinstance(old, int):
             holder[name] = old + 1
         elif sign == "+=" and isinstance(old, str):
-            holder[name] = _joined([old, new])
+            holder[name] = concatenated([old, new])
         else:
-            holder[name] = new if sign == "=" else _depending([old, new])
+            holder[name] = new if sign == "=" else depending([old, new])
 
     def _loop(self, node: Node, scope: ChainMap[str, Any]) -> None:
         part = node.child_by_field_name
@@ -217,10 +202,10 @@ class _Reader:
                 self._perhaps(filter(None, [part("increment"), *body]), scope)
         else:
             items = self.value(part("right"), scope)
-            is_known = isinstance(items, list) and _source(part("operator")) == "of"
-            for item in list(items) if is_known else [_depending([items])]:
+            is_listed = isinstance(items, list) and _source(part("operator")) == "of"
+            for item in list(items) if is_listed else [depending([items])]:
                 _bind(part("left"), item, scope)
-                if is_known and not self._left:
+                if is_listed and not self._left:
                     self._block(body, scope)
                 else:
                     self._perhaps(body, scope)
@@ -230,7 +215,7 @@ class _Reader:
         name = _source(function)
         if given is None or function is None or given.type != "arguments":  # a tagged template
             text = _source(given)[1:-1]
-            return text if name == "String.raw" and "${" not in text else _depending([self.value(given, scope)])
+            return text if name == "String.raw" and "${" not in text else depending([self.value(given, scope)])
         is_method = function.type == "member_expression"
         owner = self.value(function.child_by_field_name("object") if is_method else function, scope)
         arguments = [self.value(child, scope) for child in _children(given)]
@@ -238,12 +223,19 @@ class _Reader:
         if re.fullmatch(r"tools\.\w+", name):
             return self._step(name.removeprefix("tools."), first)
         if name == "text":
-            return self._print(_depending([first]))
+            return self._print(first)
         if name in ("Promise.all", "Promise.allSettled"):
             return first
         if name == "JSON.stringify" and isinstance(first, str):
-            return _joined([json.dumps(first, ensure_ascii=False)])
-        if isinstance(owner, _Function) and not is_method:
+            return concatenated([json.dumps(first, ensure_ascii=False)])
+        if name == "JSON.stringify" and isinstance(first, dict):
+            return _as_printed(first)
+        if name.endswith(".forEach") and _source(given) == "(text)":
+            self.script.has_other_prints |= not isinstance(owner, list)
+            for item in owner if isinstance(owner, list) else [owner]:
+                self._print(item)
+            return None
+        if isinstance(owner, Function) and not is_method:
             return self._apply(owner, arguments)
         self.script.has_other_calls |= name.startswith("tools[")
         self._left |= name == "exit"
@@ -251,46 +243,55 @@ class _Reader:
 
     def _method(self, owner: Any, name: str, arguments: list[Any]) -> Any:
         match owner, name, arguments:
-            case list(), "map" | "forEach", [_Function() as function]:
+            case list(), "map" | "forEach", [Function() as function]:
                 return [self._apply(function, [item, index]) for index, item in enumerate(list(owner))]
             case list(), "entries", []:
                 return [[index, item] for index, item in enumerate(owner)]
             case list(), "join", [str(glue)]:
-                return _joined([piece for item in owner for piece in (glue, item)][1:])
+                return concatenated([piece for item in owner for piece in (glue, item)][1:])
+            case (str(), "replaceAll", [str() | Pattern(), str()]) | (str(), "replace", [Pattern(), str()]):
+                return replaced(owner, *arguments)
             case list(), "push", _ if self._is_sure:
                 owner += arguments
                 return None
         was_sure, self._is_sure = self._is_sure, False
-        results = [self._apply(one, [_depending([owner])]) for one in arguments if isinstance(one, _Function)]
+        results = [self._apply(one, [depending([owner])]) for one in arguments if isinstance(one, Function)]
         self._is_sure = was_sure
-        return _depending([owner, *arguments, *results])
+        return depending([owner, *arguments, *results])
 
-    def _apply(self, function: _Function, arguments: list[Any]) -> Any:
+    def _apply(self, function: Function, arguments: list[Any]) -> Any:
         part, scope = function.node.child_by_field_name, function.scope.new_child()
         listed = part("parameters")
         for index, parameter in enumerate(_children(listed) if listed else [part("parameter")]):
-            _bind(parameter, _member(arguments, index), scope)
+            _bind(parameter, member_of(arguments, index), scope)
         had_left, self._left = self._left, False
         result = self.value(part("body"), scope)
         self._left = had_left
         return result
 
-    def _step(self, name: str, given: Any) -> _Unknown:
+    def _step(self, name: str, given: Any) -> Unknown:
         fields = {"input": given} if isinstance(given, str) else given if isinstance(given, dict) else {"": given}
-        known = {key: value for key, value in fields.items() if _is_known(value)}
-        if name == "write_stdin" and isinstance(session := fields.get("session_id"), _Unknown) and session.steps:
+        known = {key: value for key, value in fields.items() if is_known(value)}
+        if name == "write_stdin" and isinstance(session := fields.get("session_id"), Unknown) and session.steps:
             self.script.has_other_calls |= bool(fields.get("chars"))
-            return _Unknown(session.steps)  # it polls a command of its own
+            return Unknown(session.steps)  # it polls a command of its own
         if not self._is_sure or not (_NEEDED[name] in known if name in _NEEDED else known == fields):
             self.script.has_other_calls = True
-            return _Unknown(frozenset([-1]))
+            return Unknown(frozenset([-1]))
         self.script.steps.append((name, known))
-        return _Unknown(frozenset([len(self.script.steps) - 1]))
+        return Unknown(frozenset([len(self.script.steps) - 1]))
 
-    def _print(self, printed: _Unknown) -> None:
-        step = min(printed.steps) if len(printed.steps) == 1 and min(printed.steps) >= 0 else None
-        self.script.prints.append(Print(step, printed.labels))
+    def _print(self, value: Any) -> None:
+        self.script.prints.append(_as_printed(value))
         self.script.has_other_prints |= not self._is_sure
+
+
+def _as_printed(value: Any) -> Unknown:
+    if isinstance(value, Unknown):
+        return value
+    fields = value.items() if isinstance(value, dict) else ()
+    members = {key: inner if isinstance(inner, Unknown) else depending([inner]) for key, inner in fields}
+    return replace(depending([value]), members=members)
 
 
 def _children(node: Node) -> list[Node]:
@@ -312,57 +313,15 @@ def _bind(pattern: Node | None, value: Any, scope: ChainMap[str, Any]) -> None:
         return
     if pattern.type == "array_pattern":
         for index, inner in enumerate(_children(pattern)):
-            _bind(inner, _member(value, index), scope)
+            _bind(inner, member_of(value, index), scope)
     elif pattern.type == "object_pattern":
         for inner in _children(pattern):
+            if inner.type == "rest_pattern":
+                _bind(_children(inner)[0], depending([value]), scope)
+                continue
             name = _source(inner.child_by_field_name("key") or inner)
-            _bind(inner.child_by_field_name("value") or inner, _member(value, name), scope)
+            _bind(inner.child_by_field_name("value") or inner, member_of(value, name), scope)
     elif pattern.type == "assignment_pattern":
         _bind(pattern.child_by_field_name("left"), value, scope)
     else:
         scope[_source(pattern)] = value
-
-
-def _member(owner: Any, name: Any) -> Any:
-    if isinstance(owner, dict) and isinstance(name, str) and name in owner:
-        return owner[name]
-    if isinstance(owner, list) and name == "length":
-        return len(owner)
-    if isinstance(owner, list) and isinstance(name, int) and 0 <= name < len(owner):
-        return owner[name]
-    return _Unknown(_depending([owner, name]).steps, field=name if isinstance(name, str) else "")
-
-
-def _leaves(values: Iterable[Any]) -> list[Any]:
-    """All that stands in these values, however deep in lists and objects."""
-    found = list(values)
-    for value in found:
-        found += value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
-        if len(found) > _MOST_NODES:
-            raise _TooLongError
-    return found
-
-
-def _is_known(value: Any) -> bool:
-    return not any(isinstance(leaf, _Unknown | _Function) for leaf in _leaves([value]))
-
-
-def _depending(values: Iterable[Any]) -> _Unknown:
-    unknown = [leaf for leaf in _leaves(values) if isinstance(leaf, _Unknown)]
-    labels = dict.fromkeys(label for one in unknown for label in one.labels)
-    return _Unknown(frozenset(step for one in unknown for step in one.steps), tuple(labels))
-
-
-def _joined(parts: list[Any]) -> str | _Unknown:
-    if all(type(part) in (str, int) for part in parts):
-        if sum(len(str(part)) for part in parts) > _LONGEST_TEXT:
-            raise _TooLongError
-        # An escaped emoji comes as two halves.
-        return "".join(map(str, parts)).encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-    labels = [
-        Label(words, value.field)
-        for words, value in pairwise(parts)
-        if isinstance(words, str) and words.strip() and isinstance(value, _Unknown)
-        if value.field in ("exit_code", "session_id")
-    ]
-    return _depending([*parts, _Unknown(labels=tuple(labels))])
