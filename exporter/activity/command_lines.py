@@ -1,6 +1,7 @@
 """Tells what a shell command runs from what it only quotes, searches for or writes into a file."""
 
 import re
+from itertools import dropwhile, pairwise
 
 from msgspec import Struct
 
@@ -55,8 +56,7 @@ class Invocation(Struct):
 
     def option(self, letter: str, name: str) -> str | None:
         """The value of the first `-letter` or `--name`. Other letters may stand before it, as in `-am`."""
-        words = self.verbs
-        for word, following in zip(words, [*words[1:], ""], strict=True):
+        for word, following in pairwise([*self.words[1:], ""]):
             if word.startswith(f"--{name}="):
                 return word.partition("=")[2]
             if word == f"--{name}":
@@ -69,14 +69,15 @@ class Invocation(Struct):
 def invocations(command: str) -> list[Invocation]:
     """In order, with those of a script that it hands to a shell."""
     found: list[Invocation] = []
-    for one in _split(command):
-        while one.words and _LEADS.fullmatch(one.words[0]):
-            del one.words[0]
-        if one.words and one.program in _SHELLS and (script := one.option("l?c", "command") or one.piped):
-            found += (inner for inner in _split(script) if inner.words)
-        elif one.words and one.words[0] and one.words[0] not in ("fi", "done", "}"):
-            found.append(one)
+    for one in _programs(command):
+        script = one.program in _SHELLS and (one.option("[eilux]*c", "command") or one.piped)
+        found += _programs(script) if script else [one]
     return found
+
+
+def _programs(command: str) -> list[Invocation]:
+    found = [Invocation(list(dropwhile(_LEADS.fullmatch, one.words)), one.piped) for one in _split(command)]
+    return [one for one in found if one.words and one.words[0] not in ("", "fi", "done", "}")]
 
 
 def _split(command: str) -> list[Invocation]:

@@ -60,6 +60,15 @@ def assert_equals_a_whole_render(shelf):
         assert len(stretches(whole)) == 1
 
 
+def test_a_quiet_commit_gets_its_hash_from_a_much_later_stretch(tmp_path):
+    made = used("Bash", {"command": "git commit -qm 'Mend the gate'"}, "", "made")
+    shown = used("Bash", {"command": "git log --oneline"}, "1a2b3c4 Mend the gate", "shown")
+    shelf = Shelf(tmp_path / "a", talk("a", *turns(6), *made, *turns(12, 6), *shown))
+    assert [(one.hash, one.message) for one in derived(shelf)[2].commits] == [("1a2b3c4", 24)]
+    assert len(stretches(shelf)) > 2
+    assert_equals_a_whole_render(shelf)
+
+
 def test_after_one_more_turn_only_the_first_and_last_files_are_opened(tmp_path, monkeypatch):
     pictured = [*turns(9), Message("user", [Image("assets/ab12.png")]), *turns(21, 9)]
     shelf = Shelf(tmp_path / "a", talk("a", *pictured), child("early", "c0"), child("middle", "c12"))
