@@ -36,7 +36,7 @@ class Cut(Struct):
 
 class Panel(Struct):
     kind: str
-    """command, code, diff, program, todos, fields, prose or output."""
+    """command, code, diff, program, todos, fields, prose, typed (prose as it was written) or output."""
     content: Any
     numbers: str = ""
     """For code: the numbers of its lines, one to a line."""
@@ -172,7 +172,7 @@ def _result_panel(action: Action, result: ToolResult, place: Place, panels: Pane
             return panels.file_read(text, place, action.paths[0] if len(action.paths) == 1 else "")
         if isinstance(action, Edit) and action.changes and action.changes[0].new == text:
             return Panel("diff", action.changes[0].diff())
-        if isinstance(action, SubAgent) and text[0] != "{":
+        if isinstance(action, SubAgent) and text[0] != "{" and not result.child:  # else its own page renders it
             return Panel("prose", text)
     return panels.output(text, place)
 

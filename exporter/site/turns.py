@@ -1,5 +1,6 @@
 """Messages arranged as a reader meets them: turns of prose, plans, pictures and folded runs of steps."""
 
+import re
 from typing import Any
 
 from msgspec import Struct
@@ -16,6 +17,7 @@ from exporter.site import steps
 from exporter.site.assets import Link
 from exporter.site.steps import Panel, Panels, Step, one_line
 
+_BOLD_LINE = re.compile(r"^\*\*(.+)\*\*$", re.MULTILINE)  # Codex and Gemini head their thoughts so
 _SHORT_EVENT = 140
 _PROSE_EVENTS = ("compaction", "summary", "plan", "review")
 _SCREEN_LINES, _SCREEN_COLUMNS = 32, 90
@@ -165,8 +167,9 @@ class PageLayout:
         if isinstance(block, ToolCall | ToolResult):
             return Item("run", "", Run([self._steps[place]])) if place in self._steps else None
         if isinstance(block, Thinking):
-            subject = one_line(block.text[:600].replace("**", ""), 120)
-            step = Step("thinking", "Thinking", subject, [Panel("prose", block.text)], place, message.time)
+            text = _BOLD_LINE.sub(r"\1", block.text)
+            subject = one_line(text[:600].replace("**", ""), 120)
+            step = Step("thinking", "Thinking", subject, [Panel("typed", text)], place, message.time)
             return Item("run", "", Run([step]))
         if message.role == "tool":
             step = Step(
