@@ -36,6 +36,7 @@ from exporter.search.lookup import drop_outdated_lookup
 from exporter.sources import registry
 from exporter.sources.common.base import Source
 from exporter.sources.common.home import Home
+from exporter.text.talk_folder import TalkUpdate
 
 
 class Options(Struct, kw_only=True):
@@ -101,8 +102,19 @@ def build(
         entries = job.catalog.entries
         kept_out = keep_out(job.catalog)
         write_indexes(root, [entry for entry in entries if entry.id not in kept_out.ids])
+        purge = shrunk or options.purge
+        if purge:
+            store.purge(root)
+        talk = TalkUpdate(archive, entries, {damage.id for damage in job.catalog.damaged if damage.id})
+        try:
+            page = _update_site(job, entries, options.site, purge, talk)
+        except ConvexportError:  # a broken theme must not leave in the talk what has just been hidden
+            talk.finish(job.workers)
+            raise
+        talk.finish(job.workers)
 
         problems = [*registry.load_problems(), *rechecked.problems, *notes.problems, *discovery.problems()]
+        problems += talk.problems
         report = replace(
             report_of(job, results, problems, marks_before),
             moved=rechecked.moved,
@@ -110,7 +122,7 @@ def build(
             removed=len(removed),
             marks_without_raw=marks_without_raw(job, upgraded),
             looked_in={key: list(map(str, paths)) for key, paths in discovery.looked_in.items()},
-            page=_update_site(job, entries, options.site, purge=shrunk or options.purge),
+            page=page,
         )
         if options.read_sources:
             runs.note_success(root, "build", [str(home.path) for home in homes if home.confined])
@@ -144,11 +156,9 @@ def _finish(job: Job, results: list[Archived], discovery: Discovery, removed: se
     )
 
 
-def _update_site(job: Job, entries: list[Entry], wanted: bool, purge: bool) -> str | None:
+def _update_site(job: Job, entries: list[Entry], wanted: bool, purge: bool, talk: TalkUpdate) -> str | None:
     """Returns its first page. With `purge`, a site or an index that was left as it is would hold what has just gone."""
     root = job.archive.root
-    if purge:
-        store.purge(root)
     drop_outdated(root, {id: entry.content_hash for id, entry in job.catalog.by_id.items()}, purge)
     if not wanted and not (purge and (root / "site").exists()):
         drop_outdated_lookup(root)
@@ -156,7 +166,7 @@ def _update_site(job: Job, entries: list[Entry], wanted: bool, purge: bool) -> s
     from exporter.search.coverage import prepare  # these are slow to import
     from exporter.site import build_site
 
-    build_site(job.archive, entries, job.workers, job.progress)
+    build_site(job.archive, entries, job.workers, job.progress, talk)
     prepare(job.catalog)
     return str(root / "site" / "index.html")
 

@@ -11,6 +11,7 @@ from exporter.activity.days import Charge, Day, total
 from exporter.activity.gaps import Gaps, gaps_in
 from exporter.activity.plans import PlanFact
 from exporter.activity.pull_requests import PullRequest
+from exporter.archive.talk_files import talk_path
 from exporter.model import Usage
 
 
@@ -99,6 +100,13 @@ class Entry(Struct, kw_only=True, array_like=True, gc=False):
         return f"site/{'memories' if self.kind == 'memory' else 'conversations'}/{self.id}.html"
 
     @property
+    def talk_path(self) -> str | None:
+        """The first file of its talk. A sub-agent and a memory have none."""
+        if self.parent or self.kind == "memory" or not self.paths:
+            return None
+        return talk_path(self.id, self.project, self.paths[0], self.title)
+
+    @property
     def has_safe_id(self) -> bool:
         """For a command. No quoting makes an id such as `--help` safe to paste."""
         return self.native_id[:1] not in "-" and self.native_id.isprintable()
@@ -145,6 +153,7 @@ class Entry(Struct, kw_only=True, array_like=True, gc=False):
         fields = {name: to_builtins(getattr(self, name)) for name in _ITEM_FIELDS}
         return fields | {
             "path": self.paths[0],
+            "talk_path": self.talk_path,
             "page": self.page,
             "day": self.day,
             "commits": [commit.hash for commit in self.commits],

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from exporter import files, settings
 from exporter.archive import local_settings
 from exporter.archive.entry import Entry
-from exporter.archive.location import CACHE, MARK, NOTES
+from exporter.archive.location import CACHE, DOCUMENTS, MARK, NOTES, TALK
 from exporter.archive.version import FORMAT, check_format, raise_format
 from exporter.errors import ConvexportError
 from exporter.model import Conversation, Memory
@@ -19,13 +19,17 @@ if TYPE_CHECKING:
 
 FORGOTTEN = "forgotten"
 _WRITTEN_ANEW = "written-anew"
-FOLDERS = ("conversations", "memories", "assets", FORGOTTEN, "manifest", "raw", "site")
+FOLDERS = ("conversations", "memories", TALK, "assets", FORGOTTEN, "manifest", "raw", "site")
 _GIT_FILES = {
     ".gitignore": ["/raw/", "/site/", "/.cache/", "/site.local.toml", f"*{files.TEMPORARY}", local_settings.IGNORED],
     ".gitattributes": [
         "* -text",
         "/README.md merge=union",
+        "/README.[0-9]*.md merge=union",
         "/conversations/*/README.md merge=union",
+        "/conversations/*/README.[0-9]*.md merge=union",
+        "/memories/README*.md merge=union",
+        "/talk/** merge=union",
         "/notes/** merge=union",
     ],
 }
@@ -160,6 +164,13 @@ def _refuse_foreign(root: Path) -> None:
     for name in (*FOLDERS, CACHE):
         if (root / name).exists():
             raise ConvexportError(f"{root} is not an archive, and already holds {name}/. Name a new folder with --out.")
+
+
+def has_own_ignore_rules(root: Path) -> bool:
+    """Whether the user has written rules for git that could name a conversation."""
+    rules = (root / ".gitignore").read_text("utf-8-sig", "replace").split("\n")
+    below = (root.glob(f"{top}/{depth}.gitignore") for top in DOCUMENTS for depth in ("", "*/", "*/*/"))
+    return not {"", *_GIT_FILES[".gitignore"]}.issuperset(rules) or any(next(found, None) for found in below)
 
 
 def new_settings() -> bytes:

@@ -5,6 +5,7 @@ A build lists those files in the repository's `info/exclude`. Git then leaves th
 
 import os
 import re
+import shutil
 import tempfile
 from contextlib import suppress
 from pathlib import Path
@@ -13,44 +14,80 @@ from msgspec import Struct, json
 
 from exporter import files
 from exporter.archive.catalog import Catalog
-from exporter.archive.location import DOCUMENTS, NOTES
+from exporter.archive.folder import has_own_ignore_rules
+from exporter.archive.location import DOCUMENTS, NOTES, TALK, markdown_files
 from exporter.archive.manifest import manifest_path, valid_manifests
 from exporter.archive.names import folder_name
 from exporter.archive.notes import note_paths
-from exporter.archive.repository import Repository, ignore_line
+from exporter.archive.repository import GitProgram, Repository, ignore_line
 from exporter.archive.spares import keep_spares
+from exporter.archive.talk_files import short_id_in
 from exporter.model import GLOBAL_PROJECT, NO_PROJECT
 
 _FORMER_PATHS = "kept-out.json"
 """In `raw/`: for each id, the path under which git ignored it."""
+_OUR_FILE = b"# Written by convexport: these belong to conversations that you keep out of git.\n/.gitignore\n"
 
 
 class KeptOut(Struct, frozen=True):
     ids: set[str] = set()
     """The conversations and memories that no index page may list."""
     paths: set[str] = set()
-    """Their files that no rule of the user's names: manifests, notes, assets, sub-agents and memories."""
+    """Their files that no rule of the user's names: talk, manifests, notes, assets, sub-agents and memories."""
 
 
 def keep_out(catalog: Catalog) -> KeptOut:
     """Find what must stay out of git, and tell git so."""
     repository = Repository.around(catalog.archive.root)
     if repository is None:
-        keep_spares(catalog, set())
-        return KeptOut()
+        return _keep_out_of_future_repository(catalog)
+    _write_ignore_files(catalog.archive.root, [])
     file = repository.folder / "info/exclude"
     before = os.fsdecode(file.read_bytes()) if file.exists() else ""
     start, end = (f"# {word} of convexport's lines for /{repository.prefix}\n" for word in ("Start", "End"))
     rules = re.sub(f"{re.escape(start)}.*?{re.escape(end)}", "", before, flags=re.DOTALL)
     ignored = _ignored(repository, rules)
     found = _belonging_to(catalog, ignored, _moved_away(catalog, repository, ignored))
-    lines = "".join(f"{ignore_line(repository.prefix + path)}\n" for path in sorted(found.paths))
-    lines += "".join(f"{ignore_line(f'{repository.prefix}{NOTES}/{id}')}*\n" for id in sorted(found.ids))  # later ones
+    lines = "".join(f"{ignore_line(repository.prefix)}{line[1:]}\n" for line in _lines(catalog, found))
     after = start + lines + end + rules if lines else rules
     if after != before:
         files.write(file, os.fsencode(after))
     keep_spares(catalog, found.ids)
     return found
+
+
+def _lines(catalog: Catalog, found: KeptOut) -> list[str]:
+    """The rules for git, from the top of the archive. They also cover talk and notes that are written later."""
+    talk = (catalog.by_id[id].talk_path for id in found.ids & catalog.by_id.keys())
+    starts = [*(f"{NOTES}/{id}" for id in found.ids), *(path.removesuffix(".md") for path in talk if path)]
+    paths = sorted(path for path in found.paths if not path.startswith(tuple(starts)))
+    return [*map(ignore_line, paths), *(f"{ignore_line(start)}*" for start in sorted(starts))]
+
+
+def _keep_out_of_future_repository(catalog: Catalog) -> KeptOut:
+    """The user may run `git init` and `git add` with no build between, so the rules go into the folders themselves."""
+    root, found = catalog.archive.root, KeptOut()
+    if has_own_ignore_rules(root) and shutil.which("git"):
+        with tempfile.TemporaryDirectory(prefix="convexport-") as scratch:
+            GitProgram(root)("init", "--quiet", "--bare", "--template=", scratch)
+            repository = Repository(GitProgram(root, Path(scratch)), Path(scratch), "")
+            ignored = _ignored(repository, "")
+            found = _belonging_to(catalog, ignored, _moved_away(catalog, repository, ignored))
+    _write_ignore_files(root, _lines(catalog, found))
+    keep_spares(catalog, found.ids)
+    return found
+
+
+def _write_ignore_files(root: Path, lines: list[str]) -> None:
+    """One in each top folder that has a rule. It ignores itself too, since it names what stays out."""
+    for top in (*DOCUMENTS, TALK, NOTES, "manifest", "assets"):
+        file = root / top / ".gitignore"
+        if file.parent.is_symlink() or (file.exists() and not file.read_bytes().startswith(_OUR_FILE)):
+            continue
+        if own := [line.removeprefix(f"/{top}") for line in lines if line.startswith(f"/{top}/")]:
+            files.write_if_changed(file, _OUR_FILE + os.fsencode("".join(f"{line}\n" for line in own)))
+        elif file.exists():
+            files.remove(file, root)
 
 
 def _ignored(repository: Repository, rules: str) -> set[str]:
@@ -105,4 +142,7 @@ def _belonging_to(catalog: Catalog, ignored: set[str], moved: set[str]) -> KeptO
     paths.difference_update(path for entry in entries if entry.id not in ids for path in entry.assets)
     paths.update(path for id, notes in note_paths(archive.root).items() if id in ids for path in notes)
     paths.update(manifest_path(name) for name, each in manifests.items() if not ids.isdisjoint(each.conversations))
+    short_ids = {id[:8] for id in ids}
+    talk = (f"{folder}/{name}" for folder, found in markdown_files(archive.root, [TALK]) for name, _, _ in found)
+    paths.update(path for path in talk if (short_id_in(path) or "")[:8] in short_ids)
     return KeptOut(ids, paths - ignored)

@@ -9,6 +9,7 @@ from exporter.files import absolute
 MARK = ".convexport"
 CACHE = ".cache"
 NOTES = "notes"
+TALK = "talk"
 DOCUMENTS = ("conversations", "memories")
 
 
@@ -28,7 +29,7 @@ def markdown_files(root: Path, tops: Sequence[str] = DOCUMENTS) -> Iterator[tupl
         folder, files = folders.pop(), []
         try:
             found = list(os.scandir(os.path.join(root, folder)))
-        except FileNotFoundError:
+        except (FileNotFoundError, NotADirectoryError):
             continue
         for entry in found:  # never through a link: the archive may be a clone of someone else's
             if entry.is_dir(follow_symlinks=False):

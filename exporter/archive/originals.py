@@ -30,9 +30,9 @@ def keep(archive: ArchiveFolder, id: str, original: Original) -> None:
     _write(archive, id, tomli_w.dumps(msgspec.to_builtins(original), multiline_strings=True).encode(errors="replace"))
 
 
-def keep_file(archive: ArchiveFolder, id: str, data: bytes) -> None:
-    """Keeps a conversation's Markdown file that holds edits."""
-    _write(archive, id, data, "md")
+def keep_file(archive: ArchiveFolder, id: str, data: bytes) -> Path:
+    """Keeps a conversation's Markdown file that holds edits. Returns the copy."""
+    return _write(archive, id, data, "md")
 
 
 def kept(archive: ArchiveFolder, id: str) -> list[Original]:
@@ -53,7 +53,8 @@ def _folder(archive: ArchiveFolder, id: str) -> Path:
     return archive.raw / FOLDER / id
 
 
-def _write(archive: ArchiveFolder, id: str, data: bytes, suffix: str = "toml") -> None:
+def _write(archive: ArchiveFolder, id: str, data: bytes, suffix: str = "toml") -> Path:
     path = _folder(archive, id) / f"{short_hash(data)}.{suffix}"
     files.write(path, data, 0o600)
     files.flush([path])
+    return path

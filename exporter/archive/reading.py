@@ -34,6 +34,13 @@ class Reading:
         parts = [Part(fact.body_hash, fact.messages, partial(self._messages, path)) for path, fact in facts]
         return Stretches(self._root, self.head, parts)
 
+    def with_messages_for_notes(self) -> Conversation:
+        """The conversation, with its messages only if the place or the caption of a note takes them."""
+        assert isinstance(self.head, Conversation)
+        document = self.whole() if any(note.message or note.covers for note in self.head.notes) else self.head
+        assert isinstance(document, Conversation)
+        return document
+
     def whole(self) -> Conversation | Memory:
         return self._document(self._entry.paths)
 

@@ -32,11 +32,13 @@ def ignore_line(path: str) -> str:
 
 
 class GitProgram:
-    """Runs git in the folder `root`."""
+    """Runs git in the folder `root`. With `git_folder`, it takes that for the folder's `.git`."""
 
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, git_folder: Path | None = None) -> None:
         self.root = root
         self._environment = os.environ | {"LC_ALL": "C", "GIT_LITERAL_PATHSPECS": "1"}
+        if git_folder:
+            self._environment |= {"GIT_DIR": str(git_folder), "GIT_WORK_TREE": str(root.absolute())}
 
     def __call__(self, *arguments: str, paths: Iterable[str] = (), text: str = "") -> str:
         """`text`, or else the NUL-separated `paths`, go to its standard input."""

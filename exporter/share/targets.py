@@ -9,7 +9,7 @@ from exporter.archive.location import CACHE, MARK, NOTES
 from exporter.errors import ConvexportError
 
 _OWN_FILES = (MARK, settings.SHARED, settings.LOCAL, "README.md", ".gitignore", ".gitattributes")
-_OWN_NAMES = (*FOLDERS, "talk", NOTES, CACHE, ".git", *_OWN_FILES)
+_OWN_NAMES = (*FOLDERS, NOTES, CACHE, ".git", *_OWN_FILES)
 
 
 def refuse_archive(target: Path, archive: ArchiveFolder) -> None:

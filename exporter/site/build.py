@@ -21,6 +21,7 @@ from exporter.site.assets import Assets
 from exporter.site.inventory import Inventory, Record
 from exporter.site.labels import Labels, project_name
 from exporter.site.theme import Theme
+from exporter.text.talk_folder import TalkTask, TalkUpdate, TalkWritten, write_talk
 
 if TYPE_CHECKING:
     from exporter.site.writer import Writer
@@ -46,12 +47,20 @@ class _Task(Struct):
     before: Record
     indexed: Indexed | None
     """What the search index has of it, if that is outdated too."""
+    talk: TalkTask | None
 
 
 def build_site(
-    archive: ArchiveFolder, entries: list[Entry], jobs: int = 1, progress: parallel.Progress = parallel.no_progress
+    archive: ArchiveFolder,
+    entries: list[Entry],
+    jobs: int = 1,
+    progress: parallel.Progress = parallel.no_progress,
+    talk: TalkUpdate | None = None,
 ) -> None:
-    """Afterwards the site holds `entries` and no trace of anything else. The caller holds the archive's lock."""
+    """Afterwards the site holds `entries` and no trace of anything else. The caller holds the archive's lock.
+
+    Outdated `talk` is written on the way, so that each conversation is read once.
+    """
     site, theme, labels = archive.root / "site", Theme.of(archive), Labels.of(entries)
     job = _Job(archive, theme, labels, key_of(code_number(), theme.fingerprint(), archive.settings.site))
     inventory.claim(site)
@@ -68,7 +77,8 @@ def build_site(
             after.documents[entry.id] = record
         else:
             usable = record if whole else record.of_pages_among(present)
-            tasks.append(_Task(entry, family, wanted, usable, index.outdated.get(entry.id)))
+            its_talk = talk.outdated.get(entry.id) if talk else None
+            tasks.append(_Task(entry, family, wanted, usable, index.outdated.get(entry.id), its_talk))
     listed = key_of(job.look, keys)
     if before.listings.key == listed and present.issuperset(before.listings.files()):
         after.listings = before.listings
@@ -82,10 +92,12 @@ def build_site(
         if not after.listings.key:
             made = job.writer().listings(entries, before.listings.of_pages_among(present))
             after.listings = replace(made, key=listed)
-        for done, (task, (record, text)) in enumerate(zip(tasks, chain(first, results), strict=True), 1):
+        for done, (task, (record, text, told)) in enumerate(zip(tasks, chain(first, results), strict=True), 1):
             after.documents[task.entry.id] = record
             if text:
                 index.add(text)
+            if talk and told:
+                talk.add(told)
             progress("Pages", done, len(tasks))
     if outdated:
         inventory.write(archive.root, after)
@@ -98,11 +110,12 @@ def build_site(
     finish_site_index(archive, index, names, jobs, progress)
 
 
-def _write_document(job: _Job, task: _Task) -> tuple[Record, Written | None]:
-    """Writes its text for the search index, and from the same reading its pages."""
+def _write_document(job: _Job, task: _Task) -> tuple[Record, Written | None, TalkWritten | None]:
+    """Writes its text for the search index, and from the same reading its pages and its talk."""
     from exporter.search.chunks import write_chunks
 
     entry, folder, reading = task.entry, job.archive.root / SITE_INDEX, job.archive.reading(task.entry)
     texts = write_chunks(folder, entry.id, reading)
     record = replace(job.writer().document(entry, task.family, reading, texts, task.before), key=task.key)
-    return record, written(folder, entry, texts, task.indexed) if task.indexed else None
+    text = written(folder, entry, texts, task.indexed) if task.indexed else None
+    return record, text, write_talk(job.archive, task.talk, reading) if task.talk else None

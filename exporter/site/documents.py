@@ -69,11 +69,8 @@ class DocumentPages:
         return f"memories/{memory.id}.html", (values, memory), partial(self._memory, memory, values)
 
     def frame(self, reading: Reading, is_first: bool, is_last: bool) -> Frame:
-        head = reading.head
+        head = reading.with_messages_for_notes() if is_first else reading.head
         assert isinstance(head, Conversation)
-        if is_first and any(note.message or note.covers for note in head.notes):  # their captions take the messages
-            head = reading.whole()
-            assert isinstance(head, Conversation)
         return Frame(
             self._shared(), self._opening(head) if is_first else None, self._closing(head) if is_last else None
         )

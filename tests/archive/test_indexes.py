@@ -16,7 +16,7 @@ def test_every_link_leads_to_a_file_and_a_forgotten_conversation_leaves_no_trace
     links = [
         page.parent / unquote(link) for page in pages for link in re.findall(r"\]\((\S+?)\)", page.read_text("utf-8"))
     ]
-    assert len(pages) == 3 and len(links) == 7 and all(link.is_file() for link in links)
+    assert len(pages) == 4 and len(links) == 11 and all(link.is_file() for link in links)
     machine.run("forget", "s2", "--yes")
     assert leaks(machine.out, "pangolin") == [] and "zoo" not in (machine.out / "README.md").read_text("utf-8")
     assert not (machine.out / "conversations/code-zoo").exists()

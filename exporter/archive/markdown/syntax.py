@@ -128,6 +128,12 @@ def label(text: str) -> str:
     return _PUNCTUATION.sub(lambda found: "\\" + found[0], one_line(text))
 
 
+def link(text: str, path: str) -> str:
+    """Obsidian and GitHub both read letters of any script in a link, and both need spaces and signs encoded."""
+    target = "".join(letter if letter.isalnum() else quote(letter, errors="replace") for letter in path)
+    return f"[{label(text.replace('`', '')) or 'Untitled'}]({target})"
+
+
 def line_count(text: str) -> str:
     count = text.count("\n") + (not text.endswith("\n"))
     return "1 line" if count == 1 else f"{count} lines"

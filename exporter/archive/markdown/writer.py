@@ -92,9 +92,7 @@ class MessageWriter:
         if voice == "event" or (speaker == self._speaker and voice == "assistant"):
             return ""
         self._speaker = speaker
-        time = message.time or ""
-        when = " · " + label(time[:16].replace("T", " ")) + " UTC" * time.endswith("Z") if time else ""
-        return f"## {_SPEAKERS[speaker[0]]}{when}{speaker[1]}\n" + "\n" * bool(message.blocks)
+        return f"## {_SPEAKERS[speaker[0]]}{write_time(message.time)}{speaker[1]}\n" + "\n" * bool(message.blocks)
 
     def _block(self, block: Block, number: int, message: Message, voice: str) -> str:
         place = message.key, number
@@ -118,6 +116,11 @@ class MessageWriter:
                 name = label(block.name) or "Attachment"
                 link = f"[{name}]({self._root}{quote(block.path, errors='replace')})" if block.path else name
                 return f"{marker('attachment', path=block.path, name=block.name or None)}\n📎 {link}"
+
+
+def write_time(time: str | None) -> str:
+    """What follows the speaker in a heading."""
+    return " · " + label(time[:16].replace("T", " ")) + " UTC" * time.endswith("Z") if time else ""
 
 
 def write_title(title: str, part: int = 1) -> str:

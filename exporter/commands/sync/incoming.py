@@ -11,7 +11,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from exporter import files
-from exporter.archive import indexes, names, notes
+from exporter.archive import indexes, names, notes, talk_files
 from exporter.archive.manifest import decode_manifest, encode_manifest
 from exporter.archive.repository import GitError
 from exporter.archive.stored import Stored
@@ -49,9 +49,12 @@ def pull(git: Git, upstream: Upstream) -> Pulled:
         settled |= {p for p in incoming if notes.owner_of(p) and p in ours and "D" in (incoming[p], ours[p])}
         own |= {p: _joined_note(git, p, base, theirs) for p in both - settled if notes.owner_of(p)}
         settled |= own.keys()
+        # An edit in the talk is put back, so that the build sees it and keeps it.
+        talk = set(filter(talk_files.short_id_in, incoming))
+        settled |= {p for p in talk & both if not talk_files.is_unedited((root / p).read_bytes())}
         kept = {p: (root / p).read_bytes() for p in settled if not _documents([p]) and (root / p).is_file()}
-        # The build writes index pages anew, so ours make way for theirs.
-        settled |= {p for p in incoming if indexes.is_index_path(p) and _is_replaceable(git, head, p)}
+        # The build writes talk and index pages anew, so ours make way for theirs.
+        settled |= talk | {p for p in incoming if indexes.is_index_path(p) and _is_replaceable(git, head, p)}
         aside = {first: _set_aside(root, first) for first in documents}
         try:
             git.set_files(head, settled)
@@ -89,7 +92,7 @@ def _put_back(root: Path, kept: dict[str, bytes], aside: dict[str, dict[str, str
 
 def _documents(paths: Iterable[str]) -> set[str]:
     own = (path for path in paths if path.startswith(("conversations/", "memories/")) and path.endswith(".md"))
-    return {names.first_path(path) for path in own if not path.endswith("/README.md")}
+    return {names.first_path(path) for path in own if not indexes.is_index_path(path)}
 
 
 def _set_aside(root: Path, first: str) -> dict[str, str]:

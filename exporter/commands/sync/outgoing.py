@@ -8,6 +8,7 @@ from exporter import settings
 from exporter.archive import excluded, indexes, names, notes
 from exporter.archive.assets import ASSET
 from exporter.archive.catalog import Catalog
+from exporter.archive.talk_files import short_id_in
 from exporter.commands.sync.git import Changes, Git, Upstream
 from exporter.commands.sync.own_files import OWN_FILES
 from exporter.errors import ConvexportError
@@ -30,6 +31,7 @@ def changes(git: Git, catalog: Catalog, kept_out: set[str]) -> Changes:
     The paths in `kept_out` belong to conversations that git ignores. If git has one from earlier, it leaves git.
     """
     documents = {path for e in (*catalog.by_id.values(), *catalog.duplicates) if not e.damage for path in e.paths}
+    talk = {entry.talk_path for entry in catalog.by_id.values()}
 
     def is_ours(path: str, status: str) -> bool:
         top = path.partition("/")[0]
@@ -38,6 +40,8 @@ def changes(git: Git, catalog: Catalog, kept_out: set[str]) -> Changes:
             return gone or indexes.is_generated(git.root / path)
         if top in ("conversations", "memories"):
             return path in documents or (status == "D" and path.endswith(".md") and bool(_short_id(git, path)))
+        if short_id_in(path):
+            return status == "D" or names.first_path(path) in talk
         if notes.owner_of(path):
             return status == "D" or notes.note_text(git.root / path) is not None
         if top == "forgotten":
@@ -55,7 +59,7 @@ def left_out(git: Git, catalog: Catalog) -> dict[str, str]:
     damaged = {path for damage in catalog.damaged for path in damage.paths}
     damaged.update(path for e in (*catalog.by_id.values(), *catalog.duplicates) if e.damage for path in e.paths)
     found = {p: "damaged" if p in damaged else "not the archive's own" for p in git.changes(git.head_or_nothing())}
-    folders = ("conversations", "memories", "notes", "assets", "forgotten", "manifest", *OWN_FILES)
+    folders = ("conversations", "memories", "talk", "notes", "assets", "forgotten", "manifest", *OWN_FILES)
     ignored = git("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--", *folders).split("\0")[:-1]
     return found | dict.fromkeys(ignored, "ignored by git")
 
@@ -116,7 +120,8 @@ def _part_of_archive(path: str) -> str:
 
 
 def _is_first_part(path: str) -> bool:
-    return path.endswith(".md") and not indexes.is_index_path(path) and names.first_path(path) == path
+    is_derived = indexes.is_index_path(path) or short_id_in(path)
+    return path.endswith(".md") and not is_derived and names.first_path(path) == path
 
 
 def _short_id(git: Git, path: str) -> str:
