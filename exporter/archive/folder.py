@@ -25,10 +25,9 @@ _GIT_FILES = {
     ".gitattributes": [
         "* -text",
         "/README.md merge=union",
-        "/README.[0-9]*.md merge=union",
+        "/README.*.md merge=union",
         "/conversations/*/README.md merge=union",
-        "/conversations/*/README.[0-9]*.md merge=union",
-        "/memories/README*.md merge=union",
+        "/conversations/*/README.*.md merge=union",
         "/talk/** merge=union",
         "/notes/** merge=union",
     ],

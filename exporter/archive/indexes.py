@@ -18,8 +18,8 @@ from exporter.archive.names import folder_name
 from exporter.archive.results import keep, kept
 
 NAME = "README.md"
-_MEMORIES = f"memories/{NAME}"
-_PATH = re.compile(r"(memories/|conversations/[^/]+/)?README(\.\d{3,})?\.md")
+_MEMORIES = "README.memories.md"
+_PATH = re.compile(r"(conversations/[^/]+/)?README(\.memories)?(\.\d{3,})?\.md")
 _ROWS = 150
 """A further page has this many rows, and a first page under twice as many. GitHub cuts a README off at 500 KiB."""
 _MARK = "<!-- Written by convexport at each build. Delete this line to keep the file as your own. -->"
@@ -57,7 +57,7 @@ def write_indexes(root: Path, entries: list[Entry]) -> None:
         after[path] = _stamp(root, paths, made_from)
     keep(root, "indexes", dict[str, str], after)
 
-    for folder in ("", "memories/", "conversations/*/"):
+    for folder in ("", "conversations/*/"):
         for file in root.glob(f"{folder}README*.md"):
             path = file.relative_to(root).as_posix()
             if path not in wanted and is_index_path(path) and is_generated(file):
@@ -103,9 +103,9 @@ def _top(teams: dict[str, list[Team]], memories: list[Entry]) -> dict[str, str]:
 def _memories(memories: list[Entry]) -> dict[str, str]:
     rows = []
     for memory in memories:
-        file = link(memory.title, memory.paths[0].removeprefix("memories/"))
+        file = link(memory.title, memory.paths[0])
         rows.append([file, label(memory.project), label(memory.source), label(memory.machine or "")])
-    opening = f"# Memory files\n\n[All projects](../{NAME})"
+    opening = f"# Memory files\n\n[All projects]({NAME})"
     return _pages(_MEMORIES, opening, ["File", "Project", "Agent", "Machine"], rows) if rows else {}
 
 

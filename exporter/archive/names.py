@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from functools import cache
 from pathlib import Path, PurePosixPath
 
@@ -62,10 +62,10 @@ def grouped(paths: Iterable[str]) -> dict[str, list[str]]:
     return found
 
 
-def beside(root: Path, first: str) -> str:
+def beside(root: Path, first: str, taken: Container[str] = ()) -> str:
     """A free name for a second file of one document. It sorts after the first, and the next build joins the two."""
     name = f"{first.removesuffix('.md')}{SECOND}"
-    return beside(root, name) if (root / name).exists() else name
+    return beside(root, name, taken) if name in taken or (root / name).exists() else name
 
 
 def way_to_root(path: str) -> str:

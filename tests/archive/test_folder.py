@@ -158,7 +158,8 @@ def test_what_takes_a_files_place_is_on_the_disk_before_that_goes(machine, monke
     else:
         machine.settings('[projects]\nnew = "*"' if change == "rename" else '[exclude]\nconversations = ["s1"]')
     machine.build()
-    successors = [*machine.out.rglob(old.name), *set(machine.out.rglob("*.zst")) - copies]
+    records = [path for path in machine.out.rglob(old.name) if not path.is_relative_to(machine.out / "talk")]
+    successors = [*records, *set(machine.out.rglob("*.zst")) - copies]
     assert successors and {path.stat().st_ino for path in successors} <= set(flushed_by_then)
 
 

@@ -12,7 +12,7 @@ def test_every_link_leads_to_a_file_and_a_forgotten_conversation_leaves_no_trace
     machine.claude("s2", "feed the pangolin", "done", cwd="/home/dev/code/zoo")
     machine.write(".claude/CLAUDE.md", "Be brief.")
     machine.build()
-    pages = list(machine.out.rglob("README.md"))
+    pages = list(machine.out.rglob("README*.md"))
     links = [
         page.parent / unquote(link) for page in pages for link in re.findall(r"\]\((\S+?)\)", page.read_text("utf-8"))
     ]

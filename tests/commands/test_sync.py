@@ -141,6 +141,7 @@ def test_raw_copies_and_unrelated_files_are_never_committed(clones):
         "conversations",
         "manifest",
         "site.toml",
+        "talk",
     }
     assert git(a.out, "status", "--porcelain").splitlines() == [
         "A  staged.txt",
@@ -390,7 +391,7 @@ def test_a_global_ignore_rule_keeps_nothing_out_and_the_archives_own_is_named(cl
     (a.out / ".gitignore").write_text("private/\n")
     a.claude("s1", "scratch work", cwd="/home/dev/tmp")
     a.claude("s2", "for me alone", cwd="/home/dev/private")
-    assert f"{a.sync().out}".count("(ignored by git)") == 2  # the conversation and its manifest
+    assert f"{a.sync().out}".count("(ignored by git)") == 3  # the record, its talk and its manifest
     assert "scratch work" in history(a) and "for me alone" not in history(a)
 
 

@@ -76,6 +76,14 @@ class World:
             file.write_text(self.random.choice(list(filter(None, changes))), "utf-8")
             self.unsynced.add((clone.name, session))
 
+    def spoil_the_talk(self, clone):
+        if files := sorted(clone.out.glob("talk/*/*.md")):
+            file = self.random.choice(files)
+            if self.random.random() < 0.5:
+                file.unlink()
+            else:
+                file.write_text(f"{file.read_text('utf-8')}\n{self.word('scribble')}\n", "utf-8")
+
     def delete(self, clone):
         session, file = self.pick(clone)
         if file and (clone.name, session) not in self.unsynced:  # an edit that git never saw would go with it
@@ -136,7 +144,7 @@ class World:
 def test_sync_keeps_its_word(tmp_path, seed):
     world = World(tmp_path, seed)
     steps = {world.sync: 8, world.grow: 3, world.edit: 6, world.say_a_key: 2, world.add_a_rule: 2, world.delete: 2}
-    steps |= {world.build: 2, world.switch_network: 2, world.stage: 1, world.forget: 0.5}
+    steps |= {world.build: 2, world.switch_network: 2, world.stage: 1, world.forget: 0.5, world.spoil_the_talk: 2}
     for clone in world.clones:
         world.grow(clone)
         world.sync(clone)
@@ -156,8 +164,12 @@ def test_sync_keeps_its_word(tmp_path, seed):
     assert {word for word in world.words if word in text} == {
         word for word, session in world.words.items() if session not in world.forgotten
     }
+    talk = world.remote("ls-tree", "-r", "--name-only", "main", "talk/").split()
+    assert sorted(talk) == sorted(item["talk_path"] for item in world.clones[0].items())
+    said = "".join(world.remote("show", f"main:{path}") for path in talk)
+    assert set(re.findall(r"said\d+q", said)) == set(re.findall(r"said\d+q", text)) and "scribble" not in said
     for rule in RULE.findall(world.remote("show", "main:site.toml")):
-        assert rule.split('"')[1] not in text + "".join(map(str, files))
+        assert rule.split('"')[1] not in text + said + "".join(map(str, [*files, *talk]))
     assert "staged" not in world.remote("log", "--all", "--name-only")
     for clone, name in world.staged:
         assert f"A  {name}" in git(clone.out, "status", "--porcelain")

@@ -138,6 +138,7 @@ def test_an_exclusion_that_is_taken_back_loses_no_edit_even_without_raw_copies(b
     file.write_text(file.read_text("utf-8").replace("seen", "my own words"), "utf-8")
     for folder in (built.home / ".claude", built.out / "raw"):
         shutil.rmtree(folder)
+    built.build()
     before = tree(built.out, "site.toml", "site", "manifest", "raw")
     for settings in (f"[exclude]\n{RULES[0]}\n", f"[exclude]\n{RULES[1]}\n", ""):
         built.settings(settings)

@@ -16,7 +16,7 @@ from exporter.archive.manifest import decode_manifest, encode_manifest
 from exporter.archive.repository import GitError
 from exporter.archive.stored import Stored
 from exporter.commands.sync import own_files
-from exporter.commands.sync.git import Git, Upstream
+from exporter.commands.sync.git import Changes, Git, Upstream
 from exporter.errors import ConvexportError
 from exporter.redact.marks import OPENING
 
@@ -55,7 +55,7 @@ def pull(git: Git, upstream: Upstream) -> Pulled:
         kept = {p: (root / p).read_bytes() for p in settled if not _documents([p]) and (root / p).is_file()}
         # The build writes talk and index pages anew, so ours make way for theirs.
         settled |= talk | {p for p in incoming if indexes.is_index_path(p) and _is_replaceable(git, head, p)}
-        aside = {first: _set_aside(root, first) for first in documents}
+        aside = {first: _set_aside(root, first, incoming) for first in documents}
         try:
             git.set_files(head, settled)
             _merge(git, upstream, settled)
@@ -95,9 +95,9 @@ def _documents(paths: Iterable[str]) -> set[str]:
     return {names.first_path(path) for path in own if not indexes.is_index_path(path)}
 
 
-def _set_aside(root: Path, first: str) -> dict[str, str]:
-    """Copy a document's files."""
-    folder, name = (root / first).parent, names.beside(root, first)
+def _set_aside(root: Path, first: str, incoming: Changes) -> dict[str, str]:
+    """Copies a document's files, to names that the pull does not bring."""
+    folder, name = (root / first).parent, names.beside(root, first, incoming)
     paths = [f"{first.rpartition('/')[0]}/{file.name}" for file in folder.glob("*.md")]
     parts = {path: names.part_path(name, names.part_number(path)) for path in paths if names.first_path(path) == first}
     for path, copy in parts.items():

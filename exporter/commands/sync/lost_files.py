@@ -11,6 +11,7 @@ from exporter.archive.manifest import decode_manifest
 from exporter.archive.markdown.formatters import without_reformatting
 from exporter.archive.staging import Staged
 from exporter.archive.stored import load
+from exporter.archive.talk_files import short_id_in
 from exporter.commands.sync.git import Changes, Git
 from exporter.commands.sync.own_files import OWN_FILES
 
@@ -38,6 +39,9 @@ def recover(git: Git, archive: ArchiveFolder, commit: str, anew: set[str]) -> li
     # The build writes index pages anew in any case. This only takes their deletion out of what is staged.
     pages = (path for path, status in changed.items() if status == "D" and indexes.is_index_path(path))
     git.set_files(commit, {path for path in pages if indexes.holds_mark(git.content(commit, path) or b"")})
+    talk = [path for path, status in changed.items() if status == "D" and short_id_in(path)]
+    if talk and commit == git.resolve("HEAD"):  # likewise, but the files stay away: they may name what is now hidden
+        git("reset", "--quiet", commit, "--pathspec-from-file=-", "--pathspec-file-nul", paths=talk)
     catalog.refresh()
     assets = {path for entry in (*catalog.by_id.values(), *catalog.duplicates) for path in entry.assets}
     lost = {path for path in assets if changed.get(path) == "D"}
