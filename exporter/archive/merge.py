@@ -14,6 +14,7 @@ from exporter.archive import stand_ins
 from exporter.archive.bulk import is_same_but_for_bulk
 from exporter.archive.hashes import short_hash
 from exporter.model import (
+    DIRECTIVES,
     RECOVERED,
     Block,
     Conversation,
@@ -105,6 +106,8 @@ def continuation(old: Conversation, new: Conversation, last_message: str) -> lis
         rest = [b for b in last.blocks[int(count) :] if not (isinstance(b, Text | Thinking) and b.text in written)]
         if rest:
             later.insert(0, replace(last, key=f"{key}+{count}", blocks=rest, usage=None, also=[]))
+        elif later and later[0].key.endswith(DIRECTIVES) and (later[0].time or "") <= (old.updated or ""):
+            del later[0]  # an older parser left them in the reply
         later[:0] = _grown(old, earlier, [*earlier, replace(last, blocks=last.blocks[: int(count)])])
     return [message for message in later if message.key not in present]
 

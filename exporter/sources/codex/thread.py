@@ -4,7 +4,7 @@ import hashlib
 import re
 from collections import Counter
 
-from exporter.model import POLL, Block, Message, Role, Text, Thinking, ToolCall, ToolResult
+from exporter.model import DIRECTIVES, POLL, Block, Message, Role, Text, Thinking, ToolCall, ToolResult
 from exporter.sources.codex import events, prompts, replies, tools
 from exporter.sources.codex.calls import Calls
 from exporter.sources.codex.content import items_of
@@ -222,7 +222,7 @@ class Thread:
         reply = self._call([], key, line) if receipts else None
         self._say(said, key, line)
         if reply:
-            self._tell("notification", " · ".join(receipts), f"{key}:directives", line)
+            self._tell("notification", " · ".join(receipts), key + DIRECTIVES, line)
             self._reply = reply
 
     def _voice(self, line: Line) -> None:
