@@ -13,6 +13,7 @@ _REQUEST_MARK = re.compile(
     re.M,
 )
 _FRONT_MATTER = re.compile(r"\A---\n(?:[\w-]+:.*\n|[ \t]+.*\n)+---\n")
+_LINK = re.compile(r"\[(?!REDACTED:)([^\[\]\n]+)\]\((?:\w+://|[/#~.])[^()\s]*\)")
 _ROLE = re.compile(r"(?:You are|You're|Act as) an? [^.]*(?:\. +|\.?\Z)")
 _PASTED = re.compile(
     r"[➜$•●⎿✓✗×⨯│┃╭]|[\w.-]+@[\w.-]+[: ]\S* ?[$%#] |PS [A-Z]:\\|\[?\d{4}-\d\d-\d\d[T ]\d\d:|Traceback \(|[{\[]\s*[\"{]"
@@ -53,8 +54,11 @@ def body(text: str) -> list[str]:
 
 
 def without_template(prompt: str) -> str:
-    """Without the marks, the front matter and the role that a harness puts around a request."""
-    prompt = _FRONT_MATTER.sub("", prompt.lstrip()[: READ * 4])
+    """Without the marks, the front matter and the role that a harness puts around a request.
+
+    An app may turn a pasted address into a Markdown link. Only its text stays.
+    """
+    prompt = _LINK.sub(r"\1", _FRONT_MATTER.sub("", prompt.lstrip()[: READ * 4]))
     marks = list(_REQUEST_MARK.finditer(prompt))
     prompt = _FIELD_MARK.sub("", prompt[marks[-1].end() :] if marks else prompt).lstrip().removeprefix("❯ ")
     first, _, rest = prompt.partition("\n\n")

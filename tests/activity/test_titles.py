@@ -20,6 +20,8 @@ def title(*messages, branch="main"):
         ("@[System]:\nBe brief.\n\n@[User]:\nWater the beans", "Water the beans"),
         ("---\nname: chore\n---\nWater the beans", "Water the beans"),
         ("You are a careful gardener. Water the beans", "Water the beans"),
+        ("why is [acme/shop#12](https://github.com/acme/shop/pull/12) red", "why is acme/shop#12 red"),
+        ("why does hooks[name](event) fail", "why does hooks[name](event) fail"),
         ("can you look at\n\n- docs/beans.md", "can you look at docs/beans.md"),
         ("$ make water\nno hose\n\nWhy is there no hose?", "Why is there no hose?"),
         ('Traceback (most recent call last):\n  File "a.py"\nKeyError: beans', "KeyError: beans"),
