@@ -70,7 +70,7 @@ def recognise(call: ToolCall, cwd: str | None = None) -> Action:
     kind, given = _kind(call), call.input
     action: Action | None = None
     if kind == "shell" and given.keys() == {EXEC_PROGRAM}:
-        action = Script(subject="A script that makes the next calls")
+        action = Script(subject="A script of several calls")
     elif kind == "shell":
         action = _shell(call.name, given, cwd)
     elif kind == "read" or (kind == "edit" and given.get("command") == "view"):  # Anthropic's editor does both

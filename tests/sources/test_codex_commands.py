@@ -169,6 +169,18 @@ def test_a_commit_is_followed_through_a_wait_and_a_second_script(tmp_path):
     assert [commit.hash for commit in facts.commits(conversation, actions(conversation.messages))] == ["1a2b3c4"]
 
 
+def test_a_poll_that_was_given_up_is_no_failure_of_its_command(tmp_path):
+    conversation = read(
+        tmp_path,
+        *(call("exec_command", "a", cmd="make"), answer("a", "")),
+        script("b", "text(await tools.write_stdin({session_id: 7}))"),
+        printed("b", state="Script running with cell ID 3"),
+        *(call("wait", "c", cell_id="3", terminate=True), printed("c", state="Script terminated")),
+        *(call("write_stdin", "d", session_id=7), answer("d", "built", 0)),
+    ).one
+    assert blocks(conversation, ToolResult) == [ToolResult("a", "built")]
+
+
 def test_a_patch_in_a_script_changes_its_file_once(tmp_path):
     changes = {"/work/app/a.py": {"type": "update", "unified_diff": "@@\n-old\n+new\n"}}
     conversation = read(

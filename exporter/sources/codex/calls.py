@@ -62,6 +62,8 @@ class _Cell(Struct, eq=False):
     script: Script
     owner: _Run
     steps: list[_Run] = []
+    only_polls: bool = False
+    """It started nothing itself, so stopping it stops no command."""
     printed: int = 0
     reported: list[str] = []
     """The outputs that events have told of since it started."""
@@ -161,7 +163,8 @@ class Calls:
             steps = [ToolCall(f"{call.call_id}.{n}", *step) for n, step in enumerate(script.steps, 1)]
             shown = [ToolCall(call.call_id, call.name, {EXEC_PROGRAM: source}) if is_whole else call]
         runs = [self._polled(step) or self._run(step) for step in steps]
-        self._open[call.call_id] = _Cell(script, self._run(shown[0]) if shown else runs[0], runs)
+        only_polls = is_whole and all(map(self._polled, steps))
+        self._open[call.call_id] = _Cell(script, self._run(shown[0]) if shown else runs[0], runs, only_polls)
         self._scripted += runs
         return shown + [step for step in steps if not self._polled(step) or step.input.get("chars")]
 
@@ -169,6 +172,8 @@ class Calls:
         self._cells = {number: one for number, one in self._cells.items() if one is not cell}
         if output.cell:
             self._cells[output.cell] = cell
+        if cell.only_polls and output.verdict == "Script terminated":
+            output.failed = False
         shares: dict[_Run, list[Output]] = {}
         for item, origin in zip(output.items, _origins(cell, output), strict=True):
             for step, printed in printed_outputs(item, origin):
@@ -185,7 +190,7 @@ class Calls:
         if not output.cell:
             # A patch that was applied has had its event by now.
             for run in cell.steps:
-                if not run.results and (run.call.name in _SILENT_TOOLS or run is cell.owner):
+                if not run.results and not cell.only_polls and (run.call.name in _SILENT_TOOLS or run is cell.owner):
                     shares.setdefault(run, [Output([], output.failed)])
         results = []
         for run, outputs in shares.items():
