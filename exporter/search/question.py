@@ -5,12 +5,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from exporter.search.languages import languages_of, tables
-from exporter.search.query import ANY, SHORTEST_PREFIX, Clause, Piece
+from exporter.search.query import ANY, SHORTEST_PREFIX, SURELY_PASTED, Clause, Piece
 from exporter.search.words import is_unspaced, located, term
 
 _SHORTEST_STEM = 4
 _MOST_WORDS = 40
-_SURELY_PASTED = 4  # words
 
 
 class Word(NamedTuple):
@@ -42,7 +41,7 @@ def read_question(pieces: list[Piece]) -> Question:
     wanted = [piece for piece in pieces if not piece.excluded]
     words = _words(wanted, stop_words, endings) or _words(wanted, set(), endings)
     is_plain = len(terms) == len(pieces) and all(piece.text.isalpha() and not piece.excluded for piece in pieces)
-    is_row = len(terms) >= (_SURELY_PASTED if is_plain else 2)
+    is_row = len(terms) >= (SURELY_PASTED if is_plain else 2)
     rows = _rows(terms, pieces[-1].clause.prefix) if is_row else []
     return Question(" ".join(piece.text for piece in wanted), words, rows, endings)
 
@@ -52,7 +51,7 @@ def _rows(terms: list[str], prefix: bool) -> list[Clause]:
     loose = [ANY if re.search("^[0-9]|^[0-9a-f]+[0-9][0-9a-f]{4,}$", one) else one for one in terms]
     while loose[:1] == [ANY]:
         del loose[0]
-    if loose == terms or len(loose) - loose.count(ANY) < _SURELY_PASTED:
+    if loose == terms or len(loose) - loose.count(ANY) < SURELY_PASTED:
         return [Clause(tuple(terms), prefix)]
     return [Clause(tuple(terms), prefix), Clause(tuple(loose), prefix)]
 

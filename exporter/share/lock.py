@@ -114,7 +114,8 @@ class Lock:
 def _for_its_shell(page: bytes, root: str) -> bytes:
     """The page as it must be to work in its locked file, from which `root` leads to the site's top."""
     page = re.sub(rb'(<(?:link|script|img) [^>]*?(?:href|src)=")(?:\.\./)*(?=static/)', rb"\1" + root.encode(), page)
-    page = page.replace(b"default-src 'none';", b"default-src 'none'; frame-src 'self';", 1)  # for lock-keys.html
+    if b"frame-src 'self'" not in page.partition(b"<title>")[0]:  # lock-keys.html needs it, and a theme may lack it
+        page = page.replace(b"default-src 'none';", b"default-src 'none'; frame-src 'self';", 1)
     # A browser would ask the host for a picture by its true name before any script could step in.
     return re.sub(rb'(<img [^>]*?)src="(?=[./]*assets/)', rb'\1data-locked="', page)
 

@@ -53,6 +53,8 @@ class Calendar(Struct):
     days: list[Day]
     months: list[tuple[int, str]]
     """Names, with the week in which each month starts."""
+    folder: str
+    """Where the pages of its days lie, seen from its own page."""
 
 
 def stacked(
@@ -104,18 +106,22 @@ def _period_name(start: str, period: str) -> str:
     return start[:4] if period == "year" else month if period == "month" else labels.day(start)
 
 
-def calendar(work: list[WorkDay]) -> Calendar | None:
-    """The year up to the latest work."""
+def calendar(work: list[WorkDay], year: int | None = None) -> Calendar | None:
+    """The days of a `year`, or else the twelve months up to the latest work."""
     counts = Counter({date.fromisoformat(one.day): sum(len(p.conversations) for p in one.projects) for one in work})
     if not counts:
         return None
-    last = max(counts)
-    first = last - timedelta(last.weekday() + 7 * (_WEEKS - 1))
+    if year:
+        first, last = date(year, 1, 1), date(year, 12, 31)
+    else:
+        last = max(counts)
+        first = last - timedelta(last.weekday() + 7 * (_WEEKS - 1))
     dates = [first + timedelta(offset) for offset in range((last - first).days + 1)]
     most = max(4, *(counts[one] for one in dates))
     days = [
         Day(one.isoformat(), index // 7, index % 7, counts[one], ceil(4 * sqrt(counts[one] / most)))
-        for index, one in enumerate(dates)
+        for index, one in enumerate(dates, first.weekday())
     ]
-    mondays = list(enumerate(dates[::7]))[:-1]
-    return Calendar(days, [(week, labels.MONTHS[one.month - 1]) for week, one in mondays if one.day <= 7])
+    mondays = [(day.week, one) for day, one in zip(days, dates, strict=True) if day.weekday == 0][:-1]
+    months = [(week, labels.MONTHS[one.month - 1]) for week, one in mondays if one.day <= 7]
+    return Calendar(days, months, "" if year else "days/")

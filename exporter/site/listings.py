@@ -8,15 +8,14 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from exporter.activity.gaps import gaps_in
 from exporter.archive.entry import Entry
 from exporter.archive.family import with_descendants
-from exporter.archive.journal import WorkDay, journal
 from exporter.archive.results import key_of
 from exporter.archive.statistics import Tally, statistics
 from exporter.model import GLOBAL_PROJECT
 from exporter.search.packing import pack
 from exporter.site import charts
+from exporter.site.days import DayPages
 from exporter.site.inventory import File
 from exporter.site.labels import Labels, colour, project_name, project_page, size, source_page
 from exporter.site.project_files import histories
@@ -38,6 +37,7 @@ class Row(Struct):
     source_name: str
     colour: int
     days: list[str]
+    """Those on which the calendar has it, which includes its sub-agents' work."""
     added: str
     """Its tags, and whether it has notes."""
     time: str
@@ -74,8 +74,7 @@ class Listings:
         self._rendered: dict[str, str] = {}
         """Each row stands in three listings."""
         self._children = Counter(entry.parent for entry in entries)
-        self._teams = with_descendants(self._entries)
-        self._rows = [self._row(entry) for entry, _ in self._teams]
+        self._rows = [self._row(entry, below) for entry, below in with_descendants(self._entries)]
         projects, sources = _Groups(list), _Groups(list)
         members: list[Row | Entry] = [*self._rows, *sorted(entries, key=lambda entry: (entry.native_id, entry.id))]
         for one in members:  # rows first, so that groups come by recent activity
@@ -87,9 +86,9 @@ class Listings:
 
     def files(self) -> Iterator[File]:
         """What each depends on is told for the default theme. None stands for everything."""
-        totals, work = statistics(self._entries), journal(self._entries, self._templates.zone)
+        totals, days = statistics(self._entries), DayPages(self._entries, self._templates.zone, self._render)
         shared = {"projects": self._projects, "sources": self._sources, "totals": totals}
-        home = {"rows": self._rows[:_RECENT], "listed": len(self._rows), "calendar": charts.calendar(work)}
+        home = {"rows": self._rows[:_RECENT], "listed": len(self._rows), "calendar": days.calendar, "years": days.years}
         drawn = {
             "sources": charts.stacked(totals, self._by_source, {one.name: colour(one.key) for one in self._sources}),
             "tokens": charts.stacked(totals, _tokens, {"Cache read": 7}),
@@ -102,7 +101,7 @@ class Listings:
         yield "search.html", None, partial(self._render, "search.html", **shared)
         yield "recent/rows.js", None, lambda: pack(msgspec.json.encode(self._rows))
         yield "recent/facts.js", None, lambda: pack(msgspec.json.encode(self._facts()))
-        yield from self._days(work)
+        yield from days.files()
         yield from self._files()
         everything = Group("", "All conversations", "recent/index.html", self._rows)
         for kind, groups in (("all", [everything]), ("project", self._projects), ("source", self._sources)):
@@ -126,17 +125,6 @@ class Listings:
                 self._rendered[row.id] = show(row, "../")
         return self._render("listing.html", rows=[self._rendered[row.id] for row in rows], **values)
 
-    def _days(self, work: list[WorkDay]) -> Iterator[File]:
-        names = ["", *(one.day for one in work), ""]
-        partial_days = defaultdict(list)
-        for entry in self._entries:
-            for name, day in entry.days.items():
-                if day.is_partial:
-                    partial_days[name].append((entry.id, day))
-        for previous, one, following in zip(names, work, names[2:], strict=False):
-            values = {"work": one, "previous": previous, "next": following, "gaps": gaps_in(partial_days[one.day])}
-            yield f"days/{one.day}.html", values, partial(self._render, "day.html", **values)
-
     def _files(self) -> Iterator[File]:
         """Notes each project's count too, for the link from its page."""
         editing = defaultdict(list)
@@ -153,18 +141,20 @@ class Listings:
         return self._render("files.html", group=group, files=histories(entries))
 
     def _facts(self) -> dict[str, dict[str, Any]]:
-        """For the filters. A listing shows no sub-agents, so what they did counts for their conversation too."""
-        teams = [[entry] for entry in self._entries if entry.kind == "conversation"]
-        teams += [[entry, *below] for entry, below in self._teams if below]
+        """What the filters ask about. A listing shows a sub-agent only where they find it, so its row is here."""
+        listed = {row.id for row in self._rows}
         return {
-            team[0].id: {
-                "files": sorted({path for one in team for path in one.files}),
-                "commits": [commit.hash for one in team for commit in one.commits],
-                "pull_requests": [opened.url for one in team for opened in one.pull_requests],
-                "branch": team[0].git_branch,
-                "tags": team[0].tags,
+            entry.id: {
+                "cwd": entry.cwd,
+                "files": entry.files,
+                "commits": [commit.hash for commit in entry.commits],
+                "pull_requests": [opened.url for opened in entry.pull_requests],
+                "branch": entry.git_branch,
+                "tags": entry.tags,
+                "row": None if entry.id in listed else self._row(entry, []),
             }
-            for team in teams
+            for entry in self._entries
+            if entry.kind == "conversation"
         }
 
     def _by_source(self, tally: Tally) -> dict[str, int]:
@@ -173,7 +163,7 @@ class Listings:
     def _render(self, template: str, **values: Any) -> bytes:
         return self._templates.render(template, source_name=self._labels.source, **values)
 
-    def _row(self, entry: Entry) -> Row:
+    def _row(self, entry: Entry, sub_agents: list[Entry]) -> Row:
         branch = entry.git_branch or ""
         return Row(
             id=entry.id,
@@ -185,7 +175,7 @@ class Listings:
             source=entry.source,
             source_name=self._labels.source(entry.source),
             colour=colour(entry.source),
-            days=entry.talk_days,
+            days=sorted({day for one in (entry, *sub_agents) for day in one.work_days}),
             added=" ".join([*(f"#{tag}" for tag in entry.tags), "has notes" if entry.notes else ""]).strip(),
             time=entry.time,
             messages=entry.message_count,

@@ -3,6 +3,7 @@
 import os
 import shutil
 import threading
+from contextlib import contextmanager
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
@@ -38,12 +39,19 @@ class _Quiet(SimpleHTTPRequestHandler):
         pass
 
 
+@contextmanager
+def hosted(folder):
+    """The address of a plain static host."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(_Quiet, directory=folder)) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}/"
+        server.shutdown()
+
+
 @pytest.fixture(scope="package")
 def served(shelf):
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(_Quiet, directory=shelf.root.parent.parent)) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}/some/sub%20path/site/"
-        server.shutdown()
+    with hosted(shelf.root.parent.parent) as address:
+        yield address + "some/sub%20path/site/"
 
 
 @pytest.fixture(scope="package")

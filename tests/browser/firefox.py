@@ -1,15 +1,21 @@
 """Drives an installed Firefox through its own Marionette protocol. Playwright needs a patched build."""
 
 import json
+import os
+import shutil
 import socket
 import subprocess
 import time
 from contextlib import contextmanager
 
+import pytest
+
 PREFERENCES = {
     "marionette.port": 0,
     "security.fileuri.strict_origin_policy": True,  # as users have it; Marionette would switch it off
 }
+MARKED = "String([...(window.wrappedJSObject ?? window).CSS.highlights.get('found') ?? []][0])"
+"""A script for the first word that the page has marked as found."""
 
 
 def eventually(look):
@@ -42,8 +48,18 @@ class Firefox:
     def run(self, script):
         return (self.send("ExecuteScript", script=script, args=[]) or {}).get("value")
 
+    def wait_until(self, expression):
+        return eventually(lambda: self.run(f"return {expression}"))
+
     def wait_for(self, selector):
-        eventually(lambda: self.run(f"return Boolean(document.querySelector({json.dumps(selector)}))"))
+        self.wait_until(
+            f"document.readyState === 'complete' && Boolean(document.querySelector({json.dumps(selector)}))"
+        )
+
+    def fill(self, selector, text):
+        self.wait_for(selector)
+        field = f"document.querySelector({json.dumps(selector)})"
+        self.run(f"{field}.value = {json.dumps(text)}; {field}.dispatchEvent(new Event('input', {{ bubbles: true }}))")
 
     def click(self, selector):
         self.wait_for(selector)
@@ -57,7 +73,10 @@ class Firefox:
 
 
 @contextmanager
-def started(program, profile):
+def started(profile):
+    program = shutil.which("firefox-esr") or shutil.which("firefox")
+    if not program:
+        (pytest.fail if os.environ.get("PYTEST_NO_SKIPS") else pytest.skip)("no Firefox on PATH")
     lines = (f"user_pref({json.dumps(name)}, {json.dumps(value)});\n" for name, value in PREFERENCES.items())
     (profile / "user.js").write_text("".join(lines))
     command = [program, "--headless", "--marionette", "--no-remote", "--profile", profile]

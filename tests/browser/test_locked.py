@@ -1,6 +1,5 @@
 """A locked site in Chromium, from a folder and over HTTPS."""
 
-import os
 import re
 import shutil
 import ssl
@@ -21,6 +20,8 @@ from tests.homes import Machine
 from tests.ingest.test_leaving_out import with_picture
 from tests.share.test_lock import PASSPHRASE
 from tests.site.support import PIXEL
+from tests.sources import test_claude_code_records as claude
+from tests.support import write_lines
 
 
 @pytest.fixture(scope="module")
@@ -29,6 +30,11 @@ def site(browser, tmp_path_factory):
     machine = Machine(top)
     with_picture(machine, "s1", "feed the giraffe", PIXEL, cwd="/home/dev/clients/wombat")
     machine.claude("s2", "count the okapis", *(f"step {number} " * 40 for number in range(1200)), "an ibex at last")
+    output = "".join(f"line {number}\n" for number in range(3000)) + "a quokka"
+    log = claude.chain(
+        claude.user("run it"), claude.reply(claude.call("c", command="make")), claude.result("c", output)
+    )
+    write_lines(machine.home / claude.PROJECT / "s3.jsonl", log)
     machine.build()
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("CONVEXPORT_PASSPHRASE", PASSPHRASE)
@@ -107,6 +113,15 @@ def test_after_one_passphrase_links_pictures_listings_and_search_work(visit, add
     assert "ibex" not in page.url.partition("#")[0]
 
 
+def test_the_rest_of_a_long_output_comes_on_unfolding(visit, address, expect):
+    page = unlock(visit(address, "index.html"))
+    page.get_by_role("link", name="run it").click()
+    expect(page.locator(".cut")).to_have_count(1)
+    expect(page.locator(".output")).not_to_contain_text("quokka")
+    page.keyboard.press("e")
+    expect(page.locator(".output")).to_contain_text("line 2999\na quokka")
+
+
 def test_pages_at_every_depth_have_their_styles(visit, address, expect):
     page = unlock(visit(address, "index.html"))
     for name, title in (("Statistics", "Statistics"), ("Recent", "All conversations")):
@@ -130,11 +145,8 @@ def test_the_padlock_locks_every_tab_also_one_that_is_elsewhere_just_then(visit,
 
 
 def test_in_firefox_one_passphrase_opens_every_local_page_and_one_padlock_locks_them_all(site, tmp_path):
-    program = shutil.which("firefox-esr") or shutil.which("firefox")
-    if not program:
-        (pytest.fail if os.environ.get("PYTEST_NO_SKIPS") else pytest.skip)("no Firefox on PATH")
     home, search, asks = site.as_uri() + "/index.html", site.as_uri() + "/search.html", "#unlock:not([hidden])"
-    with firefox.started(program, tmp_path) as driver:
+    with firefox.started(tmp_path) as driver:
         tabs = []
         for stay in (False, True):
             tabs.append(driver.new_tab(home))
@@ -148,6 +160,8 @@ def test_in_firefox_one_passphrase_opens_every_local_page_and_one_padlock_locks_
         tabs.append(driver.new_tab(search + "#?q=giraffe"))
         driver.wait_for("#results a")
         assert driver.run("return localStorage.length") == 0  # each file has a storage of its own, as for users
+        driver.click("#results a")
+        driver.wait_until(firefox.MARKED + " === 'giraffe'")
         driver.click("#lock-again")
         for tab in reversed(tabs):
             driver.send("SwitchToWindow", handle=tab)

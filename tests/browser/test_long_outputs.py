@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from exporter.model import Message, Text
+from tests.browser.conftest import hosted
 from tests.site.support import Parsed, Shelf, reply, talk, used, user
 from tests.support import run
 
@@ -31,10 +32,16 @@ def own(tmp_path_factory):
     return Shelf(tmp_path_factory.mktemp("outputs"), ONE).build()
 
 
-def test_unfolding_shows_what_the_exported_page_holds(visit, own, tmp_path):
+@pytest.fixture(params=["folder", "host"])
+def address(request, own):
+    with hosted(own.site) as host:
+        yield host if request.param == "host" else own.site.as_uri() + "/"
+
+
+def test_unfolding_shows_what_the_exported_page_holds(visit, own, address, tmp_path):
     run("export", "html", "outputs", "--to", tmp_path / "whole.html", "--out", own.root)
     assert "quokka" in (tmp_path / "whole.html").read_text("utf-8") and "quokka" not in own.html(ONE)
-    page, whole = visit(own.site.as_uri() + "/", PAGE), visit(tmp_path.as_uri() + "/", "whole.html")
+    page, whole = visit(address, PAGE), visit(tmp_path.as_uri() + "/", "whole.html")
     expect(page.locator(".cut")).to_have_count(4)
     page.keyboard.press("e")
     expect(page.locator(".cut")).to_have_count(0)

@@ -109,6 +109,21 @@ def test_a_reload_shows_a_rebuilt_site_behind_a_caching_server(visit, tmp_path):
             expect(page.locator("main")).to_have_css("opacity", "0.9")
 
 
+@pytest.mark.parametrize("earlier", [1, 500])
+def test_a_fresh_hit_opens_a_fresh_page_behind_a_caching_server(visit, tmp_path, earlier):
+    said = [user(f"otter {number}") for number in range(earlier)]
+    more = [*(user(f"stoat {number}") for number in range(60)), user("a heron at last")]
+    shelf = Shelf(tmp_path / "a", talk("growing", *said)).build()
+    with serving(ThreadingHTTPServer(("127.0.0.1", 0), partial(_Caching, directory=shelf.site))) as address:
+        page = visit(address, f"{page_of(talk('growing'))}#m{earlier - 1}")
+        expect(page.locator(f"#m{earlier - 1}")).to_be_in_viewport()
+        shelf.put(talk("growing", *said, *more)).build()
+        page.goto(address + "search.html?q=heron")
+        expect(page.locator("#results mark")).to_have_text("heron")
+        page.locator("#results a").click()
+        expect(page.locator(f"#m{earlier + 60}")).to_be_in_viewport()
+
+
 def test_the_browser_splits_and_folds_words_as_python_does(visit, local):
     ranges = (range(0x20, 0x52F), range(0x5D0, 0x670), range(0x900, 0x970), range(0xE00, 0xE60), range(0x1E00, 0x2190))
     ranges += (range(0x3000, 0x3100), range(0xAC00, 0xAC40), range(0xFB00, 0xFB07), range(0xFE00, 0xFFEF))

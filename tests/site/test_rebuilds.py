@@ -177,7 +177,9 @@ def test_an_image_that_arrives_or_goes_later_changes_its_page(shelf):
 
 def test_new_settings_and_a_new_version_render_again(shelf, monkeypatch):
     shelf.build().write("site.toml", '[site]\ntitle = "Logbook"\n').build()
-    assert all(b"Logbook" in data for name, data in pages(shelf).items() if name.endswith(".html"))
+    assert all(
+        b"Logbook" in data for name, data in pages(shelf).items() if name.endswith(".html") and "static" not in name
+    )
     shelf.write("site/index.html", "from an older version")
     monkeypatch.setattr("exporter.site.build.code_number", lambda: 99)
     assert b"Logbook" in pages(shelf.build())["index.html"]

@@ -15,13 +15,35 @@ const convexport = (() => {
     }
     return value;
   }
-  if (remembered("scheme")) root.dataset.scheme = remembered("scheme");
+
+  // Firefox gives each local file a storage of its own. So there, all pages also keep the reader's choices with one file,
+  // in a hidden frame. An exported page has no other files.
+  const ownAddress = document.currentScript.src;
+  const storageIsPerFile = location.protocol === "file:" && navigator.userAgent.includes("Firefox/") && ownAddress !== "";
+  const frame = storageIsPerFile && Object.assign(document.createElement("iframe"), { src: new URL("choices.html", ownAddress), hidden: true });
+  const sharedChoices = new Promise((resolve) => {
+    if (!frame) return;
+    addEventListener("message", ({ source, data }) => source === frame.contentWindow && resolve(data));
+    root.append(frame);
+  });
+
+  function choose(name, value) {
+    remembered(name, value);
+    sharedChoices.then(() => frame.contentWindow.postMessage({ name, value }, "*"));
+  }
+
+  /** Calls `apply` with what the reader last chose, and once more if the frame knows of a later choice. */
+  function followChoice(name, apply) {
+    apply(remembered(name) ?? "");
+    sharedChoices.then((choices) => name in choices && choices[name] !== remembered(name) && apply(remembered(name, choices[name])));
+  }
+  followChoice("scheme", (scheme) => (root.dataset.scheme = scheme));
 
   function switchScheme() {
     const system = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
     const scheme = (root.dataset.scheme || system) === "dark" ? "light" : "dark";
     root.dataset.scheme = scheme === system ? "" : scheme;
-    remembered("scheme", root.dataset.scheme);
+    choose("scheme", root.dataset.scheme);
   }
 
   const formats = new Map();
@@ -97,7 +119,7 @@ const convexport = (() => {
       const field = form.elements.namedItem(name);
       if (!field) continue;
       if (field.options && ![...field.options].some((option) => option.value === value)) field.add(new Option(value, value));
-      field.value = value;
+      field.value = field.type === "date" ? convexport.days.named(value) : value;
     }
   }
 
@@ -162,7 +184,10 @@ const convexport = (() => {
     document.getElementById("show-keys")?.addEventListener("click", keys["?"]);
   });
 
-  return { counted, fillFromAddress, go, path, keepInAddress, keepPlace, keys, load, loadJson, moveInRows, query, ready, remembered, showTime, timeText };
+  return {
+    choose, counted, fillFromAddress, followChoice, go, path, keepInAddress, keepPlace, keys, load, loadJson, moveInRows, query, ready,
+    remembered, showTime, storageIsPerFile, timeText,
+  };
 })();
 
 // Reads a chunk of the search index, as exporter/search/passages.py does. Search and long outputs both need that.

@@ -16,7 +16,7 @@ convexport.ready(() => {
     const moving = /^(first|last)(\.turn|\.user)$/.exec(id);
     if (moving) return arrive(moving);
     const target = document.getElementById(id);
-    if (!target) return overview && goToPageOf(id, await overview);
+    if (!target) return (overview && goToPageOf(id, await overview)) || reloadIfCached();
     if (target === main) return;
     if (target.closest(".work")) onlySaid.checked = false;
     for (let fold = target.closest("details"); fold; fold = fold.parentElement.closest("details")) fold.open = true;
@@ -28,16 +28,28 @@ convexport.ready(() => {
     markFound(target);
   }
 
+  /** A host may let the browser keep a page that is older than the link to it. A reload asks the host again. */
+  function reloadIfCached() {
+    const [arrival] = performance.getEntriesByType("navigation");
+    if (location.protocol === "file:" || !arrival || arrival.type === "reload" || arrival.transferSize > 0) return;
+    history.replaceState(null, "");
+    location.reload();
+  }
+
+  /** Returns whether that is another page. */
   function goToPageOf(id, { pages, children }) {
     const message = /^m(\d+)/.exec(id);
     let page = message ? pages.findLastIndex(([, start]) => start <= Number(message[1])) : -1;
     if (id.startsWith("agent-")) page = children[id.slice(6)] ?? pages.length - 1;
-    if (pages[page] && page + 1 !== Number(main.dataset.page)) convexport.go(pages[page][0] + location.hash, "replace");
+    if (!pages[page] || page + 1 === Number(main.dataset.page)) return false;
+    convexport.go(pages[page][0] + location.search + location.hash, "replace");
+    return true;
   }
 
   /** The search page leaves the words of the hit that was opened. The first may be deep in a long output. */
   function found(target) {
-    const hit = JSON.parse(convexport.remembered("found", undefined, "sessionStorage"));
+    const inAddress = convexport.storageIsPerFile && new URLSearchParams(location.search).get("found");
+    const hit = JSON.parse(inAddress || convexport.remembered("found", undefined, "sessionStorage"));
     return hit?.words.length && hit.anchor === target.id && convexport.path.includes(hit.id) && hit.words;
   }
 
@@ -63,7 +75,7 @@ convexport.ready(() => {
       range.setEnd(...point(match.index + match[0].length, true));
       if (ranges.push(range) === 200) break;
     }
-    if (!ranges.length) return;
+    if (!ranges.length) return reloadIfCached();
     if (window.Highlight) CSS.highlights.set("found", new Highlight(...ranges));
     ranges[0].startContainer.parentElement.closest("pre")?.classList.add("laid-out");
     // The browser's own jump to the anchor comes later, and would undo this one.
@@ -169,8 +181,12 @@ convexport.ready(() => {
     unfold.ariaPressed = String(open);
     setFolds(all(".transcript details"), open);
   });
-  if (!onlySaid.disabled) onlySaid.checked = convexport.remembered("only-said") === "true";
-  onlySaid.addEventListener("change", () => convexport.remembered("only-said", String(onlySaid.checked)));
+  let isOpening = true; // a choice that comes later must not move the reader from their place
+  convexport.followChoice("only-said", (choice) => {
+    if (!onlySaid.disabled && (isOpening || (!location.hash && !history.state))) onlySaid.checked = choice === "true";
+  });
+  isOpening = false;
+  onlySaid.addEventListener("change", () => convexport.choose("only-said", String(onlySaid.checked)));
 
   if (outline) {
     narrow.onchange = () => (outline.open = !narrow.matches);

@@ -43,13 +43,13 @@ convexport.ready(() => {
     more.hidden = list.children.length >= chosen.length;
   }
 
-  /** Those with talk on a day that is typed as the rows show it, with or without its year and time. */
-  function rowsOfDay(rows, filter) {
-    const words = (text) => ` ${plain(text).replace(/[^\p{L}\p{N}]+/gu, " ").trim()} `;
-    const wanted = words(filter);
-    if (!/\d/.test(wanted) || wanted.split(" ").length < 4) return new Set();
-    const shown = (row) => [convexport.timeText(row.time, false), ...row.days.map((day) => convexport.timeText(day, true))];
-    return new Set(rows.filter((row) => shown(row).some((text) => words(text).includes(wanted))));
+  /** As `convexport list` does, a filter on facts also finds sub-agents. */
+  async function rowsFor(given) {
+    const [rows, kept] = await Promise.all([convexport.loadJson("../recent/rows.js"), convexport.facts.kept(given, "../")]);
+    if (!kept) return rows;
+    const byId = new Map(rows.map((row) => [row.id, row]));
+    const found = [...kept].map(([id, { row }]) => (row ? { ...row, title: `↳ ${row.title}` } : byId.get(id)));
+    return found.filter(Boolean).sort((a, b) => b.time.localeCompare(a.time));
   }
 
   async function update() {
@@ -64,14 +64,14 @@ convexport.ready(() => {
       more.hidden = true;
       return;
     }
-    const rows = await convexport.loadJson("../recent/rows.js");
-    const keeps = await convexport.facts.keeper(given, "../");
+    const rows = await rowsFor(given);
     if (mine !== turn) return;
-    const dated = rowsOfDay(rows, filter);
+    const dated = new Set(rows.filter(convexport.days.matcher(filter.trim())));
+    const isWord = !/[^\p{L}\p{N}]/u.test(filter.trim()); // "3d" and "today" may also stand in a title
     const words = plain(filter).split(/\s+/);
     chosen = rows.filter((row) => {
-      if ((kind !== "all" && row[kind] !== key) || (source && row.source !== source) || !keeps(row.id)) return false;
-      if (dated.size) return dated.has(row);
+      if ((kind !== "all" && row[kind] !== key) || (source && row.source !== source)) return false;
+      if (dated.has(row) || (dated.size && !isWord)) return dated.has(row);
       const text = plain([row.title, row.prompt, row.project_name, row.branch, row.added, ...row.days].join(" "));
       return words.every((word) => text.includes(word));
     });

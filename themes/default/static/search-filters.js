@@ -9,14 +9,14 @@ convexport.filters = (() => {
 
   async function documents(given, all) {
     const { project, source, since, until } = given;
-    const keeps = await convexport.facts.keeper(given, "");
+    const kept = await convexport.facts.kept(given, "");
     return all.filter(
       (one) =>
         (!project || one.project === project) &&
         (!source || one.source === source) &&
         (!since || one.lastDay >= since) &&
         (!until || (one.firstDay && one.firstDay <= until)) &&
-        keeps(one.id),
+        (!kept || kept.has(one.id)),
     );
   }
 

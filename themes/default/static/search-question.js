@@ -2,8 +2,8 @@
 "use strict";
 
 convexport.question = (() => {
-  const { ANY, SHORTEST_PREFIX, isUnspaced, located, term } = convexport.words;
-  const [SHORTEST_STEM, MOST_WORDS, SURELY_PASTED] = [4, 40, 4];
+  const { ANY, SHORTEST_PREFIX, SURELY_PASTED, isUnspaced, located, term } = convexport.words;
+  const [SHORTEST_STEM, MOST_WORDS] = [4, 40];
   const clause = (terms, prefix = false) => ({ terms, prefix });
 
   function languagesOf(terms, stopWords) {

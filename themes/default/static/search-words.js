@@ -5,6 +5,8 @@ convexport.words = (() => {
   const LONGEST_TERM = 48;
   const MOST_PARTS = 8;
   const SHORTEST_PREFIX = 3;
+  const FULL_HASH = /^[0-9a-f]{40}(?:[0-9a-f]{24})?$/i;
+  const [SHORT_HASH, SURELY_PASTED] = [7, 4];
   const ANY = ""; // in a clause, any one word
   const UNSPACED = /[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005-\u3007\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3\u{20000}-\u{3ffff}]/gu;
   const ACCENTS = /[\u00ad\u0300-\u036f\u0591-\u05bd\u064b-\u065f]/g;
@@ -56,7 +58,9 @@ convexport.words = (() => {
 
   /** What stands between two spaces, or in quotes. */
   function parse(query) {
-    return [...query.normalize("NFC").matchAll(PIECE)].flatMap(([, minus, phrase = "", bare = ""]) => {
+    const typed = [...query.normalize("NFC").matchAll(PIECE)];
+    return typed.flatMap(([, minus, phrase = "", bare = ""]) => {
+      if (typed.length < SURELY_PASTED && FULL_HASH.test(bare)) bare = `${bare.slice(0, SHORT_HASH)}*`;
       const found = located(phrase || bare).map(([word]) => term(word));
       if (!found.length) return [];
       const excluded = Boolean(minus) && !bare.startsWith("-");
@@ -65,5 +69,5 @@ convexport.words = (() => {
     });
   }
 
-  return { ANY, SHORTEST_PREFIX, isUnspaced, located, parse, term, terms };
+  return { ANY, SHORTEST_PREFIX, SURELY_PASTED, isUnspaced, located, parse, term, terms };
 })();

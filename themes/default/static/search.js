@@ -32,7 +32,10 @@ convexport.ready(() => {
   function show(item, hit, { anchor, field, line, marks }) {
     if (field === "user" && hit.isSubAgent) field = "task";
     item.dataset.field = field;
-    item.querySelector("a").setAttribute("href", `${pageOf(hit.document)}#${anchor}`);
+    // The page marks the hit's words. It gets them from the storage, or where it can't read that, from its address.
+    const words = new Set(convexport.storageIsPerFile ? marks.map(([start, end]) => line.slice(start, end)) : []);
+    const query = words.size ? `?${new URLSearchParams({ found: JSON.stringify({ id: hit.document.id, anchor, words: [...words] }) })}` : "";
+    item.querySelector("a").setAttribute("href", `${pageOf(hit.document)}${query}#${anchor}`);
     item.querySelector(".snippet").replaceChildren(...marked(line, marks));
     item.querySelector(".role").textContent = SPEAKERS[field];
     return item;
@@ -162,7 +165,7 @@ convexport.ready(() => {
   });
   results.addEventListener("click", ({ target }) => {
     const item = target.closest("li");
-    if (!item) return;
+    if (!item || convexport.storageIsPerFile) return;
     const words = [...new Set([...item.querySelector(".snippet").querySelectorAll("mark")].map((mark) => mark.textContent))];
     const found = { id: item.closest(".row").dataset.id, anchor: item.querySelector("a").hash.slice(1), words };
     convexport.remembered("found", JSON.stringify(found), "sessionStorage");
