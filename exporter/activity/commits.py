@@ -11,7 +11,7 @@ SUBJECT_LENGTH = 200
 _MOST_AWAITED = 20
 _MENTION = re.compile(r"\b(?:commit|cherry-pick|revert|rebase|merge)\b")
 _SCRIPT_NAME = re.compile(r"commit|release|publish|version|bump|ship|deploy|land|sync|\.(?:sh|ps1)\Z|\A(?:ba|z)?sh\Z")
-_PRINTED = re.compile(r"^(?:\x1b\[[\d;?]*[a-zA-Z])*\[[^\]\n]+ ([0-9a-f]{7,64})\] (.*)", re.MULTILINE)
+_PRINTED = re.compile(r"^(?:\x1b\[[\d;?]*[a-zA-Z])*\[([^\]\n]+) ([0-9a-f]{7,64})\] (.*)", re.MULTILINE)
 _LOGGED = re.compile(r"^(?:[*| ]*|HEAD is now at )([0-9a-f]{7,64}) +(?:\((?:HEAD|tag:|\w+/)[^)\n]*\) )?(.+)", re.M)
 _LOGGED_IN_FULL = re.compile(r"^commit ([0-9a-f]{40,64}).*\n(?:\w+: .*\n)+\r?\n {4}(.+)", re.MULTILINE)
 _ALONE = re.compile(r"^([0-9a-f]{7,64})\r?$", re.MULTILINE)
@@ -27,6 +27,8 @@ class Commit(Struct):
     subject: str
     message: int
     time: str | None
+    branch: str = ""
+    """Empty where git did not print it."""
 
 
 class Ran(Struct):
@@ -85,7 +87,10 @@ def _made(ran: Ran) -> list[Commit]:
     steps = invocations(ran.command)
     if all(step.only_looks for step in steps) or not (names_it or any(map(_is_own_script, steps))):
         return []
-    loud = [Commit(hash, subject.strip()[:SUBJECT_LENGTH], ran.message, ran.time) for hash, subject in printed]
+    loud = [
+        Commit(hash, subject.strip()[:SUBJECT_LENGTH], ran.message, ran.time, _branch(place))
+        for place, hash, subject in printed
+    ]
     making = [step for step in steps if step.is_("git", "commit") and "--dry-run" not in step.words]
     if "Merge made by" in output:
         making += (step for step in steps if step.is_("git", "merge"))
@@ -97,6 +102,11 @@ def _made(ran: Ran) -> list[Commit]:
     if len(making) == 1 and not quiet[0].hash and not ran.failed and not _TROUBLE.search(output):
         quiet = [_new_head(quiet[0], making[0], steps, output)]
     return loud + quiet
+
+
+def _branch(place: str) -> str:
+    """Git prints "main", "main (root-commit)" or "detached HEAD"."""
+    return "" if "HEAD" in place.split() else place.partition(" ")[0]
 
 
 def _is_own_script(step: Invocation) -> bool:

@@ -6,7 +6,8 @@ from msgspec import Struct
 
 from exporter.activity.actions import Action
 from exporter.activity.command_lines import Invocation, invocations
-from exporter.activity.commits import SUBJECT_LENGTH, Ran
+from exporter.activity.commits import SUBJECT_LENGTH, Commit, Ran
+from exporter.activity.title_words import TRUNKS
 
 ADDRESS = re.compile(r"https://[\w.-]+(?:/[\w.-]+){2,8}?/(?:pull|pulls|merge_requests|pull-requests)/\d+")
 _MENTIONS = ("pr create", "pr new", "mr create", "mr new", "/pulls", "pull-request", "merge_request.create")
@@ -22,6 +23,8 @@ class PullRequest(Struct):
     time: str | None
     title: str = ""
     """Empty where the conversation does not show it."""
+    branch: str = ""
+    """Likewise."""
 
     @property
     def number(self) -> str:
@@ -50,7 +53,9 @@ def opened_by_command(ran: Ran) -> list[PullRequest]:
         urls = urls[-len(opening) :] if steps.index(viewing[0]) < steps.index(opening[0]) else urls[: len(opening)]
     titles = [_title_given(step) for step in opening] if len(opening) == len(urls) else [""] * len(urls)
     shown = _title_shown(output) if len(urls) == 1 else ""
-    return [PullRequest(url, ran.message, ran.time, title or shown) for url, title in zip(urls, titles, strict=True)]
+    branches = [_branch_given(step) for step in opening] if len(opening) == len(urls) else [""] * len(urls)
+    told = zip(urls, titles, branches, strict=True)
+    return [PullRequest(url, ran.message, ran.time, title or shown, branch) for url, title, branch in told]
 
 
 def opened_by_tool(action: Action, time: str | None) -> list[PullRequest]:
@@ -58,7 +63,17 @@ def opened_by_tool(action: Action, time: str | None) -> list[PullRequest]:
     output, title = action.output, action.rest.get("title")
     title = _one_line(title) if isinstance(title, str) else _title_shown(output)
     urls = _OWN_ADDRESS.findall(output) or ADDRESS.findall(output)
-    return [PullRequest(url, action.place.message, time, title) for url in urls[:1]]
+    head = action.rest.get("head")
+    branch = head.rpartition(":")[2] if isinstance(head, str) else ""
+    return [PullRequest(url, action.place.message, time, title, branch) for url in urls[:1]]
+
+
+def branch_of(opened: PullRequest, commits: list[Commit], last_branch: str | None) -> str:
+    """As the command named it, else that of the last commit before it, else the conversation's. Never a trunk."""
+    before = [commit for commit in commits if commit.branch and (commit.time or "") <= (opened.time or "")]
+    last = max(reversed(before), key=lambda commit: commit.time or "", default=None)
+    candidates = (opened.branch, last.branch if last else "", last_branch)
+    return next((branch for branch in candidates if branch and branch not in TRUNKS), "")
 
 
 def _opens(step: Invocation) -> bool:
@@ -75,6 +90,12 @@ def _title_given(step: Invocation) -> str:
     fields = (word.partition("title=")[2] for word in step.words if word.startswith(("title=", "merge_request.title=")))
     title = step.option("t", "title") or next(fields, "")
     return "" if title.startswith("$") else _one_line(title)
+
+
+def _branch_given(step: Invocation) -> str:
+    """A fork's branch is given as OWNER:BRANCH."""
+    branch = step.option("H", "head") or ""
+    return "" if "$" in branch else branch.rpartition(":")[2]
 
 
 def _title_shown(output: str) -> str:

@@ -4,6 +4,7 @@ import re
 
 READ = 4000
 """How many characters of one thing said are looked at."""
+TRUNKS = ("main", "master", "trunk", "develop", "HEAD")
 HEADING = re.compile(r"\s*#{1,6}[ \t]+(.*)")
 WORD = re.compile(r"[^\W_]+")
 _WRAPPER = re.compile(r"^[ \t]*(?:</?[\w-]+(?: [^<>\n]*)?>|```.*|[-=*_]{3,})[ \t]*$|\[Image #\d+\]", re.MULTILINE)

@@ -12,6 +12,7 @@ from exporter.activity.talk import Said, talk
 from exporter.activity.title_words import (
     HEADING,
     READ,
+    TRUNKS,
     WORD,
     body,
     has_content,
@@ -29,10 +30,12 @@ _ROUTINE_LENGTH = 45
 _SHORTEST = 12
 OPENING = 300
 """How many messages a title can depend on."""
+PROMPT_LENGTH = 300
+"""How much of the first prompt the catalog keeps."""
+_SENTENCE_END = re.compile(r"[.?!](?= )|[。？！]")
 _MARK = re.compile(r"\[REDACTED:[a-z0-9-]+\]")
 _PLAN_LABEL = re.compile(r"\A(?:implementation |proposed )?plan\s*[:–—-]\s+", re.IGNORECASE)
 _LEAD_IN = re.compile(r"(?:/\S+|[\w ]{1,20}:)?[\W_]*")
-_TRUNKS = ("main", "master", "trunk", "develop", "HEAD")
 _REVIEW = re.compile(  # the three prompts that Codex writes for `/review`
     r"Review the (?:code changes against the base branch '(?P<base>[^'\s]+)'\."
     r"|code changes introduced by commit (?P<hash>[0-9a-f]{7})[0-9a-f]*(?: \(\"(?P<subject>.*)\"\))?\."
@@ -101,6 +104,20 @@ def words_after(title: str, said: list[Said]) -> Iterator[str]:
             yield text
 
 
+def whole_title(title: str, prompt: str) -> str | None:
+    """A title that was cut short, up to the end of its sentence in the prompt. None if that is not to be had."""
+    if "… · " not in title and not title.endswith("…"):
+        return title
+    start = title.partition("… · ")[0].removesuffix("…").rpartition("…")[2]
+    for paragraph in paragraphs(prompt):
+        if (place := paragraph.find(start)) >= 0:
+            end = _SENTENCE_END.search(paragraph, place + len(start) - 1)
+            rest = paragraph[place + len(start) : end.end() if end else None]
+            is_whole = end or not one_line(prompt).endswith(paragraph) or len(prompt) < PROMPT_LENGTH
+            return title[: title.index(start) + len(start)] + rest if is_whole else None
+    return None
+
+
 def plan_heading(plan: str) -> str:
     """Or its first words, where its headings only name its sections."""
     for paragraph in paragraphs(plan):
@@ -135,7 +152,7 @@ def _arguments(request: Said) -> str:
 
 def _topic(opening: Conversation) -> str:
     """What sets it apart: its branch, or on a trunk its first commit or the first file that it changed."""
-    if opening.git_branch and opening.git_branch not in _TRUNKS:
+    if opening.git_branch and opening.git_branch not in TRUNKS:
         return opening.git_branch
     done = actions(opening.messages, opening.cwd)
     subjects = [commit.subject for commit in facts.commits(opening, done)]
@@ -162,7 +179,7 @@ def _title_of_format_2(conversation: Conversation) -> str:
         words = plan_heading(one.text) if one.kind == "plan" else _arguments(one) if one.kind == "request" else words
         if words:
             title = f"{command} · {words}" if command else words
-            is_short = len(title) < _SHORTEST and title.isascii() and branch and branch not in _TRUNKS
+            is_short = len(title) < _SHORTEST and title.isascii() and branch and branch not in TRUNKS
             return _shortened(f"{title} · {branch}" if is_short else title)
         if one.kind == "request":
             command = command or one.text.split()[0]

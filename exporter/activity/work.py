@@ -9,14 +9,15 @@ from msgspec.structs import replace
 from exporter.activity import facts
 from exporter.activity.commits import Commit, distinct
 from exporter.activity.derived import Window
+from exporter.activity.exchanges import exchanges_in
 from exporter.activity.facts import FileEdit
+from exporter.activity.outcome import Exchange
 from exporter.activity.plans import PlanFact, plans
 from exporter.activity.pull_requests import PullRequest
-from exporter.activity.titles import words_after
+from exporter.activity.titles import PROMPT_LENGTH, words_after
 from exporter.model import Conversation, first_prompt
 
 OPENING_LENGTH = 300
-_REPLY_LENGTH = 1500
 
 T = TypeVar("T")
 Fact = TypeVar("Fact", FileEdit, PlanFact, PullRequest)
@@ -30,8 +31,7 @@ class Work(Struct, kw_only=True):
     """The first words that are not in the title."""
     last_said: str | None
     """The time."""
-    last_reply: tuple[int, str] | None
-    """Its message and its start."""
+    exchanges: list[Exchange]
     prompt_count: int
     edits: list[FileEdit]
     commits: list[Commit]
@@ -49,15 +49,15 @@ def work_depends_on(head: Conversation) -> object:
 
 def work_in(window: Window) -> Work:
     conversation, said, done, start = window.conversation, window.derived.said, window.derived.done, window.carry.start
-    messages, replies = conversation.messages, [one for one in said if one.kind == "reply"]
+    messages, commits = conversation.messages, facts.commits(conversation, done, window.carry)
     return Work(
-        first_prompt=first_prompt(messages)[:OPENING_LENGTH],
+        first_prompt=first_prompt(messages)[:PROMPT_LENGTH],
         opening=_enough(words_after(conversation.title, said)),
         last_said=messages[said[-1].place.message].time if said else None,
-        last_reply=(start + replies[-1].place.message, replies[-1].text[:_REPLY_LENGTH]) if replies else None,
+        exchanges=exchanges_in(window, commits),
         prompt_count=sum(message.role == "user" for message in messages),
         edits=_moved(facts.edits(conversation, done), start),
-        commits=facts.commits(conversation, done, window.carry),
+        commits=commits,
         pull_requests=_moved(facts.pull_requests(conversation, done), start),
         tied=_moved(facts.tied_pull_requests(conversation, done), start),
         remotes=facts.remotes(conversation, done),
@@ -74,7 +74,7 @@ def all_work(head: Conversation, each: list[Work]) -> Work:
         first_prompt=next((work.first_prompt for work in each if work.first_prompt), ""),
         opening=_enough(text for work in each for text in work.opening),
         last_said=next((work.last_said for work in reversed(each) if work.last_said), None),
-        last_reply=next((work.last_reply for work in reversed(each) if work.last_reply), None),
+        exchanges=[one for work in each for one in work.exchanges],
         prompt_count=sum(work.prompt_count for work in each),
         edits=[edit for work in each for edit in work.edits],
         commits=distinct([one for work in each for one in work.commits]),

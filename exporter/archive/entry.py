@@ -9,6 +9,7 @@ from exporter.activity import facts
 from exporter.activity.commits import Commit
 from exporter.activity.days import Charge, Day, total
 from exporter.activity.gaps import Gaps, gaps_in
+from exporter.activity.outcome import Exchange, Outcome
 from exporter.activity.plans import PlanFact
 from exporter.activity.pull_requests import PullRequest
 from exporter.archive.talk_files import talk_path
@@ -61,8 +62,11 @@ class Entry(Struct, kw_only=True, array_like=True, gc=False):
     usage: Usage | None = None
     last_said: str | None = None
     """A late `/exit` moves `updated`, and not this."""
-    last_reply: tuple[int, str] | None = None
-    """Its message and its start."""
+    outcome: Outcome | None = None
+    outcome_by_day: dict[str, str] = {}
+    """Only where it went on for several days."""
+    packed_exchanges: bytes = b""
+    """The weightiest of its turns, packed: they are needed only for the record of a pull request."""
     first_day: str = ""
     last_day: str = ""
     """Of `started` and `updated`. All days are in the archive's time zone."""
@@ -140,6 +144,16 @@ class Entry(Struct, kw_only=True, array_like=True, gc=False):
         return total(day.dollars for day in self.days.values())
 
     @property
+    def exchanges(self) -> list[Exchange]:
+        data = self.packed_exchanges
+        return msgpack.decode(zlib.decompress(data), type=list[Exchange]) if data else []
+
+    def outcome_on(self, day: str) -> str | None:
+        if len(self.talk_days) > 1:
+            return self.outcome_by_day.get(day)
+        return self.outcome.text if self.outcome else None
+
+    @property
     def charges(self) -> list[Charge]:
         return msgpack.decode(zlib.decompress(self.packed_charges), type=list[Charge]) if self.packed_charges else []
 
@@ -156,6 +170,7 @@ class Entry(Struct, kw_only=True, array_like=True, gc=False):
             "talk_path": self.talk_path,
             "page": self.page,
             "day": self.day,
+            "outcome": self.outcome.text if self.outcome else None,
             "commits": [commit.hash for commit in self.commits],
             "pull_requests": [opened.url for opened in self.pull_requests],
             "cost": None if (cost := self.cost) is None else round(cost, 6),
@@ -169,6 +184,6 @@ _ITEM_FIELDS = (
 )
 
 
-def packed(charges: list[Charge]) -> bytes:
+def packed(values: list[Charge] | list[Exchange]) -> bytes:
     """As they are, they would be most of the catalog, which every command reads."""
-    return zlib.compress(msgpack.encode(charges), 1)
+    return zlib.compress(msgpack.encode(values), 1)

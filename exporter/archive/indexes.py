@@ -147,7 +147,10 @@ def _facts(entry: Entry, below: list[Entry]) -> str:
         "sub-agent": len(below),
     }
     opened = dict.fromkeys(f"[#{pr.number}]({pr.url})" for one in team for pr in one.pull_requests)
-    return ", ".join([*(counted(count, noun) for noun, count in counts.items() if count), *opened])
+    facts = ", ".join([*(counted(count, noun) for noun, count in counts.items() if count), *opened])
+    if not entry.outcome:
+        return facts
+    return f"{label(entry.outcome.text)} ({facts})" if facts else label(entry.outcome.text)
 
 
 def _table(head: list[str], rows: list[list[str]]) -> str:

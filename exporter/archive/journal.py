@@ -30,6 +30,8 @@ class Work(Struct):
     cost: float | None
     cost_partial: bool
     """Tokens or prices are known to be missing from it."""
+    outcome: str | None
+    """Of that day."""
 
 
 class ProjectDay(Struct):
@@ -76,6 +78,7 @@ def _work(team: list[Entry], day: str, zone: tzinfo) -> Work:
         id=entry.id,
         title=entry.title,
         source=entry.source,
+        outcome=entry.outcome_on(day),
         branch=entry.git_branch,
         message=(own.first_said or 0) if own else 0,
         started=entry.started or "",

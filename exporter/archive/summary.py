@@ -1,11 +1,14 @@
 """Sums a conversation or memory up as its entry in the catalog."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
+from datetime import tzinfo
 from functools import partial
 
 from exporter.activity import facts
+from exporter.activity.days import day_of
 from exporter.activity.effort import Effort, all_effort, effort_in
+from exporter.activity.outcome import Exchange, outcome_of
 from exporter.activity.work import OPENING_LENGTH, Work, all_work, work_depends_on, work_in
 from exporter.archive.entry import Entry, PartFact, packed
 from exporter.archive.hashes import hash_of_parts
@@ -14,6 +17,7 @@ from exporter.model import Conversation, Memory
 from exporter.settings import Settings
 
 _FRONT_MATTER = re.compile(r"\A---\n.*?\n---\n", re.DOTALL)
+_EXCHANGES = 400
 _COPIED = ("started", "updated", "parent", "parent_call", "forked_from", "git_branch", "git_remote", "models", "usage")
 
 
@@ -67,7 +71,7 @@ def add_activity(entry: Entry, stretches: Stretches, work: Work, settings: Setti
     """Gives a conversation's entry all that its messages tell."""
     head, zone, prices = stretches.head, settings.zone, settings.prices
     for name in work.__struct_fields__:
-        if name not in ("tied", "opening"):
+        if name not in ("tied", "opening", "exchanges"):
             setattr(entry, name, getattr(work, name))
     entry.opening = " · ".join(work.opening)[:OPENING_LENGTH]
     entry.first_day = settings.day_of(head.started or head.updated)
@@ -76,3 +80,18 @@ def add_activity(entry: Entry, stretches: Stretches, work: Work, settings: Setti
     effort = all_effort(head, each, zone, prices)
     entry.days, entry.packed_charges = effort.days, packed(effort.charges)
     entry.requests = [charge.request for charge in effort.charges]
+    _add_outcomes(entry, work.exchanges, zone)
+
+
+def _add_outcomes(entry: Entry, exchanges: list[Exchange], zone: tzinfo) -> None:
+    if len(exchanges) > _EXCHANGES:
+        weightiest = sorted(exchanges[1:], key=lambda one: (-one.weight, one.message))[:_EXCHANGES]
+        kept = [exchanges[0], *sorted(weightiest, key=lambda one: one.message)]
+    else:
+        kept = exchanges
+    entry.outcome, entry.packed_exchanges = outcome_of(kept, entry.title), packed(kept)
+    if len(entry.talk_days) > 1:
+        by_day = defaultdict(list)
+        for one in exchanges:
+            by_day[day_of(one.time, zone)].append(one)
+        entry.outcome_by_day = {day: found.text for day, each in by_day.items() if (found := outcome_of(each, ""))}

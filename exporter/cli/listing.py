@@ -1,6 +1,7 @@
 """`convexport list`."""
 
 import argparse
+import sys
 
 from exporter.archive.entry import Entry
 from exporter.cli.common import open_catalog
@@ -14,10 +15,17 @@ def run(args: argparse.Namespace) -> int:
     if args.json:
         print_json({"items": [entry.item() for entry in entries]})
     elif entries:
-        print_table(("Id", "Updated", "Source", "Project", "Messages", "Title"), map(_row, entries))
+        print_table(("Id", "Updated", "Source", "Project", "Messages", "Title"), map(_row, entries), _outcomes(entries))
     else:
         say("No conversations.")
     return 0
+
+
+def _outcomes(entries: list[Entry]) -> list[str]:
+    """Only for a person at a terminal: a program that reads the table expects one line for each."""
+    if not sys.stdout.isatty():
+        return []
+    return [entry.outcome.text if entry.outcome and not entry.parent else "" for entry in entries]
 
 
 def _row(entry: Entry) -> tuple[str | int, ...]:

@@ -4,6 +4,7 @@ import re
 import sys
 import unicodedata
 from collections.abc import Iterable, Sequence
+from itertools import zip_longest
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
@@ -56,8 +57,8 @@ def shorten(text: str, room: int) -> str:
     return text + "…"
 
 
-def print_table(head: Sequence[str], rows: Iterable[Sequence[str | int]]) -> None:
-    """Numbers stand right-aligned. On a terminal, the last column is cut to fit."""
+def print_table(head: Sequence[str], rows: Iterable[Sequence[str | int]], below: Sequence[str] = ()) -> None:
+    """Numbers stand right-aligned. On a terminal, the last column is cut to fit. `below` has a line for each row."""
     body = list(rows)
     numeric = [
         head[column] == "Cost" or any(isinstance(row[column], int) for row in body) for column in range(len(head))
@@ -68,7 +69,9 @@ def print_table(head: Sequence[str], rows: Iterable[Sequence[str | int]]) -> Non
         import shutil
 
         widths[-1] = min(widths[-1], max(24, shutil.get_terminal_size().columns - sum(w + 2 for w in widths[:-1])))
-    for row in cells:
+    for row, more in zip_longest(cells, ["", *below]):
         row[-1] = shorten(row[-1], widths[-1])
         pads = [" " * (room - width(cell)) for cell, room in zip(row, widths, strict=True)]
         say("  ".join(p + c if right else c + p for c, p, right in zip(row, pads, numeric, strict=True)).rstrip())
+        if more:
+            say(f"    {shorten(more, sum(widths) + 2 * len(widths) - 6)}")

@@ -104,7 +104,11 @@ _COMMANDS: "dict[str, tuple[str, str, list[dict[str, Any]]]]" = {
     "why": ("why.run", "find the conversation that wrote a line, or those that changed a file", [
         _option("place", "PATH[:LINE]", "a file, relative to this folder"), _JSON,
     ]),
-    "report": ("report.run", "print the work of some days as Markdown (default: --since 7d)", [*_NARROWING, _JSON]),
+    "report": ("report.run", "print what got done (default: --since 7d), or the record of the pull request --pr", [
+        *_NARROWING,
+        _switch("--detail", "list each day's conversations, commits and cost"),
+        _JSON,
+    ]),
     "note": ("note.run", "add a note, a title or tags to a conversation, and print its notes", [
         _option("id", "ID", _ID),
         _option("text", "[TEXT]", "the note, in Markdown", optional=True),

@@ -1,7 +1,9 @@
 """The one way out of the archive. The settings may be newer than the last build, so they are applied here again."""
 
 from functools import cached_property
+from typing import TypeVar
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from exporter.activity.titles import derived_title
@@ -18,6 +20,8 @@ from exporter.redact.document import redact_document
 from exporter.redact.walk import RewriteAsset
 from exporter.share.mask import Mask
 from exporter.share.owner import owner_of
+
+Fact = TypeVar("Fact", bound=Struct)
 
 
 class Gate(Catalog):
@@ -84,12 +88,17 @@ class Gate(Catalog):
             return entry
         entry = replace(
             entry,
-            pull_requests=[replace(one, title=self._redact(one.title)) for one in entry.pull_requests],
-            commits=[replace(commit, subject=self._redact(commit.subject)) for commit in entry.commits],
-            edits=[replace(edit, path=self._redact(edit.path)) for edit in entry.edits],
+            pull_requests=[self._with_redacted(one, "title", "branch") for one in entry.pull_requests],
+            commits=[self._with_redacted(commit, "subject", "branch") for commit in entry.commits],
+            outcome=entry.outcome and self._with_redacted(entry.outcome, "text"),
+            outcome_by_day={day: self._redact(text) for day, text in entry.outcome_by_day.items()},
+            edits=[self._with_redacted(edit, "path") for edit in entry.edits],
         )
         names = ("title", "first_prompt", "opening", "project", "cwd", "git_branch", "git_remote")
         return replace(entry, **{name: self._redact(text, name) for name in names if (text := getattr(entry, name))})
+
+    def _with_redacted(self, fact: Fact, *fields: str) -> Fact:
+        return replace(fact, **{name: self._redact(getattr(fact, name)) for name in fields})
 
 
 def _without_additions(conversation: Conversation) -> None:

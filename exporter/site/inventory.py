@@ -14,7 +14,7 @@ from exporter.errors import ConvexportError
 from exporter.site.assets import Copy
 
 _NAME = ".ledger.json"
-_FOLDERS = ("conversations", "memories", "projects", "sources", "recent", "days", "assets", "static")
+_FOLDERS = ("conversations", "memories", "projects", "sources", "recent", "days", "pulls", "assets", "static")
 """Ours alone. What the user puts beside them, such as a CNAME file, stays."""
 
 File = tuple[str, object, Callable[[], bytes]]

@@ -11,6 +11,7 @@ from msgspec import Struct
 
 from exporter.activity.days import moment_of
 from exporter.archive.entry import Entry
+from exporter.archive.hashes import short_hash
 from exporter.model import GLOBAL_PROJECT, NO_PROJECT, Conversation, Memory
 
 MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
@@ -32,7 +33,6 @@ _COLOURS = {
     "kimi": 14,
     "openclaw": 15,
 }
-_MARKDOWN_SIGNS = re.compile(r"\*\*|`+|^#{1,6} |^[ |:-]{3,}$", re.MULTILINE)
 
 
 class Labels(Struct):
@@ -64,6 +64,10 @@ def project_page(project: str) -> str:
     return f"projects/{_file_name(project)}.html"
 
 
+def pull_request_page(url: str) -> str:
+    return f"pulls/{url.rpartition('/')[2][:12]}-{short_hash(url.encode(errors='replace'))[:8]}.html"
+
+
 def source_page(source: str) -> str:
     return f"sources/{source if re.fullmatch('[a-z][a-z0-9-]{3,40}', source) else _file_name(source)}.html"
 
@@ -77,11 +81,6 @@ def _file_name(name: str) -> str:
 def colour(source: str) -> int:
     """Which of the theme's colours marks a source, on every page. Number 7 is the grey of "Others"."""
     return _COLOURS.get(source, 8 + sum(source.encode()) % 8)
-
-
-def unmarked(text: str) -> str:
-    """Markdown as one line of plain words."""
-    return " ".join(_MARKDOWN_SIGNS.sub("", text).split())
 
 
 def compact(number: float) -> str:

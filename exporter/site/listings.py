@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from exporter.archive.entry import Entry
 from exporter.archive.family import with_descendants
+from exporter.archive.pull_request_work import Behind, pull_requests_of, record_of
 from exporter.archive.results import key_of
 from exporter.archive.statistics import Tally, statistics
 from exporter.model import GLOBAL_PROJECT
@@ -17,7 +18,7 @@ from exporter.search.packing import pack
 from exporter.site import charts
 from exporter.site.days import DayPages
 from exporter.site.inventory import File
-from exporter.site.labels import Labels, colour, project_name, project_page, size, source_page
+from exporter.site.labels import Labels, colour, project_name, project_page, pull_request_page, size, source_page
 from exporter.site.project_files import histories
 from exporter.site.steps import one_line
 from exporter.site.templates import Templates
@@ -30,6 +31,7 @@ class Row(Struct):
     id: str
     title: str
     prompt: str
+    """Its outcome, or else the words that follow its title."""
     branch: str
     project: str
     project_name: str
@@ -103,6 +105,7 @@ class Listings:
         yield "recent/facts.js", None, lambda: pack(msgspec.json.encode(self._facts()))
         yield from days.files()
         yield from self._files()
+        yield from self._pull_requests()
         everything = Group("", "All conversations", "recent/index.html", self._rows)
         for kind, groups in (("all", [everything]), ("project", self._projects), ("source", self._sources)):
             for group in groups:
@@ -124,6 +127,15 @@ class Listings:
             if row.id not in self._rendered:
                 self._rendered[row.id] = show(row, "../")
         return self._render("listing.html", rows=[self._rendered[row.id] for row in rows], **values)
+
+    def _pull_requests(self) -> Iterator[File]:
+        for behind in pull_requests_of(self._entries):
+            teams = [[(one.id, one.content_hash) for one in team] for team in behind.teams]
+            made_from = behind.pull_request, behind.branch, behind.project, teams
+            yield pull_request_page(behind.pull_request.url), made_from, partial(self._pull_request, behind)
+
+    def _pull_request(self, behind: Behind) -> bytes:
+        return self._render("pull_request.html", record=record_of(behind), project=behind.project)
 
     def _files(self) -> Iterator[File]:
         """Notes each project's count too, for the link from its page."""
@@ -168,7 +180,7 @@ class Listings:
         return Row(
             id=entry.id,
             title=entry.title or "Untitled",
-            prompt=one_line(entry.opening, _PROMPT_LENGTH),
+            prompt=one_line(entry.outcome.text if entry.outcome else entry.opening, _PROMPT_LENGTH),
             branch="" if f"· {branch}" in f"· {entry.title}" else branch,
             project=entry.project,
             project_name=project_name(entry.project),

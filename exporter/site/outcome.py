@@ -1,7 +1,5 @@
 """What came of a conversation, for the head of its first page."""
 
-import re
-
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -14,7 +12,6 @@ from exporter.archive.entry import Entry
 from exporter.archive.family import Family, Share
 
 _SHORT = 6  # messages; so few are on the first screen anyway
-_TABLE = re.compile(r"(?:^\|.*\n?)+", re.MULTILINE)
 
 
 class Outcome(Struct):
@@ -29,8 +26,10 @@ class Outcome(Struct):
     gaps: Gaps
     team_gaps: Gaps
     """What its own cost leaves out, and what the cost with its sub-agents does."""
-    last_reply: str = ""
-    last_reply_at: int = 0
+    has_records: bool
+    """Whether the site has a page for each pull request. A page that stands alone has none."""
+    words: str = ""
+    words_at: int = 0
 
 
 def outcome_of(entry: Entry, family: Family) -> Outcome:
@@ -50,10 +49,10 @@ def outcome_of(entry: Entry, family: Family) -> Outcome:
         sub_agents_cost=family.sub_agents_cost,
         gaps=entry.gaps,
         team_gaps=all_gaps([entry.gaps, family.sub_agents_gaps or Gaps()]),
+        has_records=bool(entry.paths),
     )
-    if entry.last_reply and entry.message_count > _SHORT:
-        outcome.last_reply_at, text = entry.last_reply
-        outcome.last_reply = _TABLE.sub("…\n", text)  # it is shown as one paragraph
+    if entry.outcome and entry.message_count > _SHORT:
+        outcome.words, outcome.words_at = entry.outcome.text, entry.outcome.message
     return outcome
 
 

@@ -19,7 +19,7 @@ _LONGEST = 200_000
 _MOST_BRACKETS = 3000  # mistune's time grows with the square of those left open
 _SAFE_URL = re.compile(r"https?://|mailto:", re.IGNORECASE)
 _FENCE = re.compile(r"^```([\w+#.-]*)[ \t]*\r?\n((?:(?!```).*\n)*+)```[ \t]*\r?$", re.MULTILINE)
-_CODE_OR_URL = re.compile(r"(?<!`)`([^`\n]+)`(?!`)|(https?://[^\s<>\"'`]*[^\s<>\"'`.,;:!?)\]])")
+_CODE_OR_URL = re.compile(r"(?<!`)`([^`\n]+)`(?!`)|(https?://(?:(?!\]\()[^\s<>\"'`])*[^\s<>\"'`.,;:!?)\]])")
 _DUNDER = r"__[a-z][a-z0-9_]{0,40}?__"  # __init__.py is no bold "init"
 _MENTION = re.compile(r"`[^`\n]*`|\[\[([^\[\]\n]+)\]\]|(?<!\S)@([\w./-]+\.md)\b")
 

@@ -25,7 +25,7 @@ from exporter.site.theme import Theme
 
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f]")
 _MACRO = re.compile(r"{% macro (\w+)")
-_LABEL_FILTERS = "project_name project_page source_page colour compact size unmarked".split()  # noqa: SIM905
+_LABEL_FILTERS = "project_name project_page source_page colour compact size pull_request_page".split()  # noqa: SIM905
 _compiled: dict[str, "Templates"] = {}
 
 

@@ -117,7 +117,8 @@ def _head(entry: Entry) -> str:
     header: dict[str, str | list[str]] = {key: value[:_VALUE_LENGTH] for key, value in facts.items() if value}
     header |= {key: _that_fit(values) for key, values in lists.items() if values}
     record = _record_link("Full record, with commands and output", entry.paths[0])
-    return f"{front_matter.write(header)}\n# {label(title)}\n\n{record}\n"
+    outcome = f"**Outcome:** {label(entry.outcome.text)}\n\n" if entry.outcome else ""
+    return f"{front_matter.write(header)}\n# {label(title)}\n\n{outcome}{record}\n"
 
 
 def _that_fit(values: list[str]) -> list[str]:

@@ -115,7 +115,7 @@ def test_a_span_counts_back_from_today(tmp_path):
 
 
 def test_a_report_has_each_day_with_talk_and_what_came_of_it(shelf):
-    text = run("report", "--since", "2026-02-09", "--until", "2026-02-20", "--out", shelf.root).out
+    text = run("report", "--since", "2026-02-09", "--until", "2026-02-20", "--detail", "--out", shelf.root).out
     assert [line for line in text.split("\n") if line.startswith("## ")] == [
         "## Monday, 2026-02-09 · $0.01",
         "## Thursday, 2026-02-12 · at least $0.02",

@@ -5,15 +5,6 @@ from tests.site.support import TIME, Shelf, talk, used, user
 from tests.support import run
 
 
-def test_the_last_reply_heads_the_page_without_the_rows_of_its_tables(machine):
-    machine.claude(
-        "s1", *["ask", "tell"] * 3, "and?", "It agrees.\n\n| a | b |\n|---|---|\n| 1 | 2 |\n\nNothing is left."
-    )
-    machine.build(site=True)
-    page = (machine.out / machine.show("s1")["page"]).read_text("utf-8")
-    assert re.search(r'"last-reply">(.*?)</p>', page)[1] == "It agrees. … Nothing is left."
-
-
 def test_a_sub_agents_work_is_on_its_parents_page_and_in_the_report_but_not_in_its_item(tmp_path):
     url, parent = "https://github.com/acme/shop/pull/12", talk("a", user("Get it done", time=TIME), cwd="/work")
     work = used("Write", {"file_path": "/work/gate.py", "content": "x"}, "", "1")
