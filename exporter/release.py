@@ -6,7 +6,7 @@ import zlib
 from contextlib import suppress
 from functools import cache
 
-_LIBRARIES = ("genai_prices-", "jinja2-", "kingfisher_", "mistune-", "pygments-", "pyromark-", "tzdata-")
+_LIBRARIES = ("genai_prices-", "jinja2-", "kingfisher_", "mistune-", "pygments-", "pyromark-", "pyyaml-", "tzdata-")
 """Those whose upgrade can change what is derived from the same Markdown."""
 
 

@@ -13,7 +13,7 @@ from exporter.cli.parser import make_parser
 from tests.homes import start
 from tests.support import ROOT, write_lines
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def examples(page, language):
