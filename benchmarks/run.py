@@ -29,11 +29,11 @@ Row = tuple[str, str]
 
 
 class Bench:
-    def __init__(self, work: Path, scale: float, home: Path | None) -> None:
-        self.work, self.scale, self.home = work, scale, home
+    def __init__(self, work: Path, scale: float, home: Path | None, mixed: Path | None, checkout: Path) -> None:
+        self.work, self.scale, self.home, self.mixed = work, scale, home, mixed
         self.out, self.empty = work / "archive", work / "empty-home"
         self.empty.mkdir(parents=True, exist_ok=True)
-        self.convexport = self.install("convexport", "--force-reinstall", str(ROOT))
+        self.convexport = self.install("convexport", "--force-reinstall", str(checkout))
         shutil.rmtree(self.empty / ".cache", ignore_errors=True)
         self.first_build = self.build(ROOT / "fixtures/claude-code")
         """It compiles the secret scanner's rules into the scratch home, so that no later one does."""
@@ -95,6 +95,15 @@ def peers(bench: Bench) -> Iterator[Row]:
         yield from _agentsview_search(bench, programs["agentsview"], home)
 
 
+def mixed(bench: Bench) -> Iterator[Row]:
+    """A real history of several agents."""
+    if bench.mixed:
+        runs, size = [bench.build(bench.mixed) for _ in range(ROUNDS)], megabytes(bench.mixed)
+        yield f"Cold build of the mixed history, {size:,.0f} MB", _cost(runs, megabytes(bench.out))
+        yield "Disk, of the source's size", _disk(bench, size)
+        yield "Nothing changed", _unchanged(bench, bench.mixed, middle(runs))
+
+
 def _agentsview_search(bench: Bench, program: Path, home: Path) -> Iterator[Row]:
     """It searches through its server, which gets the loopback of a network of its own."""
     if not offline() or not shutil.which("ip"):
@@ -136,7 +145,7 @@ def large(bench: Bench) -> Iterator[Row]:
 
 
 def _disk(bench: Bench, source_mb: float) -> str:
-    folders = {"`raw/`": "raw", "site": "site", "Markdown": "conversations"}
+    folders = {"`raw/`": "raw", "site": "site", "Markdown": "conversations", "talk": "talk"}
     sizes = {name: megabytes(bench.out / folder) for name, folder in folders.items()}
     return ", ".join(f"{name} {size:,.0f} MB ({size / source_mb:.0%})" for name, size in sizes.items())
 
@@ -239,7 +248,7 @@ def _share(run: Run, cold: Run) -> str:
 def _kind(path: str) -> str:
     if path.startswith("site/conversations/"):
         return "page" if path.endswith(".html") else "outline"
-    starts = {"conversations/": "Markdown", "site/search/": "index", "site/": "listing"}
+    starts = {"conversations/": "Markdown", "talk/": "talk", "site/search/": "index", "site/": "listing"}
     return next((kind for start, kind in starts.items() if path.startswith(start)), "raw and manifest")
 
 
@@ -250,7 +259,7 @@ def _kinds(paths: list[str]) -> str:
 
 
 GROUPS: dict[str, Callable[[Bench], Iterator[Row]]] = {
-    g.__name__: g for g in (peers, large, giant, cursor, many, awkward, start)
+    g.__name__: g for g in (peers, mixed, large, giant, cursor, many, awkward, start)
 }
 
 
@@ -258,10 +267,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("work", type=Path, help="a folder for programs, corpora and archives; reused between runs")
     parser.add_argument("--home", type=Path, help="compare with the peers on a copy of this home's Claude Code history")
+    parser.add_argument("--mixed", type=Path, help="also build this home, which holds the history of several agents")
+    parser.add_argument("--checkout", type=Path, default=ROOT, help="measure this copy, such as of an earlier release")
     parser.add_argument("--only", action="append", choices=GROUPS, help="only this group of rows (repeatable)")
     parser.add_argument("--scale", type=float, default=1, help="make every corpus this many times as large")
     args = parser.parse_args()
-    bench = Bench(args.work.resolve(), args.scale, args.home and args.home.resolve())
+    homes = (home and home.resolve() for home in (args.home, args.mixed))
+    bench = Bench(args.work.resolve(), args.scale, *homes, args.checkout.resolve())
     print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}, scale {args.scale:g}\n")
     print("| Work | Measured |\n|---|---|")
     for name in args.only or GROUPS:

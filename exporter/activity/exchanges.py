@@ -28,6 +28,8 @@ _VERDICT = re.compile(
     r"|(?:i|we) (?:don'?t|do not) (?:want|need|like)|(?:i think )?we should)|\binstead\b|\brather than\b|\bno need\b"
 )
 _ASSENT = re.compile(r"(?i)(?:yes|yeah|yep|ok(?:ay)?|sure|agreed?|sounds good|go ahead|do it|please do)\b")
+_CHECK = re.compile(r"(?i)(?:does|do|is|are|ready|sounds?|looks?|makes?) (?!you want)")
+_PAUSE = re.compile(r"(?i)(?:hang on|hold on|wait|stop|one sec|sorry)\b")
 _OFFER = re.compile(r"(?i)\A(?:if you(?:'d)? (?:want|like|prefer)|want me|would you|should i|shall i|i can)\b|\?\Z")
 _LONGEST_VERDICT = 700
 """A longer prompt is a paste or a new task."""
@@ -82,9 +84,10 @@ def _add_request(exchange: Exchange, said: Said, before: Said | None) -> None:
     needs_question = said.kind == "answer" or len(typed) < 80 or _ASSENT.match(typed)
     about = _question_in(before) if before and needs_question else ""
     if said.kind in ("refusal", "answer"):
-        exchange.decides, exchange.about = True, about if said.kind == "answer" else ""
+        exchange.decides = said.kind == "answer" or not (typed.endswith("?") or _PAUSE.match(typed))
+        exchange.about = about if said.kind == "answer" else ""
     elif before and len(typed) <= _LONGEST_VERDICT and not _is_chore(typed):
-        is_assent = bool(about and _ASSENT.match(typed) and not _CHORE.search(about))
+        is_assent = bool(about and _ASSENT.match(typed) and not _CHORE.search(about) and not _CHECK.match(about))
         told = (one.rpartition(" but ")[0] if one.endswith("?") else one for one in sentences(typed))
         is_verdict = any(_VERDICT.search(one.replace("’", "'")) for one in told)
         exchange.decides = is_assent or is_verdict

@@ -65,7 +65,8 @@ _WORD = re.compile(r"[^\W\d_][\w']*")
 _STATUS_WORDS = frozenset(
     """a an the this that these those it its i i've i'm we is are was were has have been be and or but to of in on at
     for with as so now all both each every everything one two three four five six only no not yet also fully still up
-    there done complete completed finished implemented implementation task fixed fix fixes resolved addressed applied
+    there done complete completed finished implemented implementation task tasks
+    fixed fix fixes resolved addressed applied
     verified confirmed tested committed pushed landed made created reached closes closed loop work change changes
     finding findings issue issues item items step steps comment comments review selected valid correct clean green good
     ready pr branch commit commits test tests suite full build lint race pass passes passing milestone point stopping

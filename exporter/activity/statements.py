@@ -26,7 +26,7 @@ _BREAK = re.compile(
 _HELD = "\ue000"
 """Stands for a space inside code, where no sentence ends."""
 _LONG_PATH = re.compile(r"(?<![^\s(\"'])(?:~|[A-Z]:)?(?:[/\\][\w.@-]+){2,}[/\\](?=[\w.@-]+[/\\][\w.@-])")
-_CLAUSE = re.compile(r"; | [—–] |: |, (?:but|so|which|because|while) ")
+_CLAUSE = re.compile(r"; | [—–-] |: |, (?:but|so|which|because|while) ")
 _RULE = re.compile("─{5,}")
 _CLOSED = (".", "!", "?", "。", "！", "？", '."', ".”")
 
@@ -85,25 +85,45 @@ def gist(reply: str, room: int) -> list[str]:
 
 def _statements(found: Iterator[Block]) -> Iterator[str]:
     """Words that lead into a list stand together with its first item."""
-    lead_in, is_chore, is_aside, is_first = "", False, False, True
-    for block, following in pairwise(chain(found, [Block("code", "")])):
-        if _RULE.search(block.text):  # Claude Code's explanatory style rules its asides off so
-            is_aside = block.text.startswith("★") and len(_RULE.findall(block.text)) == 1
-            continue
-        if block.kind != "item":
-            lead_in, is_chore = "", bool(phrases.CHORE.match(block.text)) and len(block.text) < 60
-        if block.kind in ("heading", "code") or is_aside or (block.kind == "item" and is_chore):
-            continue
+    lead_in, is_led, is_first = "", False, True
+    for block, following in pairwise(chain(_without_asides(found), [Block("code", "")])):
         told = [one for sentence in sentences(block.text) if (one := _statement(sentence, block.kind == "item"))]
-        for one in told[: 2 if told and len(told[0]) < 50 else 1] if block.kind == "item" else told:
+        if block.kind != "item":
+            lead_in, is_led = "", False
+        elif told and (is_led or _stands_alone(told[0])):
+            del told[2 if len(told[0]) < 50 else 1 :]
+        else:
+            continue
+        for one in told if block.kind != "heading" else ():
+            if not is_first and one.isascii() and len(one.split()) < 4:  # a label, as bold ones are
+                continue
             if not one.endswith(":"):
                 yield f"{lead_in} {one}" if lead_in else one
                 lead_in, is_first = "", False
             elif block.kind == "paragraph" and following.kind == "item" and len(one) < _LONGEST // 3:
-                lead_in = one
+                lead_in, is_led = one, True
             elif (is_first or len(one) > 100) and len(one.split()) > 6 and not phrases.UNFINISHED.search(one):
                 yield f"{one[:-1]}."
                 is_first = False
+
+
+def _without_asides(found: Iterator[Block]) -> Iterator[Block]:
+    """Leaves out the lists under words such as "Verified:", and the lessons that Claude Code sets between rules."""
+    is_chore, is_lesson = False, False
+    for block in found:
+        if _RULE.search(block.text):
+            is_lesson = block.text.startswith("★") and len(_RULE.findall(block.text)) == 1
+            continue
+        if block.kind != "item":
+            is_chore = bool(phrases.CHORE.match(block.text)) and len(block.text) < 60
+        if not is_lesson and not (block.kind == "item" and is_chore):
+            yield block
+
+
+def _stands_alone(item: str) -> bool:
+    """Many items are only the end of a sentence that a heading began."""
+    told = _CLAUSE.split(item, maxsplit=1)
+    return any(map(phrases.tells_a_deed, told)) or " now " in f" {item.lower()}" or len(item.split()) > 13
 
 
 def _statement(sentence: str, is_item: bool) -> str:

@@ -61,7 +61,7 @@ def derived_title(conversation: Conversation) -> str:
                 start = title.removesuffix(words) + (routine or words)
                 return _shortened(f"{_shortened(start, _ROUTINE_LENGTH)} · {topic}")
             return _shortened(title if len(title) <= _LENGTH else with_short_paths(title))
-        if one.kind == "request":
+        if one.kind == "request" and one.text.strip() != "/clear":  # it only ends what came before
             command = command or one.text.split()[0]
     if command or conversation.git_branch:
         return _shortened(" · ".join(filter(None, (command, _topic(opening) or conversation.git_branch))))

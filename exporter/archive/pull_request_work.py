@@ -101,7 +101,7 @@ def record_of(behind: Behind, clean: Callable[[str], str] = str) -> Record:
         for one in (one for one in exchanges if one.asked):
             quote = Quote(clean(one.asked), entry.id, one.message, clean(one.about))
             if one.decides and (asked or one.about):
-                decided.append((min(len(one.asked + one.about), 150), quote))
+                decided.append((min(len(one.asked) + len(one.about) / 3, 150), quote))
             elif not asked or one.weight >= enough:
                 asked.append((one.weight if asked else float("inf"), quote))
         if outcome := outcome_of(exchanges, opened.title or entry.title):

@@ -88,6 +88,7 @@ def test_a_slash_command_is_talk_only_where_it_is_put_to_the_agent():
         ([event("plan", "# Plan\n\n## Goal\n\nDry the herbs")], "Dry the herbs"),
         ([event("command", "/debug - why is the pump so loud")], "why is the pump so loud"),
         ([event("command", "/review"), reply("Done"), user("Now fix the valve")], "/review · Now fix the valve"),
+        ([event("command", "/clear"), reply("Ready"), user("Now fix the valve")], "Now fix the valve"),
         ([user("## User Input\n\n```text\nAdd a rain gauge\n```\n\nConsider the above.")], "Add a rain gauge"),
         ([user("# Give the shed a new roof\n\nIt leaks.")], "Give the shed a new roof"),
         ([user("<task>\nPrune the plum tree\n</task>")], "Prune the plum tree"),
