@@ -28,6 +28,7 @@ from exporter.ingest.memory_origins import MemoryOrigins
 from exporter.ingest.note_rules import redact_notes
 from exporter.ingest.policy import Policy
 from exporter.ingest.recheck import recheck
+from exporter.ingest.regroup import regroup
 from exporter.ingest.removal import remove_unused_assets, remove_unwanted
 from exporter.ingest.report import Report
 from exporter.ingest.tasks import tasks_for, tasks_for_raw_copies
@@ -75,6 +76,7 @@ def build(
         sources = sources_named(options, archive) if options.read_sources else []
         job = _start(archive, options, homes, progress)
         marks_before = marks_in(job.catalog).total()
+        archived = set(job.catalog.by_id)
         upgraded = any(entry.outdated for entry in job.catalog.by_id.values())
 
         # What is already archived follows today's settings.
@@ -92,6 +94,8 @@ def build(
         results += archive_items(job, tasks_for_raw_copies(job, sources, {result.task.name for result in results}))
 
         removed |= remove_unwanted(job.catalog, (id for result in results for id in result.left_out))
+        regrouped = regroup(job, results)
+        removed |= regrouped.removed
         notes = redact_notes(job)
         cleaned = rechecked.cleaned + sum(result.outcome.hid for result in results if result.outcome)
         shrunk = bool(removed or cleaned or notes.hid)
@@ -114,10 +118,10 @@ def build(
         talk.finish(job.workers)
 
         problems = [*registry.load_problems(), *rechecked.problems, *notes.problems, *discovery.problems()]
-        problems += talk.problems
+        problems += regrouped.problems + talk.problems
         report = replace(
             report_of(job, results, problems, marks_before),
-            moved=rechecked.moved,
+            moved=len((regrouped.moved & archived) - removed),
             cleaned=cleaned,
             removed=len(removed),
             marks_without_raw=marks_without_raw(job, upgraded),

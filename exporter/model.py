@@ -184,7 +184,10 @@ class Conversation(Struct):
     project: str = ""
     """Set by the build. A source sets it only where it has named projects and no folders."""
     detected_project: str | None = None
-    """The project's own name, where a rule in the settings replaced it."""
+    """The project's own name, where a join or a rule in the settings replaced it."""
+    joined_project: str | None = None
+    joined_by: str | None = None
+    """What a build joined it to, which is a remote or the name of a folder's project, and the kind of evidence."""
     own_title: bool = False
     """The user changed the title in the front matter, so the source no longer does."""
     parser: int = 0
@@ -213,6 +216,8 @@ class Memory(Struct):
     machine: str = ""
     project: str = ""
     detected_project: str | None = None
+    joined_project: str | None = None
+    joined_by: str | None = None
     pinned_id: str | None = None
     hidden_by: dict[str, list[str]] = {}
 

@@ -57,6 +57,15 @@ class Machine:
         records = claude_records(session, texts, start, **fields)
         return write_lines(self.session_file(session), records, "a" if start else "w")
 
+    def worked(self, session, cwd, *commands, day="2026-03-01", branch=None):
+        """Write a session that ran these shell commands, each given with its output."""
+        records = list(claude_records(session, [f"work of {session}", *["x", "x"] * len(commands)], cwd=cwd, day=day))
+        for number, (command, output) in enumerate(commands):
+            call, result = records[1 + 2 * number]["message"], records[2 + 2 * number]["message"]
+            call["content"] = [{"type": "tool_use", "id": f"t{number}", "name": "Bash", "input": {"command": command}}]
+            result["content"] = [{"type": "tool_result", "tool_use_id": f"t{number}", "content": output}]
+        return write_lines(self.session_file(session), [record | {"gitBranch": branch} for record in records])
+
     def codex(self, number, *texts, **fields):
         thread = f"019c0000-0000-7000-8000-{number:012}"
         path = self.home / f".codex/sessions/2026/03/02/rollout-2026-03-02T09-00-00-{thread}.jsonl"

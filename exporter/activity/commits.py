@@ -39,6 +39,8 @@ class Ran(Struct):
     failed: bool
     message: int
     time: str | None
+    folder: str = ""
+    """Where the call said that it should run."""
 
     @property
     def output(self) -> str:

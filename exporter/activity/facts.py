@@ -8,6 +8,7 @@ from itertools import islice, takewhile
 
 from msgspec import Struct
 
+from exporter.activity import fields
 from exporter.activity.actions import Action, Change, Edit, Script, Shell
 from exporter.activity.carry import Carry
 from exporter.activity.commits import SUBJECT_LENGTH, Commit, Ran, commits_in, distinct
@@ -19,8 +20,7 @@ from exporter.activity.scratch import is_scratch
 from exporter.activity.tools import OPENS_PULL_REQUEST
 from exporter.model import Conversation, Message, Text
 
-_REACHES_REMOTE = re.compile(r"\bgit\b.*\b(?:push|pull|fetch)\b")
-_REMOTE = re.compile(r"^(?:To|From) (\S+[:/]\S+)\r?$", re.MULTILINE)
+_FOLDER_KEYS = ("workdir", "cwd", "Cwd", "working_dir", "working_directory", "directory", "dir_path", "cd")
 _AIDER_COMMIT = re.compile(r"^Commit ([0-9a-f]{7,40}) (.*)", re.MULTILINE)
 _AIDER_EDIT = re.compile(r"^Applied edit to (.+)", re.MULTILINE)
 _AIDER_BLOCK = re.compile(r"^(?:```.*\n)?(\S.*)\n(?:```.*\n)?(<{5,9} SEARCH\n(?:.*\n)*?>{5,9} REPLACE)$", re.MULTILINE)
@@ -80,7 +80,7 @@ def files_changed(edits: list[FileEdit]) -> list[FileChanged]:
 def commits(conversation: Conversation, done: list[Action], carry: Carry | None = None) -> list[Commit]:
     """Messages have their numbers in the whole conversation, since a quiet commit may stand before the `carry`."""
     carry = carry or Carry()
-    found, _ = commits_in(_commands(conversation, done, carry.start), carry.quiet_commits)
+    found, _ = commits_in(commands(conversation, done, carry.start), carry.quiet_commits)
     times = times_of(conversation)
     for number, notice in _aider_notices(conversation):
         for hash, subject in _AIDER_COMMIT.findall(notice):
@@ -90,12 +90,12 @@ def commits(conversation: Conversation, done: list[Action], carry: Carry | None 
 
 def quiet_commits(conversation: Conversation, done: list[Action], carry: Carry) -> list[Commit]:
     """The commits whose hash no output has shown by the end of these messages."""
-    return commits_in(_commands(conversation, done, carry.start), carry.quiet_commits)[1]
+    return commits_in(commands(conversation, done, carry.start), carry.quiet_commits)[1]
 
 
 def pull_requests(conversation: Conversation, done: list[Action]) -> list[PullRequest]:
     """Those that it opened."""
-    found = [one for ran in _commands(conversation, done) for one in opened_by_command(ran)]
+    found = [one for ran in commands(conversation, done) for one in opened_by_command(ran)]
     for action in done:
         if action.took_effect and action.name.endswith(OPENS_PULL_REQUEST):
             found += opened_by_tool(action, times_of(conversation)[action.place.message])
@@ -116,12 +116,6 @@ def tied_pull_requests(conversation: Conversation, done: list[Action]) -> list[P
     return found
 
 
-def remotes(conversation: Conversation, done: list[Action]) -> list[str]:
-    """The addresses that git named when it pushed or fetched."""
-    outputs = (ran.output for ran in _commands(conversation, done) if _REACHES_REMOTE.search(ran.command))
-    return sorted({url for output in outputs for url in _REMOTE.findall(output)})
-
-
 def _changes(conversation: Conversation, done: list[Action]) -> Iterator[tuple[Place, Change]]:
     for action in done:
         if isinstance(action, Edit) and action.took_effect:
@@ -136,7 +130,7 @@ def _changes(conversation: Conversation, done: list[Action]) -> Iterator[tuple[P
             yield Place(reply, 0), Change(full(name, conversation.cwd), "patch", patch)
 
 
-def _commands(conversation: Conversation, done: list[Action], start: int = 0) -> list[Ran]:
+def commands(conversation: Conversation, done: list[Action], start: int = 0) -> list[Ran]:
     """The agent's, and those that the person typed after an exclamation mark, in order."""
     found, times, messages = [], times_of(conversation), conversation.messages
     for index, action in enumerate(done):
@@ -146,7 +140,8 @@ def _commands(conversation: Conversation, done: list[Action], start: int = 0) ->
                 steps = takewhile(partial(_is_step_of, action), islice(done, index + 1, None))
                 command = "\n".join(step.command for step in steps if isinstance(step, Shell))
             outputs = [result.text for result in action.results.values()]
-            found.append(Ran(command, outputs, action.outcome == "failed", start + number, times[number]))
+            folder = fields.text(action.rest, _FOLDER_KEYS)
+            found.append(Ran(command, outputs, action.outcome == "failed", start + number, times[number], folder))
     for number, message in enumerate(messages):
         if message.kind == "command":
             command, outputs = (

@@ -38,7 +38,6 @@ class Work(Struct, kw_only=True):
     pull_requests: list[PullRequest]
     tied: list[PullRequest] = []
     """Those that the agent tied to the conversation, where a call's output first names them."""
-    remotes: list[str]
     plans: list[PlanFact]
 
 
@@ -60,7 +59,6 @@ def work_in(window: Window) -> Work:
         commits=commits,
         pull_requests=_moved(facts.pull_requests(conversation, done), start),
         tied=_moved(facts.tied_pull_requests(conversation, done), start),
-        remotes=facts.remotes(conversation, done),
         plans=_moved(plans(said), start),
     )
 
@@ -79,7 +77,6 @@ def all_work(head: Conversation, each: list[Work]) -> Work:
         edits=[edit for work in each for edit in work.edits],
         commits=distinct([one for work in each for one in work.commits]),
         pull_requests=list(_distinct(pull_requests, lambda one: one.url).values()),
-        remotes=sorted({remote for work in each for remote in work.remotes}),
         plans=[plan for work in each for plan in work.plans],
     )
 

@@ -15,6 +15,7 @@ from exporter.archive.costs import counted_once
 from exporter.archive.entry import Entry
 from exporter.archive.filters import Filters
 from exporter.archive.folder import ArchiveFolder
+from exporter.archive.joins import former_names
 from exporter.archive.location import markdown_files
 from exporter.archive.names import grouped
 from exporter.archive.notes import note_paths, notes_hash
@@ -128,7 +129,8 @@ class Catalog:
         ]
 
     def project_named(self, name: str) -> str:
-        return choices.project_named(name, {entry.project for entry in self.by_id.values()})
+        entries = self.by_id.values()
+        return choices.project_named(name, {entry.project for entry in entries}, former_names(entries))
 
     def with_sub_agents(self, ids: set[str]) -> set[str]:
         found = set(ids)

@@ -1,6 +1,6 @@
 """What `--source` and `--project` mean among those that an archive has."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from exporter.errors import ConvexportError, unknown
 
@@ -12,11 +12,16 @@ def check_source(key: str, archived: Iterable[str]) -> None:
         named([key])
 
 
-def project_named(name: str, projects: set[str]) -> str:
-    """The project of that name, or the only one whose name ends in it: `shop` for `acme/shop`."""
-    matches = [name] if name in projects else [p for p in projects if f"/{p}".lower().endswith(f"/{name}".lower())]
+def project_named(name: str, projects: set[str], former: Mapping[str, list[str]]) -> str:
+    """The project that has or had that name, or the only one with a name that ends in it: `shop` for `acme/shop`.
+
+    `former` has the projects that each name from before a join or rule leads to.
+    """
+    leads = {**former, **{project: [project] for project in projects}}
+    fitting = [name] if name in leads else [one for one in leads if f"/{one}".lower().endswith(f"/{name}".lower())]
+    matches = sorted({project for one in fitting for project in leads[one]})
     if len(matches) > 1:
-        raise ConvexportError(f"{name!r} fits the projects {', '.join(map(repr, sorted(matches)))}. Name one.")
+        raise ConvexportError(f"{name!r} fits the projects {', '.join(map(repr, matches))}. Name one.")
     if not matches:
         raise ConvexportError(unknown("project", name, projects))
     return matches[0]

@@ -14,6 +14,7 @@ from exporter.activity.plans import PlanFact
 from exporter.activity.pull_requests import PullRequest
 from exporter.archive.talk_files import talk_path
 from exporter.model import Usage
+from exporter.projects.remotes import name_of_joined
 
 
 class PartFact(Struct, array_like=True, gc=False):
@@ -57,6 +58,8 @@ class Entry(Struct, kw_only=True, array_like=True, gc=False):
     git_branch: str | None = None
     git_remote: str | None = None
     detected_project: str | None = None
+    joined_project: str | None = None
+    joined_by: str | None = None
     machine: str | None = None
     models: list[str] = []
     usage: Usage | None = None
@@ -80,6 +83,9 @@ class Entry(Struct, kw_only=True, array_like=True, gc=False):
     commits: list[Commit] = []
     pull_requests: list[PullRequest] = []
     remotes: list[str] = []
+    """The project names of the remotes that git's output showed as its `origin`."""
+    clues: bytes = b""
+    """Its `Clues`, packed: they are needed only when projects are joined."""
     tags: list[str] = []
     notes: list[str] = []
     """The files of its notes."""
@@ -109,6 +115,16 @@ class Entry(Struct, kw_only=True, array_like=True, gc=False):
         if self.parent or self.kind == "memory" or not self.paths:
             return None
         return talk_path(self.id, self.project, self.paths[0], self.title)
+
+    @property
+    def own_project(self) -> str:
+        """The name that its project has before any join or rule."""
+        return self.detected_project or self.project
+
+    @property
+    def joined_name(self) -> str | None:
+        """The name of the project that it was joined to, before any rule."""
+        return self.joined_project and name_of_joined(self.joined_project)
 
     @property
     def has_safe_id(self) -> bool:

@@ -7,12 +7,14 @@ import os
 import re
 import shutil
 import tempfile
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 
 from msgspec import Struct, json
 
 from exporter import files
+from exporter.activity.paths import file_name
 from exporter.archive.catalog import Catalog
 from exporter.archive.folder import has_own_ignore_rules
 from exporter.archive.location import DOCUMENTS, NOTES, TALK, markdown_files
@@ -67,15 +69,24 @@ def _lines(catalog: Catalog, found: KeptOut) -> list[str]:
 def _keep_out_of_future_repository(catalog: Catalog) -> KeptOut:
     """The user may run `git init` and `git add` with no build between, so the rules go into the folders themselves."""
     root, found = catalog.archive.root, KeptOut()
-    if has_own_ignore_rules(root) and shutil.which("git"):
-        with tempfile.TemporaryDirectory(prefix="convexport-") as scratch:
-            GitProgram(root)("init", "--quiet", "--bare", "--template=", scratch)
-            repository = Repository(GitProgram(root, Path(scratch)), Path(scratch), "")
+    with _future_repository(root) as repository:
+        if repository:
             ignored = _ignored(repository, "")
             found = _belonging_to(catalog, ignored, _moved_away(catalog, repository, ignored))
     _write_ignore_files(root, _lines(catalog, found))
     keep_spares(catalog, found.ids)
     return found
+
+
+@contextmanager
+def _future_repository(root: Path) -> Iterator[Repository | None]:
+    """An empty one that stands in for it, if the user has written rules for git."""
+    if not (has_own_ignore_rules(root) and shutil.which("git")):
+        yield None
+        return
+    with tempfile.TemporaryDirectory(prefix="convexport-") as scratch:
+        GitProgram(root)("init", "--quiet", "--bare", "--template=", scratch)
+        yield Repository(GitProgram(root, Path(scratch)), Path(scratch), "")
 
 
 def _write_ignore_files(root: Path, lines: list[str]) -> None:
@@ -101,9 +112,7 @@ def _ignored(repository: Repository, rules: str) -> set[str]:
 
 def _moved_away(catalog: Catalog, repository: Repository, ignored: set[str]) -> set[str]:
     """The ids that git would ignore if a build had not renamed their project, with later ones from the same folder."""
-    file, before = catalog.archive.raw / _FORMER_PATHS, dict[str, str]()
-    with suppress(FileNotFoundError, ValueError):
-        before = json.decode(file.read_bytes(), type=dict[str, str])
+    before = _former_paths(catalog)
     free = {id: entry for id, entry in catalog.by_id.items() if entry.paths[0] not in ignored}
     former = {id: path for id, path in before.items() if id in free}
     folders = {free[id].cwd: path.split("/")[:2] for id, path in former.items() if free[id].cwd}
@@ -112,14 +121,45 @@ def _moved_away(catalog: Catalog, repository: Repository, ignored: set[str]) -> 
             former.setdefault(id, "/".join([*folders[entry.cwd], *entry.paths[0].split("/")[2:]]))
     moved = {}
     if former:
-        tracked = set(repository.git("ls-files", "-z", "--", *DOCUMENTS).split("\0"))
-        former = {id: path for id, path in former.items() if free[id].paths[0] not in tracked}
+        tracked = _tracked_names(repository)
+        former = {id: path for id, path in former.items() if file_name(free[id].paths[0]) not in tracked}
         still_ignored = repository.git.would_ignore(path for id, path in former.items() if path != free[id].paths[0])
         moved = {id: path for id, path in former.items() if path in still_ignored}
     after = moved | {id: entry.paths[0] for id, entry in catalog.by_id.items() if id not in free}
     if after != before:
-        files.write(file, json.encode(after, order="sorted"), 0o600)
+        _note_former_paths(catalog, after)
     return set(moved)
+
+
+def keep_out_with_projects(catalog: Catalog, projects: list[tuple[set[str], list[str]]]) -> set[str]:
+    """Before conversations are joined: has `keep_out` hold each whose repository git ignores under any of its names.
+
+    `projects` has the names and the ids of each repository. Returns the names whose folder git ignores.
+    """
+    root = catalog.archive.root
+    samples = {name: f"{DOCUMENTS[0]}/{folder_name(name)}/any/any.md" for names, _ in projects for name in names}
+    around = Repository.around(root)
+    with nullcontext(around) if around else _future_repository(root) as repository:
+        found = repository.git.would_ignore(set(samples.values())) if repository else set()
+    ignored, before = {name for name, path in samples.items() if path in found}, _former_paths(catalog)
+    if held := {id: samples[min(both)] for names, ids in projects if (both := names & ignored) for id in ids}:
+        _note_former_paths(catalog, before | held)
+    return ignored
+
+
+def _tracked_names(repository: Repository) -> set[str]:
+    """Of the files, which keep them when they move to another project."""
+    return set(map(file_name, repository.git("ls-files", "-z", "--", *DOCUMENTS).split("\0")))
+
+
+def _former_paths(catalog: Catalog) -> dict[str, str]:
+    with suppress(FileNotFoundError, ValueError):
+        return json.decode((catalog.archive.raw / _FORMER_PATHS).read_bytes(), type=dict[str, str])
+    return {}
+
+
+def _note_former_paths(catalog: Catalog, paths: dict[str, str]) -> None:
+    files.write(catalog.archive.raw / _FORMER_PATHS, json.encode(paths, order="sorted"), 0o600)
 
 
 def _belonging_to(catalog: Catalog, ignored: set[str], moved: set[str]) -> KeptOut:

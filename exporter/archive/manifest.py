@@ -33,6 +33,8 @@ class Manifest(Struct, omit_defaults=True):
     """The ids of the conversations and memories that came from it."""
     excluded: list[str] = []
     """The ids of those that have no Markdown because the settings exclude them."""
+    excluded_by: dict[str, str] = {}
+    """For those that were joined to an excluded project, a hash of the pattern. The evidence has gone with them."""
     facts: Copy | None = None
     """A raw copy of what the source learnt elsewhere, such as a title. It is nobody's file, so it has no path."""
     copies: list[Copy] = []

@@ -29,13 +29,14 @@ from exporter.settings import Settings
 
 Header = dict[str, Any]
 
+_PROJECT_KEYS = ("project", "detected_project", "joined_project", "joined_by")
 # A file that goes on in a later part has only the settled keys, so that growth leaves it alone.
 SETTLED_KEYS = (
-    *("source", "native_id", "title", "own_title", "project", "detected_project", "cwd", "git_remote"),
+    *("source", "native_id", "title", "own_title", *_PROJECT_KEYS, "cwd", "git_remote"),
     *("parent", "parent_call", "forked_from", "started"),
 )
 RUNNING_KEYS = ("updated", "git_branch", "models", "usage", "usage_by_model", "details", "hidden_by", "parser")
-MEMORY_KEYS = ("source", "origin", "machine", "project", "detected_project", "cwd", "hidden_by")
+MEMORY_KEYS = ("source", "origin", "machine", *_PROJECT_KEYS, "cwd", "hidden_by")
 _FACT_KEYS = ("commits", "pull_requests")
 """Derived from the messages, and written only so that grep finds them."""
 _BOOKKEEPING = ("format", "id", "kind", "part", "last_message", "body_hash", "body_size")

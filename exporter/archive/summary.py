@@ -5,6 +5,8 @@ from collections import Counter, defaultdict
 from datetime import tzinfo
 from functools import partial
 
+from msgspec import msgpack
+
 from exporter.activity import facts
 from exporter.activity.days import day_of
 from exporter.activity.effort import Effort, all_effort, effort_in
@@ -14,6 +16,7 @@ from exporter.archive.entry import Entry, PartFact, packed
 from exporter.archive.hashes import hash_of_parts
 from exporter.archive.stretches import Part, Stretches
 from exporter.model import Conversation, Memory
+from exporter.projects.clues import Clues, all_clues, clues_in
 from exporter.settings import Settings
 
 _FRONT_MATTER = re.compile(r"\A---\n.*?\n---\n", re.DOTALL)
@@ -46,6 +49,8 @@ def entry_of_files(document: Conversation | Memory, parts: dict[str, PartFact]) 
         title=document.title,
         project=document.project,
         detected_project=document.detected_project,
+        joined_project=document.joined_project,
+        joined_by=document.joined_by,
         cwd=document.cwd,
         paths=list(parts),
         parts=list(parts.values()),
@@ -73,6 +78,8 @@ def add_activity(entry: Entry, stretches: Stretches, work: Work, settings: Setti
     for name in work.__struct_fields__:
         if name not in ("tied", "opening", "exchanges"):
             setattr(entry, name, getattr(work, name))
+    clues = all_clues(stretches.each("clues", Clues, clues_in, facts.root_of(head)), work.commits)
+    entry.remotes, entry.clues = list(clues.origins), msgpack.encode(clues)
     entry.opening = " · ".join(work.opening)[:OPENING_LENGTH]
     entry.first_day = settings.day_of(head.started or head.updated)
     entry.last_day = settings.day_of(head.updated or head.started)

@@ -1,10 +1,10 @@
 """`convexport status`."""
 
 import argparse
-import textwrap
 from datetime import UTC, datetime
 
 from exporter.activity.amounts import counted
+from exporter.archive.joins import explained
 from exporter.cli.common import open_catalog
 from exporter.cli.output import print_json, say
 from exporter.commands.status import Deletion, Status, status
@@ -69,10 +69,6 @@ def _when(time: datetime | None) -> str:
 
 
 def _print_join(join: Join) -> None:
-    say(f"\nSeveral projects belong to {join.remote}. To join them, add this under [projects] in site.toml:\n")
-    say(textwrap.indent(join.rule, "  "))
-    say(f"The next build then moves {counted(sum(join.moves.values()), 'conversation')} to {join.name}:")
+    say(f"\nJoined to {join.name}: {counted(sum(join.moves.values()), 'conversation')}")
     for name, number in join.moves.items():
-        say(
-            f"  {number:>5,}  {name}{' (never named the remote, but changed the same files)' * (name in join.by_files)}"
-        )
+        say(f"  {number:>5,}  from {name} ({explained(join.reasons[name])})")

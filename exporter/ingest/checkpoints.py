@@ -2,11 +2,13 @@
 
 import hashlib
 from collections.abc import Sequence
+from pathlib import Path
 
 from msgspec import Struct, json
 
 from exporter.activity.actions import Action, Task
 from exporter.activity.todos import list_after
+from exporter.archive.cache import read_cache, write_cache
 from exporter.archive.manifest import Copy
 from exporter.model import Message, ToolCall, ToolResult, Usage, total_usage
 from exporter.sources.common.notes import TURNS_READ_AGAIN, Bookmark
@@ -52,6 +54,14 @@ class Checkpoint(Struct):
     bookmark: Bookmark | None = None
     copies: list[Copy] = []
     """The raw copies that the bookmark is of."""
+
+
+def follow_move(file: Path, hashes: dict[str, str]) -> None:
+    """Lets a checkpoint hold although its conversation changed project. `hashes` lead from old Markdown to new."""
+    checkpoint = read_cache(file, Checkpoint)
+    if checkpoint.content_hash in hashes:
+        checkpoint.content_hash = hashes[checkpoint.content_hash]
+        write_cache(file, Checkpoint, checkpoint, private=True)
 
 
 def late_prompt(messages: Sequence[Message], bookmark: Bookmark | None) -> int | None:

@@ -11,9 +11,9 @@ from typing import Any
 
 from msgspec import Struct, json
 
-from exporter import projects
 from exporter.archive.entry import Entry
 from exporter.archive.hashes import short_hash
+from exporter.projects import checkouts
 from exporter.redact.marks import OPENING
 from exporter.sources import registry
 from exporter.sources.common import steps
@@ -158,12 +158,12 @@ def _in_folders(source: Source, folders: list[ProjectFolder], scan: Scan) -> Ite
 def _project_folders(worked: dict[str, set[str]], home: Home, redact: Callable[[str], str]) -> list[ProjectFolder]:
     folders: dict[Path, ProjectFolder] = {}
     for cwd, sources in sorted(worked.items()):
-        path = projects.local_folder(cwd, home)
+        path = checkouts.local_folder(cwd, home)
         if path and OPENING in cwd:
             path = _unredacted(path, redact)
-        if not path or not os.path.isdir(path) or not projects.may_look_at(path, home):
+        if not path or not os.path.isdir(path) or not checkouts.may_look_at(path, home):
             continue
-        repository = projects.find_repository(path, home)
+        repository = checkouts.find_repository(path, home)
         while True:  # agents read their files from every folder up to the top of the repository
             folders.setdefault(path, ProjectFolder(path, cwd, set())).sources |= sources
             if not repository or path == repository.top:

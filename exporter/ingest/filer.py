@@ -6,7 +6,6 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from exporter import projects
 from exporter.activity.titles import title_rule
 from exporter.archive import bulk, damage, names, originals
 from exporter.archive.assets import Assets
@@ -17,11 +16,16 @@ from exporter.archive.layout import as_written, end_of, save, save_edited
 from exporter.archive.markdown.formatters import without_reformatting
 from exporter.archive.markdown.reader import is_note
 from exporter.archive.merge import complete, continuation, merge, title_following_text
+from exporter.archive.placement import Placement
 from exporter.archive.staging import Staged
 from exporter.archive.stored import Stored, load
 from exporter.ingest.policy import Policy
 from exporter.ingest.redaction import clean, edits_following_model, hide_in_edits
 from exporter.model import NO_PROJECT, Conversation, Memory, Message
+from exporter.projects.checkouts import note_repository_root
+from exporter.projects.own_names import detect
+from exporter.projects.remotes import normal_remote
+from exporter.projects.rules import ruled_name
 from exporter.redact.carry import Carried, carry_marks
 from exporter.redact.document import hiding, redact_document
 from exporter.redact.marks import joined_makers
@@ -64,7 +68,7 @@ class Updater:
         finds = redact_document(new, self.policy.redact, self.assets.rewrite)
         self.secrets = finds.secrets
         if old is None:
-            self._name_project(new, new.project)
+            self._name_project(new)
             if isinstance(new, Conversation):
                 bulk.slim(new, self.archive.settings.bulk)
                 new = complete(new)
@@ -97,25 +101,30 @@ class Updater:
     def place(self, new: Document, old: Stored | None, home: Home) -> bool:
         """Notes its repository and its project. Returns whether the settings let it in."""
         if isinstance(new, Conversation):
-            new.git_remote = projects.normal_remote(new.git_remote)
-            projects.note_repository_root(new, home)
-        if old is None or old.document.project == NO_PROJECT or self.archive.settings.exclude.projects:
-            new.project = projects.detect(new, home)
+            new.git_remote = normal_remote(new.git_remote)
+            note_repository_root(new, home)
+        if old is None or _own_name(old.document) == NO_PROJECT or self.archive.settings.exclude.projects:
+            new.project = detect(new, home)
         return not self.policy.excludes(new)
 
     def recheck(self, paths: list[str]) -> bool:
-        """Apply today's rules to what is archived at `paths`. Returns whether they hid anything more."""
+        """Apply today's redaction to what is archived at `paths`. Returns whether it hid anything more."""
         old = load(self.archive.root, paths, self.staged.writes)
         before, document = names.wording(old.document), old.document
-        hid, project = clean(old, self.policy.redact, self.assets), document.project
+        hid = clean(old, self.policy.redact, self.assets)
         if hid:
             self._keep_own_words(old)
-        self._name_project(document, document.detected_project or project)
-        if hid or document.project != project or old.outdated:
+        if hid or old.outdated:
             self._update(old, None, move=names.wording(document) != before)
         else:
             self._note(old, old, lost=False)
         return hid
+
+    def refile(self, paths: list[str], placement: Placement) -> Entry:
+        """Write what is archived at `paths` anew, in another project."""
+        old = load(self.archive.root, paths)
+        old.document = placement.given_to(old.document)
+        return self.saved[self._update(old, None, move=True).document.id].entry
 
     def join(self, id: str, other: Stored, base: Stored | None) -> bool:
         """Take in another file of the same document, as from another machine. Returns whether it hid anything more.
@@ -229,8 +238,10 @@ class Updater:
                 document, lost = merged.conversation, merged.lost
         elif new and not keep_edits:
             document = new
-        own_name = before.detected_project or before.project
-        self._name_project(document, new.project if new and new.project and own_name == NO_PROJECT else own_name)
+        document = Placement.of(before).given_to(document)
+        if new and _own_name(before) == NO_PROJECT and _own_name(new) not in ("", NO_PROJECT):
+            document = Placement(_own_name(new)).given_to(document)
+            self._name_project(document)
         move = move or document.project != before.project
         path = self._free_path(document) if move else names.first_path(old.parts[0].path)
         if keep_edits:
@@ -241,9 +252,10 @@ class Updater:
             stored = save(root, document, path, old, self.staged)
         return self._note(stored, old, lost)
 
-    def _name_project(self, document: Document, own_name: str) -> None:
-        remote = document.git_remote if isinstance(document, Conversation) else None
-        document.project = projects.renamed(self.archive.settings.projects, own_name, document.cwd, remote)
+    def _name_project(self, document: Document) -> None:
+        """For one that has just got its own name. Joins and later rules are up to `regroup`."""
+        own_name, remote = document.project, getattr(document, "git_remote", None)
+        document.project = ruled_name(self.archive.settings.projects, own_name, document.cwd, remote) or own_name
         document.detected_project = own_name if document.project != own_name else None
 
     def _free_path(self, document: Document) -> str:
@@ -266,12 +278,16 @@ class Updater:
         return stored
 
 
+def _own_name(document: Document) -> str:
+    return document.detected_project or document.project
+
+
 def _lift_in_project(document: Document, lifted: dict[str, str]) -> None:
     """A new reading does not name its project again, so a false mark there goes by the folder or the remote."""
     origins = [document.cwd or "", getattr(document, "git_remote", None) or ""]
     for secret, mark in lifted.items():
         for origin in origins:
-            name = document.detected_project or document.project
+            name = _own_name(document)
             mended = name.replace(mark, secret)
             if mended != name and origin.replace("\\", "/").lower().endswith(mended.lower()):
                 document.detected_project = mended

@@ -20,6 +20,7 @@ from exporter.archive.entry import Entry
 from exporter.archive.layout import end_of, save_end
 from exporter.archive.manifest import Copy
 from exporter.archive.merge import merge
+from exporter.archive.placement import Placement
 from exporter.archive.stored import SETTLED_KEYS, DamagedFileError, Stored, load
 from exporter.ingest.checkpoints import Checkpoint, Earlier, digest_of, late_prompt, names_in
 from exporter.ingest.filer import Saved, Updater
@@ -155,7 +156,7 @@ class Growth:
         if counted.total > (new.usage or Usage()).total:
             new.usage = counted
         result = merge(before, new, rewritten=rewritten)
-        merged = replace(result.conversation, project=before.project, detected_project=before.detected_project)
+        merged = Placement.of(before).given_to(result.conversation)
         calls = (block for message in merged.messages for block in message.blocks if isinstance(block, ToolCall))
         stands_alone = (
             not result.lost

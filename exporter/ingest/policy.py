@@ -5,11 +5,12 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from exporter import projects
 from exporter.archive.entry import Entry
 from exporter.archive.folder import ArchiveFolder
 from exporter.archive.hashes import short_hash
 from exporter.model import Conversation, Memory, conversation_id
+from exporter.projects.remotes import name_of_joined
+from exporter.projects.rules import matches, ruled_name, ruled_name_of_joined
 from exporter.redact.mends import MENDS
 from exporter.redact.redactor import Redactor
 from exporter.redact.walk import rewrite_value
@@ -22,6 +23,8 @@ class Policy:
         self.redact = Redactor(settings.redact)
         self.forgotten = archive.forgotten()
         exclude = settings.exclude
+        patterns = [*exclude.projects, *map(self.redact, exclude.projects)]  # what is archived is redacted
+        self._exclusions = {short_hash(ascii(pattern).encode())[:8]: pattern for pattern in patterns}
         reading = (exclude, settings.bulk, settings.redact.allow, sorted(MENDS), exclude.projects and settings.projects)
         self.reading = short_hash(ascii(reading).encode())
         """Changes when sources must be read again, because they may now give more."""
@@ -40,10 +43,26 @@ class Policy:
             return True
         if not exclude.projects:
             return False
+        if self.exclusion_of_join(found):
+            return True
         own_name, remote = found.detected_project or found.project, getattr(found, "git_remote", None)
-        name = projects.renamed(self._settings.projects, own_name, found.cwd, remote)
-        patterns = [*exclude.projects, *map(self.redact, exclude.projects)]  # what is archived is redacted
-        return any(projects.matches(patterns, n, found.cwd, remote) for n in (own_name, name))
+        name = ruled_name(self._settings.projects, own_name, found.cwd, remote) or own_name
+        return any(matches(list(self._exclusions.values()), n, found.cwd, remote) for n in (own_name, name))
+
+    def exclusion_of_join(self, found: Entry | Conversation | Memory) -> str | None:
+        """The hash of the pattern that excludes the project which it was joined to, unless a rule parts it."""
+        rules, joined, remote = self._settings.projects, found.joined_project, getattr(found, "git_remote", None)
+        if not (joined and self._exclusions) or ruled_name(rules, found.detected_project or "", found.cwd, remote):
+            return None
+        names = (name_of_joined(joined), ruled_name_of_joined(rules, joined) or joined)
+        for key, pattern in self._exclusions.items():
+            if any(matches([pattern], name, None, joined) for name in names):
+                return key
+        return None
+
+    def has_exclusion(self, key: str | None) -> bool:
+        """Whether the settings still have the pattern that `exclusion_of_join` gave."""
+        return key in self._exclusions
 
     def censor(self, problem: Problem) -> Problem:
         return replace(problem, file=self.redact(problem.file), cause=self.redact(problem.cause))

@@ -1,10 +1,10 @@
-"""Applies today's redaction and project rules to what is already archived, and joins two files of one conversation."""
+"""Applies today's redaction to what is already archived, and joins two files of one conversation."""
 
 from collections import defaultdict
 
 from msgspec import Struct
 
-from exporter import parallel, projects
+from exporter import parallel
 from exporter.archive.entry import Entry
 from exporter.archive.folder import ArchiveFolder
 from exporter.archive.staging import Staged
@@ -16,9 +16,8 @@ from exporter.sources.common.notes import Problem
 
 
 class Rechecked(Struct):
-    moved: int = 0
     cleaned: int = 0
-    """Both count conversations and memories."""
+    """It counts conversations and memories."""
     problems: list[Problem] = []
 
 
@@ -33,18 +32,13 @@ def recheck(job: Job, bases: dict[str, Stored]) -> Rechecked:
     tasks = [
         ([entry, *copies.get(id, [])], bases.get(id))
         for id, entry in catalog.by_id.items()
-        if id in copies
-        or entry.outdated
-        or job.cache.clean.get(id) != entry.content_hash
-        or _misnamed(job.archive, entry)
+        if id in copies or entry.outdated or job.cache.clean.get(id) != entry.content_hash
     ]
     outcomes = parallel.run(_recheck, (job.archive, job.policy), tasks, job.workers)
     for done, (staged, saved, hid, clashes) in enumerate(outcomes, 1):
         staged.commit(job.archive.root)
         if hid:
             result.cleaned += 1
-        elif saved.entry.project != catalog.by_id[saved.entry.id].project:
-            result.moved += 1
         catalog.put(saved.entry)
         for key in clashes:
             advice = f"Both values are in its front matter, one as other_{key}. Keep the one that you want."
@@ -54,11 +48,6 @@ def recheck(job: Job, bases: dict[str, Stored]) -> Rechecked:
     if copies:
         catalog.refresh()
     return result
-
-
-def _misnamed(archive: ArchiveFolder, entry: Entry) -> bool:
-    rules, own_name = archive.settings.projects, entry.detected_project or entry.project
-    return entry.project != (projects.renamed(rules, own_name, entry.cwd, entry.git_remote) if rules else own_name)
 
 
 def _recheck(

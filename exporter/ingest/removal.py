@@ -10,8 +10,8 @@ from exporter.archive import excluded, originals
 from exporter.archive.assets import stored_assets
 from exporter.archive.catalog import Catalog
 from exporter.archive.damage import discard
-from exporter.archive.folder import FORGOTTEN
-from exporter.archive.manifest import valid_manifests
+from exporter.archive.folder import FORGOTTEN, ArchiveFolder
+from exporter.archive.manifest import encode_manifest, manifest_path, valid_manifests
 from exporter.archive.notes import note_paths
 from exporter.ingest.policy import Policy
 from exporter.settings import shared_exclusions
@@ -27,6 +27,7 @@ def remove_unwanted(catalog: Catalog, left_out: Iterable[str] = ()) -> set[str]:
     unwanted = catalog.with_sub_agents({*forgotten, *left_out, *(e.id for e in entries if policy.excludes(e))})
     unwanted -= _added_elsewhere(catalog, (unwanted - forgotten) & catalog.by_id.keys())
     going = [entry for entry in entries if entry.id in unwanted]
+    _note_exclusions(archive, {e.id: key for e in going if (key := policy.exclusion_of_join(e))})
     for entry in going:
         if entry.id not in forgotten:
             excluded.put_away(archive, entry, policy.reading)
@@ -46,6 +47,14 @@ def remove_unwanted(catalog: Catalog, left_out: Iterable[str] = ()) -> set[str]:
     if going or wrecks:
         catalog.refresh()
     return {entry.id for entry in going} | {damage.id for damage in wrecks if damage.id}
+
+
+def _note_exclusions(archive: ArchiveFolder, exclusions: dict[str, str]) -> None:
+    """Read again, on any machine, a conversation that was joined would have its own name, which no pattern matches."""
+    for name, manifest in valid_manifests(archive.root) if exclusions else ():
+        if own := {id: exclusions[id] for id in manifest.conversations + manifest.excluded if id in exclusions}:
+            manifest.excluded_by = dict(sorted((manifest.excluded_by | own).items()))
+            files.write_if_changed(archive.root / manifest_path(name), encode_manifest(manifest))
 
 
 def _added_elsewhere(catalog: Catalog, ids: set[str]) -> set[str]:

@@ -28,7 +28,7 @@ class Report(Struct):
     conversations: int = 0
     """In the whole archive."""
     moved: int = 0
-    """Archived conversations and memories that a project rule moved."""
+    """Archived conversations and memories that a join or a project rule moved."""
     cleaned: int = 0
     """Archived ones in which a rule hid something that had been visible."""
     removed: int = 0

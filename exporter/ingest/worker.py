@@ -200,6 +200,9 @@ class _Work:
             if document.id not in context.policy.forgotten:  # a later sub-agent, whose own must follow it
                 self.outcome.staged.write(root, f"{FORGOTTEN}/{document.id}", b"")
             return
+        if document.id not in context.paths and context.policy.has_exclusion(self.before.excluded_by.get(document.id)):
+            self.outcome.left_out[document.id] = "excluded"
+            return
         over_the_limit = only is not None and isinstance(document, Conversation) and document.id not in only
         if document.id in context.damaged or over_the_limit:
             self.outcome.retry = True
@@ -233,6 +236,7 @@ class _Work:
         manifest, before, outcome, raw = taken.manifest, self.before, self.outcome, self.raw
         manifest.conversations = sorted({*before.conversations, *outcome.saved} - outcome.left_out.keys())
         manifest.excluded = sorted({*before.excluded, *outcome.left_out} - outcome.saved.keys())
+        manifest.excluded_by = {id: key for id, key in before.excluded_by.items() if id in manifest.excluded}
         manifest.parser = 0 if outcome.retry else self.source.version
         manifest.problems = len(self.notes.problems) + len(self.notes.unknown_kinds)
         whole = not outcome.retry and manifest.problems <= before.problems

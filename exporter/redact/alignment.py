@@ -52,7 +52,7 @@ class Trace(NamedTuple):
     @property
     def is_of_project(self) -> bool:
         """A project's name repeats the end of the folder or of the remote, and a new reading may not have one."""
-        return self.slot[1] in ("project", "detected_project")
+        return self.slot[1] in ("project", "detected_project", "joined_project")
 
     def filled(self, fillings: list[str]) -> str:
         """The archived text with these in the place of its marks."""

@@ -25,7 +25,7 @@ RewriteAsset = Callable[[str, Rewrite], str]
 """Takes an asset's path, and gives the path of the asset with its text rewritten."""
 
 _MOST_ARGUMENTS = 40
-_FACTS = ("cwd", "project", "detected_project")
+_FACTS = ("cwd", "project", "detected_project", "joined_project", "joined_by")
 _CONVERSATION_FACTS = ("native_id", "title", "git_branch", "git_remote", *_FACTS)
 _MEMORY_FACTS = ("origin", "text", *_FACTS)
 

@@ -8,11 +8,14 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from exporter import files, projects
+from exporter import files
+from exporter.archive.checkouts import project_of_checkout
 from exporter.archive.entry import Entry
 from exporter.archive.filters import Filters
 from exporter.errors import ConvexportError
 from exporter.model import GLOBAL_PROJECT, Memory
+from exporter.projects.own_names import detect
+from exporter.projects.rules import ruled_name
 from exporter.share.gate import Gate
 from exporter.share.targets import refuse_archive
 from exporter.sources.common.home import Home
@@ -108,11 +111,12 @@ def _span(data: bytes, path: Path) -> tuple[int, int]:
 
 def _project_in(folder: Path, gate: Gate, home: Home) -> str | None:
     """The project that a build would file the folder under, else the one that worked there, else that of its name."""
-    entries, probe = gate.entries, Memory("", "", "", str(folder))
-    known = {entry.project for entry in entries}
-    detected = projects.renamed(gate.archive.settings.projects, projects.detect(probe, home), str(folder), None)
-    if detected in known:
+    entries, rules = gate.entries, gate.archive.settings.projects
+    known, own_name = {entry.project for entry in entries}, detect(Memory("", "", "", str(folder)), home)
+    if (detected := ruled_name(rules, own_name, str(folder)) or own_name) in known:
         return detected
+    if joined := project_of_checkout(folder, entries, home):
+        return joined
     if worked := next((entry.project for entry in entries if entry.cwd == str(folder)), None):
         return worked
     named = [project for project in known if project.rpartition("/")[2].lower() == folder.name.lower()]

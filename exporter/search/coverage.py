@@ -9,6 +9,7 @@ from exporter import parallel
 from exporter.archive.catalog import Catalog
 from exporter.archive.entry import Entry
 from exporter.archive.folder import ArchiveFolder
+from exporter.archive.joins import former_names
 from exporter.release import code_number
 from exporter.search import index
 from exporter.search.contents import Contents, read_contents
@@ -47,6 +48,7 @@ def make_lookup(catalog: Catalog, key: str, trust_site: bool, progress: parallel
         cached=list(cached.documents),
         segments=_segments(SITE_INDEX, site, catalog.by_id.keys() - cached.documents.keys())
         + _segments(CACHE_INDEX, cached, cached.documents),
+        former_projects=former_names(entries),
         warnings=list(map(str, catalog.damaged)),
         timezone=archive.settings.timezone,
         items=[msgspec.json.encode(entry.item()) for entry in entries],

@@ -26,7 +26,7 @@ def fields_of(filters: Filters) -> Collection[int]:
 def ids_of(filters: Filters, lookup: Lookup) -> list[str]:
     """Newest first."""
     days, on_facts = filters.days(lookup.timezone), filters.on_facts
-    project = filters.project and project_named(filters.project, set(lookup.projects))
+    project = filters.project and project_named(filters.project, set(lookup.projects), lookup.former_projects)
     if filters.source:
         check_source(filters.source, lookup.sources)
     return [

@@ -36,6 +36,7 @@ class Lookup(NamedTuple):
     """The ids that the index in the cache answers for."""
     segments: list[Any]
     """The arguments of each `SegmentReader`, with the folder relative to the archive."""
+    former_projects: dict[str, list[str]]
     warnings: list[str]
     timezone: str
     items: list[bytes]

@@ -7,7 +7,7 @@ from msgspec import Struct
 from exporter.archive.entry import Entry
 from exporter.errors import ConvexportError
 from exporter.model import GLOBAL_PROJECT, conversation_id
-from exporter.projects import matches
+from exporter.projects.rules import matches
 from exporter.share.gate import Gate
 from exporter.sources.registry import all_sources
 

@@ -94,7 +94,8 @@ class Gate(Catalog):
             outcome_by_day={day: self._redact(text) for day, text in entry.outcome_by_day.items()},
             edits=[self._with_redacted(edit, "path") for edit in entry.edits],
         )
-        names = ("title", "first_prompt", "opening", "project", "cwd", "git_branch", "git_remote")
+        names: tuple[str, ...] = ("title", "first_prompt", "opening", "cwd", "git_branch", "git_remote")
+        names += ("project", "detected_project", "joined_project")
         return replace(entry, **{name: self._redact(text, name) for name in names if (text := getattr(entry, name))})
 
     def _with_redacted(self, fact: Fact, *fields: str) -> Fact:

@@ -66,7 +66,8 @@ def masked_copy(
 def _copy(context: _Copying, entry: Entry) -> tuple[staging.Staged, MaskedCopy]:
     document, staged, left_out = context.gate.read(entry), staging.Staged(entry.id), 0
     assets = Assets(context.copy.root, staged)
-    document.pinned_id, document.detected_project = document.id, None
+    document.pinned_id = document.id
+    document.detected_project = document.joined_project = document.joined_by = None
     if isinstance(document, Memory):
         document.machine = "this machine"
     else:

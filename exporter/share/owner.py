@@ -69,7 +69,7 @@ def owner_of(archive: ArchiveFolder, entries: Collection[Entry]) -> Owner:
 
 
 def _home_of(entry: Entry) -> str:
-    cwd, project = entry.cwd or "", entry.detected_project or entry.project
+    cwd, project = entry.cwd or "", entry.own_project
     if found := USUAL_HOME.match(cwd):
         return found[0]
     if cwd == "/root" or cwd.startswith("/root/"):

@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from exporter.archive.entry import Entry
 from exporter.archive.family import with_descendants
+from exporter.archive.joins import JoinedPart, former_names, joined_into
 from exporter.archive.pull_request_work import Behind, pull_requests_of, record_of
 from exporter.archive.results import key_of
 from exporter.archive.statistics import Tally, statistics
@@ -58,6 +59,7 @@ class Group(Struct):
     rows: list[Row] = []
     memories: list[Entry] = []
     files: int = 0
+    joins: list[JoinedPart] = []
 
     @property
     def files_page(self) -> str:
@@ -83,6 +85,9 @@ class Listings:
             projects[one.project].append(one)
             sources[one.source].append(one)
         self._projects = [_group(key, project_name(key), project_page(key), projects[key]) for key in projects]
+        joins = joined_into(entries)
+        for group in self._projects:
+            group.joins = joins.get(group.key, [])
         self._projects.sort(key=lambda group: group.key == GLOBAL_PROJECT)
         self._sources = [_group(key, labels.source(key), source_page(key), sources[key]) for key in sources]
 
@@ -106,6 +111,7 @@ class Listings:
         yield from days.files()
         yield from self._files()
         yield from self._pull_requests()
+        yield from self._former_pages()
         everything = Group("", "All conversations", "recent/index.html", self._rows)
         for kind, groups in (("all", [everything]), ("project", self._projects), ("source", self._sources)):
             for group in groups:
@@ -116,7 +122,8 @@ class Listings:
         starts = range(0, max(len(group.rows), 1), length)
         names = [group.page, *(f"{group.page[:-5]}.{number}.html" for number in range(2, len(starts) + 1))]
         values = {"kind": kind, "group": group, "pages": names, "sources": group.sources}
-        head = key_of(len(group.rows), group.files, values["sources"], [one.content_hash for one in group.memories])
+        memories = [one.content_hash for one in group.memories]
+        head = key_of(len(group.rows), group.files, group.joins, values["sources"], memories)
         for number, (name, start) in enumerate(zip(names, starts, strict=True), 1):
             rows = group.rows[start : start + length]
             yield name, (head, rows), partial(self._listing, rows, number=number, **values)
@@ -151,6 +158,19 @@ class Listings:
 
     def _files_page(self, group: Group, entries: list[Entry]) -> bytes:
         return self._render("files.html", group=group, files=histories(entries))
+
+    def _former_pages(self) -> Iterator[File]:
+        """Pages under the names that projects had before a join or a rule, so that old links still lead there."""
+        had_pages = {name for entry in self._entries for name in (entry.detected_project, entry.joined_name)}
+        groups = {group.key: group for group in self._projects}
+        for name, projects in former_names(self._entries).items():
+            if name in had_pages:
+                former, now = Group(name, name, project_page(name)), [groups[key] for key in projects]
+                pages = {former.page: [(one.name, one.page) for one in now]}
+                pages[former.files_page] = [(one.name, one.files_page) for one in now if one.files]
+                for page, links in pages.items():
+                    if links:
+                        yield page, links, partial(self._render, "moved.html", name=name, links=links)
 
     def _facts(self) -> dict[str, dict[str, Any]]:
         """What the filters ask about. A listing shows a sub-agent only where they find it, so its row is here."""

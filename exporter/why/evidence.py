@@ -127,7 +127,7 @@ def _changers(target: Target, names: set[str], entries: list[Entry]) -> list[Ent
         return found
     remotes = set()
     if any(entry.git_remote for entry in found):
-        from exporter.projects import normal_remote  # slow to import
+        from exporter.projects.remotes import normal_remote
 
         remotes = {normal_remote(address) for address in checkout.remote_addresses(target)} - {None}
     found = [e for e in found if not (remotes and e.git_remote) or e.git_remote in remotes or _lies_in(e, target)]

@@ -6,8 +6,8 @@ from datetime import datetime
 
 import pytest
 
-from tests.homes import claude_records, git
-from tests.support import tree, write_lines
+from tests.homes import git
+from tests.support import tree
 
 DAY = 86400
 
@@ -15,16 +15,6 @@ DAY = 86400
 def status(machine, code):
     machine.run("status", status=code)
     return machine.run("status", "--json", status=code).json
-
-
-def worked(machine, session, cwd, *calls):
-    """A session with these calls: name, input and output."""
-    records = list(claude_records(session, ["some work", *["x", "x"] * len(calls)], cwd=cwd))
-    for number, (name, arguments, output) in enumerate(calls):
-        call, result = records[1 + 2 * number]["message"], records[2 + 2 * number]["message"]
-        call["content"] = [{"type": "tool_use", "id": f"t{number}", "name": name, "input": arguments}]
-        result["content"] = [{"type": "tool_result", "tool_use_id": f"t{number}", "content": output}]
-    write_lines(machine.session_file(session), records)
 
 
 def test_history_that_is_not_archived_needs_the_user_and_status_does_not_archive_it(machine):
@@ -104,29 +94,6 @@ def test_it_says_when_an_agent_will_delete_and_whether_that_is_archived(machine,
     (deletion,) = status(machine, 1)["deletions"]
     due = [datetime.fromisoformat(deletion[name]).timestamp() for name in ("next", "next_unarchived")]
     assert due == [old + days * DAY, old + (days + 1) * DAY]
-
-
-def test_the_rule_that_it_prints_joins_the_checkouts_of_one_remote_and_no_others(machine):
-    def push(url):
-        return "Bash", {"command": "git push"}, f"To {url}\n   1234567..89abcde  main -> main"
-
-    def edits(cwd, *names):
-        return [("Write", {"file_path": f"{cwd}/{name}", "content": "x"}, "ok") for name in names]
-
-    files = ("src/cart/total.py", "src/cart/tax.py")
-    worked(machine, "a", "/home/dev/a", push("github.com:acme/shop.git"), *edits("/home/dev/a", *files))
-    worked(machine, "b", "/home/dev/b", push("https://github.com/acme/shop.git"))
-    worked(machine, "c", "/home/dev/c", *edits("/home/dev/c", *files))
-    worked(machine, "d", "/home/dev/d", push("github.com:acme/blog.git"), *edits("/home/dev/d", *files[:1]))
-    worked(machine, "e", "/home/dev/e", *edits("/home/dev/e", "README.md", "src/main.py"))
-    machine.build()
-    (join,) = status(machine, 0)["joins"]
-    assert (join["moves"], join["by_files"]) == ({"a": 1, "b": 1, "c": 1}, ["c"])
-
-    machine.settings("[projects]\n" + join["rule"])
-    assert machine.build("--json").json["moved"] == 3
-    assert sorted(item["project"] for item in machine.items()) == ["acme/shop"] * 3 + ["d", "e"]
-    assert status(machine, 0)["joins"] == []
 
 
 @pytest.mark.parametrize(

@@ -7,9 +7,10 @@ import re
 import pytest
 
 from tests.commands.test_sync import Clone
-from tests.homes import git
+from tests.homes import Machine, git
+from tests.projects.shown import commit, log, push
 
-STEPS = 45
+STEPS = 50
 RULE = re.compile(r"^rule\d+ = .*$", re.MULTILINE)
 
 
@@ -18,7 +19,7 @@ class World:
         git(top, "init", "--bare", "remote.git")
         self.top, self.random, self.count = top, random.Random(seed), 0
         self.clones = [Clone(top, name) for name in "abc"]
-        self.lengths = {}
+        self.lengths, self.commits = {}, 0
         self.words = {}
         """What agents and people wrote, each with its session."""
         self.keys, self.forgotten, self.staged, self.offline = [], set(), [], set()
@@ -47,6 +48,16 @@ class World:
         start = self.lengths.get(session, 0)
         clone.claude(session, f"{self.word('said', session)} {text or ''}", self.word("said", session), start=start)
         self.lengths[session] = start + 2
+
+    def use_git(self, clone):
+        """Evidence that joins the sessions of a folder to a repository, renames that, or parts them again."""
+        folder = self.random.choice(["/home/dev/code/shop", "/home/dev/code/shop", f"/home/{clone.name}/till"])
+        remote = self.random.choice(["ann/shop", "acme/shop", "globex/bank"])
+        self.commits += 1
+        choices = [push(remote), commit(f"Work {self.commits}"), log(f"Work {self.commits - 1}")]
+        commands = self.random.sample(choices, self.random.randint(2, 3))
+        day = f"2026-0{self.random.randint(2, 4)}-01"
+        clone.worked(self.word("git"), folder, *commands, day=day)
 
     def say_a_key(self, clone):
         self.keys.append(self.word("key"))
@@ -140,11 +151,16 @@ class World:
         return set(re.findall(r"-([0-9a-f]{8})[0-9a-f]*(?:\.ours)*\.md", paths))
 
 
+def projects_in(machine):
+    return {item["native_id"]: item["project"] for item in machine.items()}
+
+
 @pytest.mark.parametrize("seed", range(int(os.environ.get("PYTEST_SYNC_SEEDS", 3))))
 def test_sync_keeps_its_word(tmp_path, seed):
     world = World(tmp_path, seed)
     steps = {world.sync: 8, world.grow: 3, world.edit: 6, world.say_a_key: 2, world.add_a_rule: 2, world.delete: 2}
     steps |= {world.build: 2, world.switch_network: 2, world.stage: 1, world.forget: 0.5, world.spoil_the_talk: 2}
+    steps |= {world.use_git: 4}
     for clone in world.clones:
         world.grow(clone)
         world.sync(clone)
@@ -170,6 +186,10 @@ def test_sync_keeps_its_word(tmp_path, seed):
     assert set(re.findall(r"said\d+q", said)) == set(re.findall(r"said\d+q", text)) and "scribble" not in said
     for rule in RULE.findall(world.remote("show", "main:site.toml")):
         assert rule.split('"')[1] not in text + said + "".join(map(str, [*files, *talk]))
+    at_once = Machine(tmp_path / "at-once")
+    at_once.settings(f"[exclude]\nconversations = {sorted(world.forgotten)}\n")
+    at_once.build(*(f"--home={clone.home}" for clone in world.clones))
+    assert projects_in(world.clones[0]) == projects_in(at_once)
     assert "staged" not in world.remote("log", "--all", "--name-only")
     for clone, name in world.staged:
         assert f"A  {name}" in git(clone.out, "status", "--porcelain")

@@ -1,14 +1,19 @@
+import json
+import sqlite3
+from contextlib import closing
+
 import pytest
 
-from exporter import projects
 from exporter.model import Conversation
+from exporter.projects.own_names import detect
+from exporter.projects.remotes import normal_remote
 from exporter.sources.common.home import Home
 from tests.homes import git
 from tests.support import tree
 
 
 def project(home, cwd, confined=True, **fields):
-    return projects.detect(Conversation("codex", "n", [], cwd=cwd and str(cwd), **fields), Home(home, {}, confined))
+    return detect(Conversation("codex", "n", [], cwd=cwd and str(cwd), **fields), Home(home, {}, confined))
 
 
 @pytest.mark.parametrize(
@@ -19,13 +24,15 @@ def project(home, cwd, confined=True, **fields):
         ("ssh://git@git.example.com:2222/a/b/c", "git.example.com/a/b/c"),
         ("https://example.com/a.git?token=x", "example.com/a"),
         ("github.com/Acme/shop", "github.com/Acme/shop"),
+        ("https://github.com/.", None),
+        ("github.com/.", None),
         ("/srv/git/shop.git", None),
         ("file:///srv/git/shop.git", None),
         ("C:\\git\\shop", None),
     ],
 )
 def test_a_remote_has_one_spelling_and_no_credentials(url, expected):
-    assert projects.normal_remote(url) == expected
+    assert normal_remote(url) == expected
 
 
 @pytest.mark.parametrize(
@@ -119,3 +126,17 @@ def test_a_conversation_with_no_project_gets_one_once_its_folder_is_recorded(mac
     machine.claude("s1", "hi", start=1)
     machine.build()
     assert machine.show("s1")["path"].startswith("conversations/code-shop/")
+
+
+@pytest.mark.parametrize(("order", "expected"), [("1,2,0", "c"), (None, "a"), ("1,0", "a")])
+def test_a_thread_of_zed_belongs_to_the_folder_that_stands_first_in_its_workspace(machine, order, expected):
+    file = machine.home / ".local/share/zed/threads/threads.db"
+    file.parent.mkdir(parents=True)
+    thread = {"version": "0.3.0", "messages": [{"User": {"id": "u", "content": [{"Text": "hello"}]}}]}
+    row = ("2026-07-01T09:00:00Z", json.dumps(thread), "/home/dev/a\n/home/dev/b\n/home/dev/c", order)
+    with closing(sqlite3.connect(file)) as store, store:
+        columns = "id, summary, data_type, updated_at, data, folder_paths, folder_paths_order"
+        store.execute(f"CREATE TABLE threads ({columns})")
+        store.execute("INSERT INTO threads VALUES ('t', '', 'json', ?, ?, ?, ?)", row)
+    machine.build()
+    assert [item["project"] for item in machine.items()] == [expected]

@@ -15,7 +15,7 @@ from exporter.commands.setup.record import Record
 from exporter.commands.sync import Synced, sync
 from exporter.commands.sync.git import Git
 from exporter.errors import ConvexportError
-from exporter.projects import may_look_at
+from exporter.projects.checkouts import may_look_at
 from exporter.sources.common.home import Home
 
 

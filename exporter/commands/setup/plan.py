@@ -17,7 +17,7 @@ from exporter.commands.setup.record import Job, Record
 from exporter.commands.sync.git import Git
 from exporter.errors import ConvexportError
 from exporter.files import absolute
-from exporter.projects import may_look_at
+from exporter.projects.checkouts import may_look_at
 from exporter.sources import registry
 from exporter.sources.common.home import Home
 

@@ -75,7 +75,7 @@ class Zed(Source):
             snapshot.facts["id"],
             threads.messages(thread, notes),
             title="" if title == "New Thread" else title,
-            cwd=dig_text(row, "folder_paths").partition("\n")[0] or dig_text(worktree, "worktree_path") or None,
+            cwd=_first_folder(row) or dig_text(worktree, "worktree_path") or None,
             git_branch=dig_text(worktree, "git_state", "current_branch") or None,
             git_remote=dig_text(worktree, "git_state", "remote_url") or None,
             started=timestamp(dig(thread, "initial_project_snapshot", "timestamp") or row.get("created_at")),
@@ -95,3 +95,9 @@ def _index(connection: sqlite3.Connection) -> Json:
 
 
 SOURCE = Zed()
+
+
+def _first_folder(row: Json) -> str:
+    """Zed sorts a project's folders by name, and gives the place of each in a column of its own."""
+    folders, places = dig_text(row, "folder_paths").split("\n"), dig_text(row, "folder_paths_order").split(",")
+    return folders[places.index("0")] if len(places) == len(folders) and "0" in places else folders[0]

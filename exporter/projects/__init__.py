@@ -1,0 +1,1 @@
+"""Which repository a conversation belongs to: its own name, the joins, and the rules of the user."""
