@@ -10,9 +10,13 @@ from exporter.activity.amounts import counted
 from exporter.archive.location import locate
 from exporter.cli.filters import filters_of
 from exporter.cli.output import print_encoded, safe, say, shorten, warn
+from exporter.commands.shell import command_line
 from exporter.search import Hit, Hits, search
+from exporter.search.passages import FIELDS, TALK, TITLE
 
 _SHOWN = 20
+_WHOLE, _LINE = 3, 240
+"""After so many hits, a passage is cut to so many characters."""
 _WORTH_MENTIONING = 50  # conversations to index
 
 
@@ -34,7 +38,8 @@ def run(args: argparse.Namespace) -> int:
     for number, hit in enumerate(hits[:_SHOWN] if cut else hits):
         if number == 0 or not args.within:
             _print_head(hit, root, *styles)
-        _print_place(hit, root, *styles)
+        _print_place(hit if number < _WHOLE else _shortened(hit), root, *styles)
+        print(f"  {safe(_show_command(hit, root, bool(args.out)))}\n")
     if cut and len(hits) > _SHOWN:
         warn(f"These are the first {_SHOWN}. --limit N shows more.")
     return 0
@@ -74,7 +79,25 @@ def _print_place(hit: Hit, root: Path, bold: str, plain: str) -> None:
         print(f"  {hit.place}: {line}{safe(hit.snippet[done:])}")
     if page.exists():
         print(f"  {page.as_uri()}#{hit.anchor}".removesuffix("#"))
-    print()
+
+
+def _shortened(hit: Hit) -> Hit:
+    if len(hit.snippet) <= _LINE:
+        return hit
+    start = hit.snippet[:_LINE].rsplit(" ", 1)[0]
+    return hit._replace(snippet=f"{start}…", marks=[mark for mark in hit.marks if mark[1] <= len(start)])
+
+
+def _show_command(hit: Hit, root: Path, names_archive: bool) -> str:
+    """A command that prints the hit with the messages around it."""
+    words = ["convexport", "show", hit.document["id"]]
+    if hit.document["kind"] == "conversation" and FIELDS.index(hit.field) in (*TALK, TITLE):
+        words.append("--talk")
+    if hit.message is not None:
+        words += ["--around", str(hit.message)]
+    if names_archive:
+        words += ["--out", str(root)]
+    return command_line(words)
 
 
 def _progress(stage: str, done: int, total: int) -> None:

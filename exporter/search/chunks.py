@@ -17,12 +17,21 @@ from exporter.search import searchable
 from exporter.search.contents import Chunk, Indexed
 from exporter.search.numbered import Numbers
 from exporter.search.packing import DamagedIndexError, pack
-from exporter.search.passages import PLAN, TALK, TITLE, USER, Passage, anchor, chunk_data, chunk_path, read_chunk
+from exporter.search.passages import (
+    CHUNKS_OF_PAGE,
+    PLAN,
+    TALK,
+    TITLE,
+    USER,
+    Passage,
+    anchor,
+    chunk_data,
+    chunk_path,
+    read_chunk,
+)
 
 _TALK_CHUNK, _CHUNK = 48_000, 256_000
 """In characters. Most snippets load one of talk. The others are larger, which makes for fewer files."""
-_NUMBERS = 10_000
-"""Of chunks, for each page."""
 
 
 class LongOutput(Struct, array_like=True):
@@ -78,7 +87,7 @@ def _written(folder: Path, id: str, pages: dict[int, list[Passage]]) -> StretchT
     for page, passages in pages.items():
         for is_talk in (True, False):
             own = [passage for passage in passages if (passage.field in TALK) == is_talk]
-            for number, group in enumerate(_cut(own, _TALK_CHUNK if is_talk else _CHUNK), page * _NUMBERS):
+            for number, group in enumerate(_cut(own, _TALK_CHUNK if is_talk else _CHUNK), page * CHUNKS_OF_PAGE):
                 data = chunk_data(group)
                 name = hashlib.sha256(f"{id} {number} ".encode() + data).hexdigest()[:16]
                 if not (path := chunk_path(folder, name)).exists():
@@ -116,6 +125,6 @@ def _continues(folder: Path, before: Chunk, after: Chunk | None) -> bool:
     if after is None or before == after:
         return before == after
     with suppress(DamagedIndexError):
-        old = read_chunk(folder, before.name)
-        return old == read_chunk(folder, after.name)[: len(old)]
+        old, new = ([one._replace(fate="") for one in read_chunk(folder, chunk.name)] for chunk in (before, after))
+        return old == new[: len(old)]
     return False

@@ -3,20 +3,24 @@
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from exporter import parallel
 from exporter.archive.filters import Filters
 from exporter.errors import ConvexportError, UsageError, unknown
 from exporter.search import snippets
+from exporter.search.answers import best_answers
 from exporter.search.filters import ROLES, fields_of, ids_of
 from exporter.search.folders import CACHE_INDEX, drop_cached_index
 from exporter.search.lookup import Lookup, archive_key, kept_lookup, lookup_key
 from exporter.search.matching import ByWords, Matches, match_all
 from exporter.search.packing import DamagedIndexError
-from exporter.search.passages import FIELDS, Place, anchor
+from exporter.search.passages import EVENT, FIELDS, TOOL, Passage, Place, anchor
 from exporter.search.query import parse
 from exporter.search.reader import IndexReader
+from exporter.search.turns import Thought
+
+T = TypeVar("T")
 
 MATCHES = ("best", "all", "meaning")
 _NO_WORDS = "The query has no word to look for. Punctuation is not searched, and -word only leaves out."
@@ -35,6 +39,7 @@ class Hit(NamedTuple):
     anchor: str
     """The id of the element in the page; empty for the top."""
     snippet: str
+    """One line: the words around the place, or for a question the whole passage that answers it."""
     marks: list[tuple[int, int]]
     """Where the query's words start and end in the snippet."""
     lacks: list[str]
@@ -76,18 +81,31 @@ def search(
     """The best place of each document, best first. `within` is an id, and gives all the places of that one."""
     if match not in MATCHES:
         raise UsageError(unknown("match", match, MATCHES))
-    # A build may be replacing the index, or its files are damaged: try again, and in the end without it.
+
+    def read(index: IndexReader) -> Hits:
+        return _search(index, query, filters or Filters(), match, within, limit, progress, say)
+
+    return with_index(root, read, progress, say)
+
+
+def with_index(
+    root: Path,
+    read: Callable[[IndexReader], T],
+    progress: parallel.Progress = parallel.no_progress,
+    say: Callable[[str], None] = lambda line: None,
+) -> T:
+    """A build may be replacing the index, or its files are damaged. `read` is then tried again, last on a new one."""
     for trust_site in (True, True, False):
         try:
             index = IndexReader(root, current_lookup(root, trust_site, progress))
-            hits = _search(index, query, filters or Filters(), match, within, limit, progress, say)
+            found = read(index)
         except DamagedIndexError as error:
             if Path(error.args[0]).is_relative_to(root / CACHE_INDEX):
                 drop_cached_index(root)
             continue
         for warning in index.lookup.warnings:
             say(f"warning: {warning}")
-        return hits
+        return found
     raise ConvexportError("the search index could not be read. Run `convexport build` and try again.")
 
 
@@ -132,22 +150,33 @@ def _search(
 
         matches = match_meaning(index, ByWords(index, query, pieces, ids, fields), fields, progress, say)
     found = list(matches.scores)[:limit]
-    each = (_hits(index, matches, id, places) for id, places in zip(found, matches.places(found), strict=True))
+    places = dict(zip(found, matches.places(found), strict=True))
+    in_talk = [
+        id for id in found if matches.wants_answer(id) and places[id] and places[id][0].field not in (TOOL, EVENT)
+    ]
+    answers = best_answers(index, matches.sought, in_talk, fields) if in_talk else {}
+    each = (_hits(index, matches, id, places[id], answers.get(id)) for id in found)
     return Hits(islice(next(each, ()), limit) if within else map(next, each), matches.notes)
 
 
-def _hits(index: IndexReader, matches: Matches, id: str, places: list[Place]) -> Iterator[Hit]:
-    """One for each block."""
+def _hits(index: IndexReader, matches: Matches, id: str, places: list[Place], answer: Thought | None) -> Iterator[Hit]:
+    """One for each block, the answer's first."""
     document, score, lacks, seen = index.item(id), matches.scores[id], matches.lacks(id), set()
     if not places:
         line = snippets.line_at(document["title"], 0, is_prose=False)
         yield Hit(document, score, "title", None, "", line, snippets.marks(line, matches.marked), lacks, "title")
-    for place, passage, position in snippets.located_in(places, lambda chunk: index.passages(id, chunk)):
+    for passage, line in _lines(index, id, places, answer):
         block = anchor(passage.message, passage.block)
         if block not in seen:
             seen.add(block)
-            role = next((role for role, among in ROLES.items() if place.field in among), "memory")
+            role = next((role for role, among in ROLES.items() if passage.field in among), "memory")
             message = None if document["kind"] == "memory" or passage.message < 0 else passage.message
-            line = snippets.line_at(passage.text, position, is_prose=role != "tool")
             marks = snippets.marks(line, matches.marked)
-            yield Hit(document, score, role, message, block, line, marks, lacks, FIELDS[place.field])
+            yield Hit(document, score, role, message, block, line, marks, lacks, FIELDS[passage.field])
+
+
+def _lines(index: IndexReader, id: str, places: list[Place], answer: Thought | None) -> Iterator[tuple[Passage, str]]:
+    if answer:
+        yield answer.passage, snippets.passage_line(answer.text)
+    for _, passage, position in snippets.located_in(places, lambda chunk: index.passages(id, chunk)):
+        yield passage, snippets.line_at(passage.text, position, is_prose=passage.field != TOOL)

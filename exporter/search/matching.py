@@ -31,6 +31,9 @@ class Matches(NamedTuple):
     marked: list[Clause]
     lacks: Callable[[str], list[str]]
     notes: list[str]
+    wants_answer: Callable[[str], bool] = lambda id: False
+    """Whether a document's hit should show the passage that answers, rather than the place of the words."""
+    sought: list[best.Sought] = []
 
 
 def match_all(index: IndexReader, pieces: list[Piece], ids: list[str], fields: Collection[int]) -> Matches:
@@ -46,6 +49,7 @@ class ByWords:
 
     def __init__(self, index: IndexReader, query: str, pieces: list[Piece], ids: list[str], fields: Collection[int]):
         self._index, self._pieces, self._fields = index, pieces, fields
+        self._asks = query.rstrip().endswith(("?", "？"))
         self._weights = dict.fromkeys(index.lookup.sub_agents, _SUB_AGENT)
         self.question = read_question(pieces)
         scorer = best.Scorer(dict(zip(index.lookup.ids, index.lookup.lengths, strict=True)), fields)
@@ -71,9 +75,11 @@ class ByWords:
         return [id for id in self._ids if id in self.pasted or id not in left_out]
 
     def score(self, id: str, more: float = 0) -> float:
-        return (self.ranking.scores.get(id, 0) + (_PASTED if id in self.pasted else 0) + more) * self._weights.get(
-            id, 1
-        )
+        return (self.ranking.scores.get(id, 0) + more) * self._weights.get(id, 1) + self.bonus(id)
+
+    def bonus(self, id: str) -> float:
+        """The part of its score that puts a paste before all else."""
+        return _PASTED * self._weights.get(id, 1) if id in self.pasted else 0
 
     def share(self, id: str) -> float:
         return 1 if id in self.pasted else self.ranking.shares.get(id, 0)
@@ -104,13 +110,18 @@ class ByWords:
         if ordered and not good:
             ordered, notes = dict(list(ordered.items())[:_CLOSEST]), [*notes, NOTHING_FITS]
         marked = [one.word.forms for one in self._counting] + self.question.rows[:1]
-        return Matches(ordered, self._places, marked, self._lacks, notes)
+        return Matches(ordered, self.places, marked, self._lacks, notes, self._wants_answer, self.ranking.sought)
+
+    def _wants_answer(self, id: str) -> bool:
+        """Whoever types a few keywords, or pastes a line, wants to see where they stand."""
+        is_sentence = len(self._pieces) > best.FEW_WORDS and id not in self.pasted
+        return is_sentence or self._asks
 
     def _with_enough(self, ids: list[str]) -> list[str]:
         enough = {id for id, share in self.ranking.shares.items() if share >= _LEAST_SHARE}.union(self.pasted)
         return [id for id in ids if id in enough]
 
-    def _places(self, ids: list[str]) -> list[list[Place]]:
+    def places(self, ids: list[str]) -> list[list[Place]]:
         places = Places(self.ranking.sought, set(ids), self._fields)
         return [[place for place in self.pasted.get(id, []) if place.chunk] or places.of(id) for id in ids]
 

@@ -45,7 +45,7 @@ def match_meaning(
             found.append(worded + near if by_words.fits_well(id) else near + worded)
         return found
 
-    return matches._replace(places=places)
+    return matches._replace(places=places, wants_answer=lambda id: matches.wants_answer(id) and by_words.fits_well(id))
 
 
 def _nearness(documents: list[Vectors], asked: Vectors) -> Vectors:

@@ -13,6 +13,8 @@ FIELDS = ("user", "assistant", "memory", "plan", "note", "thinking", "event", "t
 USER, ASSISTANT, MEMORY, PLAN, NOTE, THINKING, EVENT, TOOL, TITLE = range(len(FIELDS))
 TALK = (USER, ASSISTANT, MEMORY, PLAN, NOTE)
 """A twentieth of the text, and where questions find their answers. So it has chunks and segments of its own."""
+CHUNKS_OF_PAGE = 10_000
+"""The chunks of each page are numbered from a multiple of this."""
 TERMINAL_CODES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[()][0-9A-B])")
 _BETWEEN = b"\xff"  # no UTF-8 has it
 
@@ -27,6 +29,8 @@ class Passage(NamedTuple):
     of its bytes repeat the end of the piece before it."""
     numbers: Numbers | None = None
     """Those that were taken off the lines of that output. A chunk does not hold them."""
+    fate: str = ""
+    """Of talk that no longer stands: "rewound", "no longer in the source", or for a plan "sent back"."""
 
 
 class Place(NamedTuple):
@@ -51,18 +55,27 @@ def chunk_path(folder: Path, name: str) -> Path:
 
 
 def chunk_data(passages: list[Passage]) -> bytes:
-    """The field, message, block and any overlap of each in JSON, then their texts."""
-    places = [[*one[:3], *([] if one.overlap is None else [one.overlap])] for one in passages]
+    """The field, message, block and any overlap or fate of each in JSON, then their texts."""
+    places = [_place_of(one) for one in passages]
     return _BETWEEN.join([json.dumps(places, separators=(",", ":")).encode(), *(one.text.encode() for one in passages)])
+
+
+def _place_of(passage: Passage) -> list[int | str | None]:
+    if passage.fate:
+        return [*passage[:3], None, passage.fate]
+    return [*passage[:3]] if passage.overlap is None else [*passage[:3], passage.overlap]
 
 
 def read_chunk(folder: Path, name: str) -> list[Passage]:
     """With their texts as they are searched. `static/base.js` does the same."""
     places, *texts = unpack(chunk_path(folder, name)).split(_BETWEEN)
-    return [
-        Passage(field, message, block, searched(text.decode()) if overlap else text.decode())
-        for (field, message, block, *overlap), text in zip(json.loads(places), texts, strict=True)
-    ]
+    passages = []
+    for (field, message, block, *more), data in zip(json.loads(places), texts, strict=True):
+        is_output, fate = len(more) == 1, "".join(more[1:])
+        passages.append(
+            Passage(field, message, block, searched(data.decode()) if is_output else data.decode(), fate=fate)
+        )
+    return passages
 
 
 def searched(text: str) -> str:

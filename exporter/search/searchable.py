@@ -41,14 +41,22 @@ def of_messages(messages: list[Message], said: list[Said], start: int) -> list[P
     passages: list[Passage] = []
     for index, message in enumerate(messages):
         for number, block in enumerate(message.blocks):
-            for field, text in _texts(block, FIELDS.index(message.role), spoken.get((index, number), [])):
+            own = spoken.get((index, number), [])
+            for field, text in _texts(block, FIELDS.index(message.role), own):
                 is_output = field in (TOOL, EVENT) and isinstance(block, Text | ToolResult)
                 bare, numbers = without_numbers(text) if is_output else (text, None)
                 if is_output and len(text) > LONG_OUTPUT:
                     passages += (Passage(field, start + index, number, *piece, numbers) for piece in _overlapping(bare))
                 else:
-                    passages += (Passage(field, start + index, number, piece) for piece in _pieces(bare))
+                    fate = _fate(message, own) if field in TALK else ""
+                    passages += (Passage(field, start + index, number, piece, fate=fate) for piece in _pieces(bare))
     return passages
+
+
+def _fate(message: Message, spoken: list[Said]) -> str:
+    if message.rewound or message.gone:
+        return "rewound" if message.rewound else "no longer in the source"
+    return "sent back" if any(one.verdict == "sent back" for one in spoken) else ""
 
 
 def _texts(block: Block, speaker: int, spoken: list[Said]) -> list[tuple[int, str]]:

@@ -52,14 +52,25 @@ def _start_of_word(text: str, number: int) -> int:
     return 0
 
 
+def plain(markdown: str) -> str:
+    """As one line, without its signs."""
+    for signs, pattern, replacement in _MARKDOWN:
+        if any(sign in markdown for sign in signs):
+            markdown = re.sub(pattern, replacement, markdown)
+    return " ".join(markdown.split())
+
+
+def passage_line(markdown: str) -> str:
+    """The same for a whole passage. A dot keeps a heading, an item or a row from running into the next."""
+    lines = filter(None, map(plain, markdown.split("\n")))
+    return re.sub(r"(?<=[.,:;!?。：！？]) · ", " ", " · ".join(lines))
+
+
 def line_at(text: str, position: int, is_prose: bool) -> str:
     """One line of text around `position`. Prose loses its Markdown signs."""
     if is_prose:
         text = f"{text[max(position - _AROUND, 0) : position]}{_HERE}{text[position : position + _AROUND]}"
-        for signs, pattern, replacement in _MARKDOWN:
-            if any(sign in text for sign in signs):
-                text = re.sub(pattern, replacement, text)
-        text = " ".join(text.split())
+        text = plain(text)
         position, text = max(text.find(_HERE), 0), text.replace(_HERE, "")
     start, end = max(position - _BEFORE, 0), position + _AFTER
     before, after = text[start:position], text[position:end]

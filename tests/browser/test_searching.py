@@ -13,6 +13,7 @@ from exporter.commands.serve import make_server
 from exporter.search import Filters, search
 from exporter.search.words import composed, terms, words
 from tests.browser.documents import RICH, page_of
+from tests.recall import history
 from tests.search.examples import CASES
 from tests.search.questions import HISTORY, OTHERS, QUESTIONS
 from tests.site.support import Shelf, talk, user
@@ -66,6 +67,19 @@ def test_the_browser_answers_questions_as_the_command_line_does(visit, asked):
     for query in (*QUESTIONS, *OTHERS):
         assert_same_hits(page, asked.root, query, "best")
     assert_same_hits(page, asked.root, "", "best", project="bakery")
+
+
+def test_a_question_shows_the_passage_that_answers_it_and_opens_there(visit, tmp_path):
+    shelf = Shelf(tmp_path / "a", *history.HISTORY).build()
+    page = visit(shelf.site.as_uri() + "/", "search.html")
+    for query in ("Did we store loyalty points in Redis?", "how large is a batch of flour orders", *history.UNKNOWN):
+        assert_same_hits(page, shelf.root, query, "best")
+    # "line" stands in every paragraph before the answer.
+    assert_same_hits(page, shelf.root, "Why does the printer drop the last line of a receipt?", "best")
+    expect(page.locator(".snippet").first).to_contain_text(history.CAUSE)
+    page.set_viewport_size({"width": 500, "height": 500})
+    page.locator("#results a").first.click()
+    expect(page.locator("#m1").get_by_text("buffer has drained")).to_be_in_viewport()
 
 
 def test_a_hit_shows_its_other_places_and_a_sub_agent_is_marked(visit, asked):

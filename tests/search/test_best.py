@@ -41,7 +41,7 @@ def test_another_languages_stop_words_find_nothing(root):
 
 def test_a_hit_shows_the_best_turn_without_markdown_and_marks_what_counts(root):
     hit = best(root, "why is the cli slow to exit because of telemetry")[0]
-    assert (hit.message, hit.snippet) == (4, "Cause Telemetry blocks the exit, which makes it slow. See the docs.")
+    assert (hit.message, hit.snippet) == (4, "Cause · Telemetry blocks the exit, which makes it slow. See the docs.")
     assert marked(hit) == ["Telemetry", "exit", "slow"]
     assert best(root, "deck")[0].snippet == "Oven · Heat deck · 250 bake *.dough"
 

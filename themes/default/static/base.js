@@ -204,8 +204,8 @@ convexport.chunks = (() => {
       const end = bytes.indexOf(BETWEEN, start);
       pieces.push(bytes.subarray(start, end < 0 ? bytes.length : end));
     }
-    return JSON.parse(decoded(pieces[0])).map(([field, message, block, overlap], index) => (
-      { field, anchor: anchorOf(message, block), overlap, bytes: pieces[index + 1] }
+    return JSON.parse(decoded(pieces[0])).map(([field, message, block, overlap, fate], index) => (
+      { field, anchor: anchorOf(message, block), overlap: overlap ?? undefined, fate, bytes: pieces[index + 1] }
     ));
   }
 

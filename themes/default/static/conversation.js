@@ -50,12 +50,12 @@ convexport.ready(() => {
   function found(target) {
     const inAddress = convexport.storageIsPerFile && new URLSearchParams(location.search).get("found");
     const hit = JSON.parse(inAddress || convexport.remembered("found", undefined, "sessionStorage"));
-    return hit?.words.length && hit.anchor === target.id && convexport.path.includes(hit.id) && hit.words;
+    return hit?.anchor === target.id && convexport.path.includes(hit.id) ? hit : {};
   }
 
   function markFound(target) {
-    const words = found(target);
-    if (!words) return;
+    const { words = [], opening } = found(target);
+    if (!words.length && !opening) return;
     const nodes = [];
     const walker = document.createTreeWalker(target.matches("details") ? target.lastElementChild : target, NodeFilter.SHOW_TEXT);
     let text = "";
@@ -68,18 +68,23 @@ convexport.ready(() => {
       return [node, offset - start];
     };
     const pattern = words.map((word) => word.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&").replaceAll(" ", "\\s+"));
-    const ranges = [];
-    for (const match of text.matchAll(new RegExp(pattern.join("|"), "gi"))) {
+    const rangeOf = (match) => {
       const range = new Range();
       range.setStart(...point(match.index, false));
       range.setEnd(...point(match.index + match[0].length, true));
-      if (ranges.push(range) === 200) break;
+      return range;
+    };
+    const ranges = [];
+    for (const match of words.length ? text.matchAll(new RegExp(pattern.join("|"), "gi")) : []) {
+      if (ranges.push(rangeOf(match)) === 200) break;
     }
-    if (!ranges.length) return reloadIfCached();
+    const answer = opening && text.match(new RegExp(opening.split(/\P{L}+/u).join("\\P{L}*"), "u"));
+    const first = answer ? rangeOf(answer) : ranges[0];
+    if (!first) return reloadIfCached();
     if (window.Highlight) CSS.highlights.set("found", new Highlight(...ranges));
-    ranges[0].startContainer.parentElement.closest("pre")?.classList.add("laid-out");
+    first.startContainer.parentElement.closest("pre")?.classList.add("laid-out");
     // The browser's own jump to the anchor comes later, and would undo this one.
-    const show = () => requestAnimationFrame(() => scrollToRange(ranges[0]));
+    const show = () => requestAnimationFrame(() => scrollToRange(first));
     if (document.readyState === "complete") show();
     else addEventListener("load", show);
   }

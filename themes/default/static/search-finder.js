@@ -2,11 +2,24 @@
 "use strict";
 
 convexport.find = (() => {
-  const { lineAt, locatedIn, marks } = convexport.snippets;
+  const { lineAt, locatedIn, marks, passageLine } = convexport.snippets;
   const NO_WORDS = "The query has no word to look for. Punctuation is not searched, and -word only leaves out.";
 
-  async function* views(places, marked) {
-    const seen = new Set();
+  /** Whether one of the places lies in another block. */
+  async function hasOther(places, anchor) {
+    if (new Set(places.map(({ chunk }) => chunk)).size > 1) return true;
+    for await (const { passage } of locatedIn(places)) if (passage.anchor !== anchor) return true;
+    return false;
+  }
+
+  async function* views(places, marked, answerAmong) {
+    const [seen, answer] = [new Set(), await answerAmong?.(places)];
+    if (answer) {
+      const [{ anchor, field }, line] = [answer.passage, passageLine(answer.text)];
+      seen.add(anchor);
+      const hasMore = await hasOther(places, anchor);
+      yield { anchor, field: convexport.index.FIELDS[field], line, marks: marks(line, marked), hasMore, isAnswer: true };
+    }
     for await (const { place, passage, position, hasMore } of locatedIn(places)) {
       if (seen.has(passage.anchor)) continue;
       seen.add(passage.anchor);
@@ -57,9 +70,9 @@ convexport.find = (() => {
     if (pieces.every((piece) => piece.excluded)) return { hits: [], notes: [NO_WORDS] };
     if (match === "meaning" && convexport.hasServer) return byMeaning(index, given, tell);
     const matcher = match === "all" ? convexport.matching.all : convexport.matching.best;
-    const { ids, places, marked, lacks, notes } = await matcher(index, q, pieces, documents.map(({ id }) => id), convexport.filters.fields(given));
+    const { ids, places, answer, marked, lacks, notes } = await matcher(index, q, pieces, documents.map(({ id }) => id), convexport.filters.fields(given));
     if (match === "meaning") notes.unshift("Searched by words. Search by meaning needs `convexport serve`.");
-    const hit = (id) => ({ document: index.byId.get(id), lacks: lacks(id), marked, views: () => views(places(id), marked) });
+    const hit = (id) => ({ document: index.byId.get(id), lacks: lacks(id), marked, views: () => views(places(id), marked, (own) => answer(id, own)) });
     return { hits: ids.map(hit), notes };
   };
 })();

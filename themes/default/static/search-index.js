@@ -118,10 +118,10 @@ convexport.index = (() => {
     }
   }
 
-  /** Those of a place's field in its chunk. */
+  /** Those of a place's field in its chunk, or without a field all of them. */
   async function passages({ chunk, field }) {
     const all = await convexport.chunks.read(`search/text/${chunk}.js`);
-    return all.filter((one) => one.field === field).map((one) => ({ anchor: one.anchor, text: convexport.chunks.searched(one) }));
+    return all.filter((one) => one.field === (field ?? one.field)).map((one) => ({ ...one, text: convexport.chunks.searched(one) }));
   }
 
   async function open() {

@@ -55,7 +55,7 @@ convexport.matching = (() => {
     const { scores, places } = await convexport.allWords.rank(parts, wanted, fields);
     const { left, notes } = await withoutExcluded(parts, pieces, ids.filter((id) => scores.has(id)));
     const placesOf = (id) => (places.has(id) ? [places.get(id)] : []);
-    return { ids: ordered([...left], (id) => scores.get(id)), places: placesOf, marked: wanted, lacks: () => [], notes };
+    return { ids: ordered([...left], (id) => scores.get(id)), places: placesOf, answer() {}, marked: wanted, lacks: () => [], notes };
   }
 
   async function best(index, query, pieces, ids, fields) {
@@ -86,6 +86,12 @@ convexport.matching = (() => {
       places(id) {
         const rows = pasted.get(id)?.filter((place) => place.chunk) ?? [];
         return rows.length ? rows : convexport.best.places(id, index.segments, sought, fields);
+      },
+      /** Whoever types a few keywords, or pastes a line, wants to see where they stand. */
+      answer(id, [place]) {
+        const isQuestion = (pieces.length > convexport.best.FEW_WORDS && !pasted.has(id)) || /[?？]\s*$/.test(query);
+        const isInTalk = place && !["tool", "event"].includes(convexport.index.FIELDS[place.field]);
+        return isQuestion && isInTalk ? convexport.answer(index, sought, id, fields) : undefined;
       },
       lacks(id) {
         const missed = convexport.best.lacking(id, sought).filter((one) => one.everywhere && counting.includes(one));

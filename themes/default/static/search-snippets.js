@@ -15,6 +15,8 @@ convexport.snippets = (() => {
     [/`+/g, ""],
   ];
   const squeezed = (text) => text.replace(/\s+/g, " ").trim();
+  const plain = (markdown) => squeezed(MARKDOWN.reduce((text, [sign, replacement]) => text.replace(sign, replacement), markdown));
+  const passageLine = (markdown) => markdown.split("\n").map(plain).filter(Boolean).join(" · ").replace(/(?<=[.,:;!?。：！？]) · /g, " ");
 
   /** Each place with its passage, and where in the text its word starts. A passage comes once, at its first place. */
   async function* locatedIn(places) {
@@ -35,7 +37,7 @@ convexport.snippets = (() => {
   function lineAt(text, position, isProse) {
     if (isProse) {
       text = text.slice(Math.max(position - AROUND, 0), position) + HERE + text.slice(position, position + AROUND);
-      text = squeezed(MARKDOWN.reduce((plain, [sign, replacement]) => plain.replace(sign, replacement), text));
+      text = plain(text);
       [position, text] = [Math.max(text.indexOf(HERE), 0), text.replaceAll(HERE, "")];
     }
     const start = Math.max(position - BEFORE, 0);
@@ -63,5 +65,5 @@ convexport.snippets = (() => {
     return found;
   }
 
-  return { lineAt, locatedIn, marks };
+  return { lineAt, locatedIn, marks, passageLine };
 })();

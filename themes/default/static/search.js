@@ -29,12 +29,15 @@ convexport.ready(() => {
   }
 
   /** Fills in a hit, or one of its other places. */
-  function show(item, hit, { anchor, field, line, marks }) {
+  function show(item, hit, { anchor, field, line, marks, isAnswer }) {
     if (field === "user" && hit.isSubAgent) field = "task";
     item.dataset.field = field;
     // The page marks the hit's words. It gets them from the storage, or where it can't read that, from its address.
     const words = new Set(convexport.storageIsPerFile ? marks.map(([start, end]) => line.slice(start, end)) : []);
-    const query = words.size ? `?${new URLSearchParams({ found: JSON.stringify({ id: hit.document.id, anchor, words: [...words] }) })}` : "";
+    // An answer may lie deep in a long reply. The page finds it by its first words.
+    const opening = (item.dataset.opening = isAnswer ? (line.match(/\p{L}+/gu) ?? []).slice(0, 6).join(" ") : "");
+    const found = JSON.stringify({ id: hit.document.id, anchor, words: [...words], opening });
+    const query = words.size || (opening && convexport.storageIsPerFile) ? `?${new URLSearchParams({ found })}` : "";
     item.querySelector("a").setAttribute("href", `${pageOf(hit.document)}${query}#${anchor}`);
     item.querySelector(".snippet").replaceChildren(...marked(line, marks));
     item.querySelector(".role").textContent = SPEAKERS[field];
@@ -167,7 +170,7 @@ convexport.ready(() => {
     const item = target.closest("li");
     if (!item || convexport.storageIsPerFile) return;
     const words = [...new Set([...item.querySelector(".snippet").querySelectorAll("mark")].map((mark) => mark.textContent))];
-    const found = { id: item.closest(".row").dataset.id, anchor: item.querySelector("a").hash.slice(1), words };
+    const found = { id: item.closest(".row").dataset.id, anchor: item.querySelector("a").hash.slice(1), words, opening: item.dataset.opening };
     convexport.remembered("found", JSON.stringify(found), "sessionStorage");
   });
 

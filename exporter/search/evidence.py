@@ -1,0 +1,95 @@
+"""The passages of the whole archive that bear on a task, for `recall` to choose from."""
+
+from collections.abc import Callable, Container, Iterable
+from heapq import nlargest
+from itertools import compress, groupby
+from typing import NamedTuple
+
+from exporter.archive.filters import Filters
+from exporter.search import snippets
+from exporter.search.answers import Answer, Judge
+from exporter.search.filters import fields_of, ids_of
+from exporter.search.matching import ByWords
+from exporter.search.passages import CHUNKS_OF_PAGE, TALK, THINKING, Passage, Place
+from exporter.search.query import parse
+from exporter.search.reader import IndexReader
+from exporter.search.turns import TalkChunk, Turn, read_talk, strongest, talk_chunks, turns_of
+
+_DOCUMENTS = 6
+_WORDS_READ = 30_000  # of each document
+_BY_DOCUMENT = 1.2
+_SCATTERED = 0.8
+"""What words count for that stand in one turn, but not in one passage."""
+_ENOUGH_WORDS = 7
+"""A long task has more words than any one passage. The weight of so many of its rarest makes a full fit."""
+
+Redact = Callable[[str, str], str]
+"""Takes a document's id and a text of it."""
+
+
+class Source(NamedTuple):
+    """A conversation or memory, as far as it was read."""
+
+    id: str
+    turns: list[Turn]
+    answers: list[Answer]
+    """Their scores can be compared with those of other sources."""
+    fit: float
+    """From 0 to 1: the most of the task that stands in one place, rare words counting most."""
+
+
+class Evidence(NamedTuple):
+    sources: list[Source] = []
+    """The best first."""
+    unsaid: list[str] = []
+    """Words of the task that stand in no talk of the archive."""
+    corrections: dict[str, str] = {}
+
+
+def evidence(index: IndexReader, task: str, filters: Filters, allowed: Container[str], redact: Redact) -> Evidence:
+    pieces = parse(task)
+    ids = [id for id in ids_of(filters, index.lookup) if id in allowed]
+    if not ids or all(piece.excluded for piece in pieces):
+        return Evidence()
+    by_words = ByWords(index, task, pieces, ids, fields_of(filters))
+    sought, text = by_words.ranking.sought, by_words.question.text
+    scores = {id: score for id in by_words.allowed() if (score := by_words.score(id)) > 0}
+    best = sorted(scores, key=lambda id: -scores[id])[:_DOCUMENTS]
+    judge, chunks = Judge(sought, len(index.lookup.ids)), talk_chunks(index.segments, sought, best)
+    leading = max((scores[id] - by_words.bonus(id) for id in best), default=1)
+    sources = []
+    for id, places in zip(best, by_words.places(best), strict=True):
+        in_tools = [place for place in places[:1] if place.field not in (*TALK, THINKING)]
+        passages = _read(index, id, chunks[id], in_tools)
+        turns = turns_of(one and one._replace(text=redact(id, one.text)) for one in passages)
+        weight = 1 if id in by_words.pasted else (scores[id] / leading) ** _BY_DOCUMENT
+        answers = [answer._replace(score=answer.score * weight) for answer in judge.answers(turns)]
+        fit = 1 if id in by_words.pasted else _fit(judge, answers, index.item(id)["project"])
+        sources.append(Source(id, turns, answers, fit))
+    unsaid = [one.word for one in sought if not any(part.talk and own for part, own in one.positions.items())]
+    return Evidence(sources, [text[word.start : word.end] for word in unsaid], by_words.ranking.corrections)
+
+
+def _read(index: IndexReader, id: str, chunks: list[TalkChunk], in_tools: list[Place]) -> list[Passage | None]:
+    """The talk that is worth reading, with None for each gap. An error's line stands where it came up."""
+    pages = {place.number // CHUNKS_OF_PAGE for place in in_tools}
+    near = [chunk for chunk in chunks if chunk.number // CHUNKS_OF_PAGE in pages]
+    passages = read_talk(index, id, chunks, strongest(chunks, _WORDS_READ) + strongest(near, _WORDS_READ))
+    for _, passage, position in snippets.located_in(in_tools, lambda chunk: index.passages(id, chunk)):
+        earlier = [number for number, one in enumerate(passages, 1) if one and one.message <= passage.message]
+        line = snippets.line_at(passage.text, position, is_prose=False)
+        passages.insert(max(earlier, default=0), passage._replace(text=line))
+    return passages
+
+
+def _fit(judge: Judge, answers: list[Answer], project: str) -> float:
+    """The project's own name tells nothing, though it is a rare word in an archive of many projects."""
+    named = judge.tally(project).counts
+    weights = [0 if count and not all(named) else weight for weight, count in zip(judge.weights, named, strict=True)]
+
+    def share(some: Iterable[Answer]) -> float:
+        has = map(any, zip(*(answer.has for answer in some), strict=True))
+        return sum(compress(weights, has)) / sum(nlargest(_ENOUGH_WORDS, weights))
+
+    in_turns = (_SCATTERED * share(own) for _, own in groupby(answers, key=lambda answer: answer.turn))
+    return min(max([0, *(share([answer]) for answer in answers), *in_turns]), 1)
