@@ -5,6 +5,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from exporter.archive.checkouts import project_of_checkout
 from exporter.archive.entry import Entry
 from exporter.archive.filters import Filters
 from exporter.archive.notes import caption
@@ -14,6 +15,7 @@ from exporter.recall.quotes import Chosen, day_of, name_of, quoted
 from exporter.search.evidence import Evidence, Source, evidence
 from exporter.search.finder import with_index
 from exporter.share.gate import Gate
+from exporter.sources.common.home import Home
 from exporter.text.brief import clipped
 
 _FITS, _FITS_WELL = 0.5, 0.62
@@ -24,7 +26,9 @@ _SMALLEST_NOTE, _SMALLEST_QUOTE = 300, 60  # characters
 
 
 def project_at(folder: Path, gate: Gate) -> str | None:
-    """That of the latest conversation that took place in the folder, or in the nearest one above it."""
+    """That of the checkout's remote. Failing that, of the latest conversation in the folder or the nearest above it."""
+    if project := project_of_checkout(folder, gate.by_id.values(), Home.real()):
+        return project
     around = [entry for entry in gate.entries if entry.root and folder.is_relative_to(entry.root)]
     around = [entry for entry in around if Path(entry.root or "") != Path.home()]
     return max(around, key=lambda entry: len(entry.root or "")).project if around else None
@@ -112,8 +116,8 @@ def _in_order(gate: Gate, taken: list[Candidate]) -> list[str]:
         last = max(one.answer.thought.passage.message for one in taken if one.source.id == id)
         return day_of(gate.by_id[id], last), gate.by_id[id].time
 
-    fits_as_well = {one.source.id for one in taken if one.source.fit >= max(taken[0].source.fit, _FITS_WELL)}
-    rivals = {
-        one.source.id: None for one in taken if one.score >= _RIVAL * taken[0].score or one.source.id in fits_as_well
-    }
+    def is_rival(one: Candidate) -> bool:
+        return one.score >= _RIVAL * taken[0].score or one.source.fit >= max(taken[0].source.fit, _FITS_WELL)
+
+    rivals = dict.fromkeys(one.source.id for one in taken if is_rival(one))
     return list(dict.fromkeys([*sorted(rivals, key=when, reverse=True), *(one.source.id for one in taken)]))

@@ -80,6 +80,19 @@ def test_a_memory_answers_too(tmp_path):
     assert re.match(r'From the memory file "CLAUDE.md".*\nSourdough prices', recall(root, "sourdough prices"))
 
 
+def test_a_clone_at_another_path_is_of_its_remotes_project(tmp_path, monkeypatch):
+    ours, theirs = (
+        on(2, name, user("Which printer do we use?"), reply(f"The printer of the {name}."), project=f"acme/{name}")
+        for name in ("till", "zoo")
+    )
+    root = Shelf(tmp_path / "a", ours, theirs).root
+    (tmp_path / "elsewhere/.git").mkdir(parents=True)
+    (tmp_path / "elsewhere/.git/config").write_text('[remote "origin"]\n\turl = git@github.com:acme/till.git\n')
+    monkeypatch.chdir(tmp_path / "elsewhere")
+    text = recall(root, "printer")
+    assert "of the till" in text and "of the zoo" not in text and "best in acme/till" in text
+
+
 def test_a_huge_conversation_is_not_read_whole(tmp_path, monkeypatch):
     turns = [one for n in range(1500) for one in (user(f"Step {n}"), reply(FILLER[n % len(FILLER)] * 3))]
     turns[1501] = reply(CAUSE)
