@@ -101,8 +101,10 @@ _COMMANDS: "dict[str, tuple[str, str, list[dict[str, Any]]]]" = {
         _JSON,
     ]),
     "stats": ("stats.run", "count conversations, tokens, cost, models and tools", [*_NARROWING, _JSON]),
-    "why": ("why.run", "find the conversation that wrote a line, or those that changed a file", [
-        _option("place", "PATH[:LINE]", "a file, relative to this folder"), _JSON,
+    "why": ("why.run", "find the conversations behind some lines, a file or commits, and what was asked", [
+        _option("place", "[PATH[:FIRST[-LAST]]]", "a file, or a line or lines of it", optional=True),
+        _option("--commit", "COMMIT", "instead: a commit of this checkout, or a range such as main..HEAD"),
+        _JSON,
     ]),
     "report": ("report.run", "print what got done (default: --since 7d), or the record of the pull request --pr", [
         *_NARROWING,

@@ -2,17 +2,19 @@
 
 import argparse
 
-from exporter.archive.catalog import Catalog
 from exporter.cli.common import open_as
 from exporter.cli.output import print_json, say
-from exporter.why.answers import answer_text, why
+from exporter.errors import UsageError
+from exporter.share.gate import Gate
+from exporter.why.answers import Why
 
 
 def run(args: argparse.Namespace) -> int:
-    catalog = open_as(Catalog, args)
-    answers = why(args.place, catalog.entries)
+    if (args.place is None) == (args.commit is None):
+        raise UsageError("name either a file, as in `why src/cart.py:10-20`, or a commit, as in `why --commit HEAD`.")
+    why = Why(open_as(Gate, args), args.place, args.commit)
     if args.json:
-        print_json({"items": [answer.item(catalog.load) for answer in answers]})
+        print_json({"items": why.items()})
     else:
-        say(answer_text(answers, catalog.archive, catalog.load))
+        say(why.text())
     return 0

@@ -130,14 +130,17 @@ def make_server(root: Path, allow_notes: bool = False) -> MCPServer:
 
     @tool
     def why(
-        path: Annotated[str, Field(description="The file's full path")],
-        line: Annotated[
-            int | None, Field(ge=1, description="Without it, all conversations that changed the file")
+        path: Annotated[str, Field(description="The file's full path; with commit, the checkout's")] = "",
+        line: Annotated[int | None, Field(ge=1, description="Without it, all that changed the file")] = None,
+        last_line: Annotated[int | None, Field(ge=1, description="With line: the end of a range of lines")] = None,
+        commit: Annotated[
+            str | None, Field(description="A hash, or a range such as main..HEAD", coerce_numbers_to_str=True)
         ] = None,
     ) -> str:
-        """Find the conversation that wrote a line of a file, with the prompt that asked for it."""
+        """Find the conversations behind lines of a file or behind commits, with the request and the agent's reason."""
         with _explained():
-            return replies.why(f"{path}:{line}" if line else path)
+            lines = f":{line or 1}-{last_line}" if last_line else f":{line}" if line else ""
+            return replies.why(path and path + lines, commit or None)
 
     @tool
     def read_conversation(

@@ -15,7 +15,7 @@ from exporter.search import search
 from exporter.share.annotations import Addition, annotate, conversation_named, key_of
 from exporter.share.gate import Gate
 from exporter.share.links import link_to, repository_link
-from exporter.why.answers import answer_text, why
+from exporter.why.answers import Why
 
 _LINE, _NOTES = 200, 1000
 _MOST_ANSWERS = 30
@@ -86,11 +86,9 @@ class Replies:
         reader = Reader(document, talk)
         return "\n\n".join([head, *(reader.page(start, offset) if around is None else reader.around(around, query))])
 
-    def why(self, place: str) -> str:
+    def why(self, place: str | None, commit: str | None = None) -> str:
         gate = self._gate()
-        answers = why(place, gate.entries)
-        text = gate.redacted(answer_text(answers[:_MOST_ANSWERS], gate.archive, gate.load))
-        return text + (f"\n\nAnd {len(answers) - _MOST_ANSWERS} older ones." if answers[_MOST_ANSWERS:] else "")
+        return gate.redacted(Why(gate, place, commit).text(_MOST_ANSWERS, BUDGET))
 
     def recall(self, task: str, project: str | None, size: int, used: int = 0) -> str:
         gate = self._gate()

@@ -1,1 +1,1 @@
-"""Which conversation wrote a line or changed a file, and what was said then."""
+"""Which conversation wrote some lines or a commit, and what was said then."""

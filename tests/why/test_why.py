@@ -1,48 +1,10 @@
-"""`convexport why`, in a real git checkout and without one."""
-
-import pytest
+"""`convexport why` on files and lines, in a real git checkout and without one."""
 
 from exporter.recall.replies import Replies
 from tests.homes import git
-from tests.site.support import Shelf, reply, talk, used, user
+from tests.site.support import Shelf, talk, user
 from tests.support import run
-
-LINE = "    return round(price * (1 - discount), 2)  # whole cents"
-CODE = f"def reduced(price, discount):\n{LINE}\n"
-
-
-def wrote(name, time, content=CODE, path="/elsewhere/shop/src/cart.py", **fields):
-    opening = [user(f"Round the prices, says {name}"), reply("Shall I round once, at the end?"), user("yes")]
-    call = used("Write", {"file_path": path, "content": content})
-    return talk(
-        name,
-        *opening,
-        reply("Rounding now."),
-        *call,
-        started=f"2026-03-0{time}:00:00Z",
-        cwd="/elsewhere/shop",
-        **fields,
-    )
-
-
-@pytest.fixture
-def checkout(tmp_path, monkeypatch):
-    (tmp_path / "shop/src").mkdir(parents=True)
-    (tmp_path / "shop/src/cart.py").write_text(CODE + "by_hand = True\n")
-    monkeypatch.chdir(tmp_path / "shop")
-    for name in ("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"):
-        monkeypatch.setenv(name, "2026-03-02T12:00:00Z")
-    return tmp_path / "shop"
-
-
-def commit(checkout):
-    for arguments in (["init"], ["add", "."], ["commit", "-m", "Round prices"]):
-        git(checkout, *arguments)
-
-
-def why(tmp_path, place, *documents):
-    items = run("why", place, "--out", Shelf(tmp_path / "archive", *documents).root, "--json").json["items"]
-    return [(item["native_id"], item["finding"]) for item in items]
+from tests.why.support import CODE, commit, items, text, why, wrote
 
 
 def test_the_answer_has_the_prompt_what_the_agent_said_and_a_link(tmp_path, checkout):
@@ -94,3 +56,22 @@ def test_a_wrong_place_is_explained(tmp_path, checkout):
     assert "has the lines 1 to 3" in run("why", "src/cart.py:9", "--out", root, status=2).err
     assert "there is no file" in run("why", "gone.py:1", "--out", root, status=1).err
     assert "No archived conversation" in run("why", "gone.py", "--out", root).out
+    assert "Write 1-3" in run("why", "src/cart.py:3-1", "--out", root, status=2).err
+    assert "name either a file" in run("why", "--out", root, status=2).err
+    assert "name either a file" in run("why", "src/cart.py", "--commit", "HEAD", "--out", root, status=2).err
+
+
+def test_a_range_names_each_author_with_its_lines_and_the_lines_that_nobody_wrote(tmp_path, checkout):
+    tax = "def with_tax(price, rate_of_the_country):\n\n    return price * (1 + rate_of_the_country)\n"
+    tax += "TAX_RATES_BY_COUNTRY = {'ee': 0.24}\n"
+    (checkout / "src/cart.py").write_text(CODE + "by_hand = True\n" + tax)
+    commit(checkout)
+    both = wrote("rounder", "1T10"), wrote("taxer", "1T11", tax)
+    found = items(tmp_path, "src/cart.py:1-99", *both)
+    assert [(one["native_id"], one["evidence"].partition(",")[0]) for one in found] == [
+        ("taxer", "wrote lines 4-7"),
+        ("rounder", "wrote lines 1-2"),
+    ]
+    told = text(tmp_path, "src/cart.py:1-7")
+    assert "says taxer" in told and "says rounder" in told and "is known to have written line 3." in told
+    assert why(tmp_path, "src/cart.py:1-2") == [("rounder", "wrote-line")]
