@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from msgspec import Struct, field
+from msgspec.structs import replace
 
 from exporter.activity.amounts import counted
 from exporter.activity.commits import SUBJECT_LENGTH, Commit
@@ -171,7 +172,9 @@ class Authors:
 def _lead(part: _Part, commit: Revision, total: int) -> Lead | None:
     """None where the conversation's part could be chance. `total` is the number of the commit's distinctive lines."""
     lines, made = part.lines.total(), part.made
-    topic = f"{commit.subject or (made.subject if made else '')}\n{commit.body}"
+    if made and not commit.subject:
+        commit = replace(commit, subject=made.subject)
+    topic = f"{commit.subject}\n{commit.body}"
     edit = max(part.edits.values(), key=lambda one: part.lines[one.message, one.block], default=None)
     is_recent = any(is_just_before(one.time, commit) for one in part.edits.values())
     was_at_work = is_recent and len(part.files) * 2 >= len(commit.files)
@@ -183,11 +186,19 @@ def _lead(part: _Part, commit: Revision, total: int) -> Lead | None:
         began = min(message for (message, _), count in part.lines.items() if count)
         return Lead(part.entry, edit, "wrote-commit", evidence, rank, topic, commit, began)
     if made:
-        before = [one for one in part.edits.values() if one.message <= made.message]
-        place = max(before, key=lambda one: one.message, default=place_at(made.message, made.time))
+        before = _edits_for(made, part, commit)
+        place = max(before, key=lambda one: one.added + one.removed, default=place_at(made.message, made.time))
+        began = min(one.message for one in before or [place])
         evidence = part.how + ("; none of its edits holds the commit's lines" if total else "")
-        return Lead(part.entry, place, "made-commit", evidence, (_WEIGHT_OF_MAKING, 0), topic, commit)
+        return Lead(part.entry, place, "made-commit", evidence, (_WEIGHT_OF_MAKING, 0), topic, commit, began)
     if edit and not total and was_at_work:  # the commit only removes, or adds short lines
         evidence = f"changed {len(part.files)} of the commit's files just before it; the commit adds no line to go by"
         return Lead(part.entry, edit, "changed-before-commit", evidence, (0, 0, seconds(edit.time)), topic, commit)
     return None
+
+
+def _edits_for(made: Commit, part: _Part, commit: Revision) -> list[FileEdit]:
+    """Its edits since its previous commit. Where git has this commit, only those of the commit's files."""
+    previous = max((one.message for one in part.entry.commits if one.message < made.message), default=-1)
+    edits = part.edits.values() if commit.files else part.entry.edits
+    return [edit for edit in edits if previous < edit.message <= made.message]

@@ -29,6 +29,8 @@ _COMMON = frozenset(
     would could there these those they them into only just use make need more some any one new out how why like does
     add fix func return nil err error string test true false const def self import var""".split()  # noqa: SIM905
 )
+_ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|es|s|e)\Z")
+_ATTACHMENT = re.compile(r"\[[^\]\n]*\]")
 _ASSENT = re.compile(
     r"(?i)\A\W*(?:y|yes|yeah?|yep|yup|ok(?:ay)?|sure|agreed?|lgtm|approved?|sounds good|good|great|perfect|go\b"
     r"|proceed|continue|both|all|option|[a-d1-9]\W*\Z|\d[\d, ]*(?:and \d)?\W*\Z)\b"
@@ -41,7 +43,7 @@ _OFFER = re.compile(r"(?i)\?\Z|\A(?:if you(?:'d)? (?:want|like|prefer)|want me|w
 _INQUIRY = re.compile(r"(?i)(?:(?:btw|by the way|also|and),? )?(?:what|when|where|who|which|how)\b.*\?")
 _LOOKS = re.compile(r"(?i)(?:now,? )?let me (?:\w+ )?(?:check|look|see|read|verify|run|search|find)\b")
 _CAUSE = re.compile(
-    r"(?i)\b(?:because|since|so that|so (?:i|it|the|we|they)|otherwise|instead of|rather than"
+    r"(?i)\b(?:because|since|so that|so (?:i|it|the|we|they)|(?<=, )so|otherwise|instead of|rather than"
     r"|to (?:avoid|prevent|ensure)|(?:issue|problem|bug|cause|reason)(?: here)? (?:is|was)|root cause"
     r"|which (?:means|caused|causes)|no longer)\b"
 )
@@ -57,10 +59,16 @@ class Quote(Struct, frozen=True):
 def quotes(conversation: Conversation, message: int, topic: str) -> list[Quote]:
     """For an edit in that message. `topic` is the code, or the commit's message."""
     said = [one for one in talk(conversation.messages) if not conversation.messages[one.place.message].rewound]
-    words = _words(topic)
+    said, words = _without_attachments(said), _words(topic)
     found = [*_requests([one for one in said if one.place.message <= message], words), *_reason(said, message, words)]
     chosen = {(one.place, role): text for one, role, text in found if text}
     return [Quote(conversation.id, place.message, role, text) for (place, role), text in sorted(chosen.items())]
+
+
+def _without_attachments(said: list[Said]) -> list[Said]:
+    """A picture beside a prompt stands in the talk as a prompt of its own, such as "[Image]"."""
+    worded = {one.place.message for one in said if not _ATTACHMENT.fullmatch(one.text)}
+    return [one for one in said if not (one.place.message in worded and _ATTACHMENT.fullmatch(one.text))]
 
 
 def _requests(before: list[Said], topic: set[str]) -> Iterator[Chosen]:
@@ -239,4 +247,4 @@ def _prose(markdown: str) -> list[str]:
 
 def _words(text: str) -> set[str]:
     """The starts of its words, with names such as `roundPrice` taken apart."""
-    return {word[:5] for piece in _PIECE.findall(text) if (word := piece.lower()) not in _COMMON}
+    return {_ENDING.sub("", word)[:5] for piece in _PIECE.findall(text) if (word := piece.lower()) not in _COMMON}

@@ -102,6 +102,7 @@ def test_a_commit_that_only_removes_leads_to_who_changed_its_file_just_before(tm
 def test_a_recorded_hash_is_found_without_a_checkout(tmp_path, checkout):
     maker = wrote("maker", "2T11", then=committed("abc1234", "Round prices"))
     assert why(tmp_path, "--commit ABC1234ff", maker) == [("maker", "made-commit")]
+    assert "Round the prices, says maker" in text(tmp_path, "--commit abc1234")
     assert "in no git checkout" in run("why", "--commit", "HEAD", "--out", tmp_path / "archive", status=2).err
 
 

@@ -2,6 +2,7 @@
 
 import pytest
 
+from exporter.model import Attachment
 from tests.site.support import reply, used, user
 from tests.why.support import items, session, write
 
@@ -33,6 +34,12 @@ def test_a_request_of_its_own_stands_alone_though_it_opens_with_ok(quoted):
 def test_a_question_about_something_else_is_passed_over(quoted):
     found = quoted(user(ASKED), reply("Looking."), user("btw, which port does the server use?"), *write())
     assert found == [("request", ASKED)]
+
+
+def test_a_file_beside_the_request_is_no_go_ahead(quoted):
+    asked = user(ASKED)
+    asked.blocks.append(Attachment(name="invoice.pdf"))
+    assert quoted(asked, *write()) == [("request", ASKED)]
 
 
 def test_a_rewound_request_is_passed_over(quoted):
