@@ -123,6 +123,7 @@ _COMMANDS: "dict[str, tuple[str, str, list[dict[str, Any]]]]" = {
     "resume": ("resume.run", "put back what an agent needs to continue a conversation, and print the command", [
         _option("id", "ID", _ID),
         _option("--in", "SOURCE", "continue it in claude-code, codex or dsh", dest="agent"),
+        _option("--cwd", "DIR", "continue it in DIR, such as a clone at another path"),
         _option("--home", "DIR", "write into DIR as a home, instead of yours"),
         _switch("--yes", "replace a truncated file without asking; it is kept beside the whole one"),
     ]),

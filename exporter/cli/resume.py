@@ -32,19 +32,26 @@ def run(args: argparse.Namespace) -> int:
     (home,) = homes_named([args.home] if args.home else [])
     if home.confined:  # the secret scanner would keep its compiled rules in the user's own cache folder
         os.environ.setdefault("KF_RULE_CACHE_DIR", str(open_archive(args).cache / "rules"))
-    result = resume(open_as(Gate, args), args.id, args.agent, home, may_replace)
+    result = resume(open_as(Gate, args), args.id, args.agent, args.cwd, home, may_replace)
+    if result.instead_of:
+        warn(f"{result.instead_of} is gone, so it goes on in this checkout of the same repository.")
     if result.files.written:
         warn(f"Put back {counted(len(result.files.written), 'file')}, such as {result.files.written[0]}")
     for file, kept in result.files.replaced.items():
         warn(f"Replaced {file}. The truncated file is kept as {kept.name}")
     for file in result.files.cut_short:
         warn(f"{file} is truncated, and was left. --yes replaces it with the archived copy, and keeps it beside.")
-    if written := result.written:
+    if result.written and result.is_copy:
+        done = "Copied the session for that folder" if result.written.is_new else "It was copied for that folder before"
+        warn(f"{done}: {result.written.path}")
+    elif written := result.written:
         done = "Wrote a session from the Markdown" if written.is_new else "It was imported before"
         warn(f"{done}, marked as imported: {written.path}")
         if result.cut in _CUTS:
             warn(_CUTS[result.cut])
     if result.folder and not os.path.isdir(result.folder):
-        warn(f"The folder {result.folder} does not exist here. Create it, or clone the project there, first.")
+        warn(f"The folder {result.folder} does not exist here. Clone the project there, or name a clone with --cwd.")
+    elif result.folder and not result.command.startswith(("cd ", "pushd ")):
+        warn(f"Run this in {result.folder}:")
     say(result.command)
     return 0

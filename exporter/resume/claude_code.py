@@ -1,10 +1,13 @@
 """A session as Claude Code keeps it: a chain of records, in a folder named after the working directory."""
 
+import os
 import re
 import string
+from array import array
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 from exporter.model import Text, ToolCall
 from exporter.resume.session import Session, Written, as_uuid, confined, tool_name, write_records
@@ -30,8 +33,16 @@ class ClaudeCodeWriter:
             place = {"uuid": own, "parentUuid": parent, "isSidechain": False, "timestamp": session.time(time)}
             records.append(record | place | {"sessionId": id, "cwd": session.cwd, "userType": "external"})
             parent = own
-        path = Path(self._root, "projects", _folder(session.cwd), f"{id}.jsonl")
-        return write_records(session, confined(self._home, path), records)
+        return write_records(id, session.origin, self.place(session.cwd, id), records)
+
+    def place(self, cwd: str, id: str) -> Path:
+        """Where `claude --resume`, started in that folder, looks for the session."""
+        return confined(self._home, Path(self._root, "projects", _folder(cwd), f"{id}.jsonl"))
+
+    def transcripts(self, id: str) -> list[Path]:
+        """The files that Claude Code has of a session, in the folder of any project."""
+        found = (folder / f"{id}.jsonl" for folder in (self._root / "projects").glob("*"))
+        return [file for file in found if file.stem == id and os.path.isfile(file)]
 
 
 def _records(session: Session) -> Iterator[tuple[Json, str | None]]:
@@ -82,12 +93,13 @@ def _reply(step: Step, number: int) -> Iterator[tuple[Json, str | None]]:
 
 def _folder(cwd: str) -> str:
     """A long name is cut, and gets Java's 32-bit hash of the path in base 36."""
-    name = re.sub("[^A-Za-z0-9]", "-", cwd)
+    units = array("H", normalize("NFC", cwd).encode("utf-16", "surrogatepass"))[1:]  # JavaScript's characters
+    name = re.sub("[^A-Za-z0-9]", "-", "".join(map(chr, units)))
     if len(name) <= _LONGEST_FOLDER:
         return name
     number = 0
-    for character in cwd:
-        number = (number * 31 + ord(character)) % 2**32
+    for unit in units:
+        number = (number * 31 + unit) % 2**32
     number, digits = min(number, 2**32 - number), ""
     while number:
         number, digit = divmod(number, 36)

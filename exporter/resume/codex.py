@@ -38,7 +38,7 @@ class CodexWriter:
             timed += ((session.time(step.message.time), line) for line in _lines(step, number))
         records = [{"timestamp": time, "type": kind, "payload": payload} for time, (kind, payload) in timed]
         name = f"{datetime.fromtimestamp(session.created, UTC):%Y/%m/%d/rollout-%Y-%m-%dT%H-%M-%S}-{id}.jsonl"
-        return write_records(session, confined(self._home, self._root / "sessions" / name), records)
+        return write_records(id, session.origin, confined(self._home, self._root / "sessions" / name), records)
 
 
 def _provider(config: Path) -> str:

@@ -52,6 +52,16 @@ def put_back(
     return True
 
 
+def archived_file(archive: ArchiveFolder, source: str, id: str, name: str) -> bytes:
+    """The largest raw copy of the conversation's files with that name. Empty if this machine has none."""
+    copies = _copies(archive, source, id)
+    held = [(copy, raw) for path, (copy, raw) in copies.items() if raw and path.endswith(f"/{name}")]
+    if not held:
+        return b""
+    copy, raw = max(held, key=lambda one: one[0].size)
+    return b"".join(raw.chunks(copy))
+
+
 def _copies(archive: ArchiveFolder, source: str, id: str) -> dict[str, tuple[Copy, RawCopies | None]]:
     """The largest of each path, with the place that holds it if this machine has it."""
     found = []

@@ -32,6 +32,7 @@ class Session(Struct):
     """The conversation's id in the archive."""
     provider: str = ""
     """For an agent that ties a session to the provider of its model."""
+    is_cut: bool = False
 
     @property
     def uuid(self) -> str:
@@ -40,7 +41,8 @@ class Session(Struct):
 
     @property
     def opening(self) -> str:
-        return f"convexport imported what follows from {self.source}. The tools used there may differ from yours."
+        told = f"convexport imported what follows from {self.source}. The tools used there may differ from yours."
+        return told + " It was too long to import whole, so the tools' output is left out." * self.is_cut
 
     def time(self, recorded: str | None) -> str:
         """Agents want a time with a zone on every record."""
@@ -59,6 +61,14 @@ class Written(Struct):
 class Writer(Protocol):
     def write(self, session: Session) -> Written:
         """Writes the session where the agent looks for it, marked as imported, and over nothing that is there."""
+
+
+def move_notice(old: str, new: str) -> str:
+    """For the model, which would otherwise go on editing the files of the old folder."""
+    return (
+        f"This conversation took place in {old}, and now goes on in {new}. Use that folder for the paths above. "
+        "Its files and branch may differ from what you last saw, so read them again."
+    )
 
 
 def as_uuid(*parts: object) -> str:
@@ -80,9 +90,10 @@ def confined(home: Home, path: Path) -> Path:
     return path
 
 
-def write_records(session: Session, path: Path, records: list[dict[str, Any]]) -> Written:
+def write_records(id: str, origin: str, path: Path, records: list[dict[str, Any]]) -> Written:
+    """Each record names the `origin` in the archive, so that a build does not archive it again."""
     is_new = not os.path.lexists(path)
     if is_new:
-        marked = [record | {IMPORTED_FROM: session.origin} for record in records]
+        marked = [record | {IMPORTED_FROM: origin} for record in records]
         files.write(path, json.Encoder().encode_lines(marked), 0o600)
-    return Written(session.uuid, path, is_new)
+    return Written(id, path, is_new)

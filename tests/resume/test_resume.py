@@ -3,7 +3,6 @@
 import json
 import os
 import shutil
-from importlib import import_module
 
 import pytest
 
@@ -27,12 +26,6 @@ HENS = talk(
     source="chatgpt",
     cwd=CWD,
 )
-
-
-@pytest.fixture
-def sdk(machine, monkeypatch):
-    monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(machine.home / ".claude"))
-    return (import_module if os.environ.get("PYTEST_NO_SKIPS") else pytest.importorskip)("claude_agent_sdk")
 
 
 def resume(machine, *arguments, status=0):
@@ -148,6 +141,7 @@ def test_one_too_long_for_a_context_is_cut_and_says_so(machine, monkeypatch, tur
     assert words in resume(machine, "long", "--in", "codex").err
     text = next(machine.home.rglob("*.jsonl")).read_text("utf-8")
     assert "Build it" in text and f"Step {turns - 1}." in text and "zzz" not in text
+    assert "too long to import whole" in text
 
 
 def test_a_session_of_oh_my_pi_goes_back_to_it_and_not_to_pi(machine, tmp_path):
