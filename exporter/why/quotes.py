@@ -118,7 +118,8 @@ def _answered(prompt: Said, turn: list[Said], topic: set[str]) -> Iterator[Chose
     else:
         words = _passage(last.text, topic)[1] or " ".join(gist(last.text, _ROOM))
         words = " ".join(filter(None, (words, "" if offer in words else offer)))
-        yield last, "proposal", _within(words or " ".join(map(_closed, _prose(last.text)[-2:])))
+        last_words = [_closed(one) for one in _prose(last.text) if not one.isascii() or " " in one][-2:]
+        yield last, "proposal", _within(words or " ".join(last_words))
 
 
 def _offer(said: Said) -> str:

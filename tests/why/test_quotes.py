@@ -38,7 +38,7 @@ def test_a_question_about_something_else_is_passed_over(quoted):
 
 def test_a_file_beside_the_request_is_no_go_ahead(quoted):
     asked = user(ASKED)
-    asked.blocks.append(Attachment(name="invoice.pdf"))
+    asked.blocks.append(Attachment(path="", name="invoice.pdf"))
     assert quoted(asked, *write()) == [("request", ASKED)]
 
 
