@@ -133,7 +133,10 @@ class Why:
         if not self.answers:
             return self.unknown or "No archived conversation is known to have written this."
         described = [self._described(answer) for answer in self.answers[:most]]
-        first, *others = fitted(described, room - len(self.unknown) - 100) if room else described
+        room = max(room - len(self.unknown) - 100, 1000) if room else None
+        first, *others = fitted(described, room) if room else described
+        if room and len(first) > room:
+            first = first[:room].rpartition("\n")[0] + "\n  There is more: ask for a shorter range."
         left = len(self.answers) - 1 - len(others)
         pieces = [first, "Less likely:" if others and self._has_rivals else "", *others]
         return "\n\n".join(filter(None, [*pieces, f"And {left:,} more." if left else "", self.unknown]))

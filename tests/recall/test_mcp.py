@@ -59,6 +59,8 @@ def test_an_agent_finds_reads_and_cites_without_changing_anything(machine):
         assert "no such conversations" in await call("list_conversations", since="2027-01-01")
         assert "no such argument: 'after'" in await call("list_conversations", after="2027-01-01")
         assert "No archived conversation" in await call("why", path=str(machine.out / "site.toml"), line=1)
+        assert "ends before" in await call("why", error=True, path=str(machine.out / "site.toml"), line=2, last_line=1)
+        assert "made a commit 1234567" in await call("why", path=str(machine.out), commit=1234567)
         assert "deploy it" in await call("read_conversation", id=zoo["id"][:8])
         assert re.findall("Be brief|Prices", await call("read_memories", project="zoo")) == ["Be brief"]
         assert "Prices are cents." in await call("read_memories", project="shop")

@@ -123,8 +123,9 @@ def test_filters_choose_and_a_dry_run_writes_nothing(setup):
         return {item["title"] for item in items if item["conversation"]}
 
     assert titles("--source", "dsh") == {"[dsh] Dry bed", "[dsh] Pump"}
-    assert titles("--project", "ana/garden") == {"[copilot-cli] Frost: alerts", "[copilot-cli] Find sensor"}
-    assert titles("--limit", "1") == titles("--source", "dsh") | titles("--project", "ana/garden")
+    of_copilot = titles("--project", "ana/garden", "--source", "copilot-cli")
+    assert of_copilot == {"[copilot-cli] Frost: alerts", "[copilot-cli] Find sensor"}
+    assert titles("--limit", "1") == titles("--source", "dsh") | of_copilot
     assert not setup.dsh.exists()
 
 
