@@ -60,6 +60,19 @@ def _user(content: str | list[Json]) -> Json:
     return {"type": "user", "message": {"role": "user", "content": content}}
 
 
+def assistant_record(id: str, content: list[Json]) -> Json:
+    message = {
+        "id": id,
+        "type": "message",
+        "role": "assistant",
+        "model": _NO_MODEL,
+        "content": content,
+        "stop_reason": "tool_use" if content[-1]["type"] == "tool_use" else "end_turn",
+        "usage": {"input_tokens": 0, "output_tokens": 0},
+    }
+    return {"type": "assistant", "message": message}
+
+
 def _reply(step: Step, number: int) -> Iterator[tuple[Json, str | None]]:
     """Without thinking, since the API wants a signature for it that only the model can make.
 
@@ -77,16 +90,7 @@ def _reply(step: Step, number: int) -> Iterator[tuple[Json, str | None]]:
             answer = {"content": result.text or "(no output)", "is_error": result.is_error}
             results.append({"type": "tool_result", "tool_use_id": id} | answer)
     if content := texts + calls:
-        message = {
-            "id": f"msg_imported_{number}",
-            "type": "message",
-            "role": "assistant",
-            "model": _NO_MODEL,
-            "content": content,
-            "stop_reason": "tool_use" if results else "end_turn",
-            "usage": {"input_tokens": 0, "output_tokens": 0},
-        }
-        yield {"type": "assistant", "message": message}, step.message.time
+        yield assistant_record(f"msg_imported_{number}", content), step.message.time
     if results:
         yield _user(results), step.message.time
 

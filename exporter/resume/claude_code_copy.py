@@ -9,7 +9,7 @@ from typing import Any
 
 from exporter.archive.entry import Entry
 from exporter.archive.folder import ArchiveFolder
-from exporter.resume.claude_code import ClaudeCodeWriter, Json
+from exporter.resume.claude_code import ClaudeCodeWriter, Json, assistant_record
 from exporter.resume.own_files import archived_file
 from exporter.resume.session import Written, as_uuid, move_notice, write_records
 from exporter.sources.common import jsonl
@@ -34,20 +34,26 @@ def copy_to(folder: str, entry: Entry, archive: ArchiveFolder, home: Home) -> Wr
     if not any(record["type"] == "user" for record in chain):
         return None
     id = as_uuid(entry.id, folder, [one["uuid"] for one in chain])
-    last = next((one for one in reversed(chain) if one["type"] != "progress"), chain[-1])
-    notice = {
-        "type": "user",
-        "isMeta": True,
-        "isSidechain": False,
-        "message": {"role": "user", "content": move_notice(entry.cwd or "another folder", folder)},
-        "uuid": "notice",
-        "parentUuid": last["uuid"],
-        "timestamp": max(str(one.get("timestamp") or "") for one in chain),
-    }
-    new_ids = {one["uuid"]: as_uuid(id, one["uuid"]) for one in [*chain, notice]}
-    copied = [_renamed(one, new_ids) | {"sessionId": id, "cwd": folder} for one in [*records, notice]]
+    ending = _ending(chain, move_notice(entry.cwd or "another folder", folder))
+    new_ids = {one["uuid"]: as_uuid(id, one["uuid"]) for one in [*chain, *ending]}
+    copied = [_renamed(one, new_ids) | {"sessionId": id, "cwd": folder} for one in [*records, *ending]]
     copied.append({"type": "custom-title", "customTitle": entry.title, "sessionId": id})
     return write_records(id, entry.id, writer.place(folder, id), copied)
+
+
+def _ending(chain: list[Json], notice: str) -> list[Json]:
+    """The notice, and the reply with which Claude Code closes a message that needs none.
+
+    A branch must not end in a hidden message: the reader would take an earlier branch for the conversation.
+    """
+    said = [one for one in chain if one["type"] in ("user", "assistant") and not one.get("isMeta")]
+    shared = {"isSidechain": False, "timestamp": max(str(one.get("timestamp") or "") for one in chain)}
+    told = {"type": "user", "isMeta": True, "message": {"role": "user", "content": notice}}
+    closing = assistant_record("msg_moved", [{"type": "text", "text": "No response requested."}])
+    return [
+        shared | told | {"uuid": "notice", "parentUuid": (said or chain)[-1]["uuid"]},
+        shared | closing | {"uuid": "closing", "parentUuid": "notice"},
+    ]
 
 
 def _records(data: bytes) -> Iterator[Json]:

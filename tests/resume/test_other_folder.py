@@ -39,21 +39,22 @@ def test_claude_code_gets_a_whole_copy_with_the_turns_since_the_last_build(machi
     original = machine.claude("s1", "later question", "later answer", start=2)
     write_lines(original, [{"type": "worktree-state", "worktreeSession": {"worktreePath": "/old"}}], "a")
     before = original.read_bytes()
-    *chain, notice, title = records(moved(machine, clone))
+    *chain, notice, _, title = records(moved(machine, clone))
     assert [one["message"] for one in chain] == [one["message"] for one in records(original)[:4]]
     assert [one["parentUuid"] for one in [*chain, notice]] == [None, *(one["uuid"] for one in chain)]
     assert {one["cwd"] for one in chain} == {str(clone)} and str(clone) in notice["message"]["content"]
     assert title["type"] == "custom-title" and original.read_bytes() == before
 
 
-def test_claude_codes_own_reader_finds_the_copy_in_the_new_folder(machine, sdk, tmp_path):
-    machine.claude("s1", "question", "answer")
+def test_claude_codes_own_reader_finds_the_copy_in_the_new_folder_and_takes_its_last_branch(machine, sdk, tmp_path):
+    question, answer = claude_records("s1", ["question", "answer"])
+    write_lines(machine.session_file("s1"), [question, question | {"uuid": "side", "parentUuid": "s1-0"}, answer])
     machine.build()
     machine.session_file("s1").unlink()
     id = resume(machine, "s1", "--cwd", tmp_path).out.split()[-1]
     assert [one.session_id for one in sdk.list_sessions(directory=str(tmp_path))] == [id]
     said = [one.message["content"] for one in sdk.get_session_messages(id, directory=str(tmp_path))]
-    assert said == ["question", [{"type": "text", "text": "answer"}]]
+    assert said[:-1] == ["question", [{"type": "text", "text": "answer"}]]
 
 
 def test_the_copy_is_not_archived_again_nor_written_over_and_what_follows_is_a_fork(machine, clone):
