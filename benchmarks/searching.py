@@ -1,11 +1,16 @@
 """Measures the tables of docs/search.md on an archive that is built. Runs the `convexport` on PATH."""
 
 import argparse
+import asyncio
 import json
+import os
 import shutil
 import statistics
 import subprocess
+import tempfile
 import time
+from collections import defaultdict
+from itertools import product
 from pathlib import Path
 from urllib.parse import urlencode, urlsplit
 from urllib.request import url2pathname
@@ -19,6 +24,7 @@ QUESTIONS = (
     "why did the decimal precison overflow in the division module",
 )
 ROUNDS = 15
+TOOLS = {"search": "query", "recall": "task"}
 
 
 def search(archive: Path, query: str, *flags: str) -> str:
@@ -51,6 +57,27 @@ def cost(archive: Path) -> None:
         print(f"| `{query}` | {seconds:.2f} s, {seconds / rare:.1f} times | {loaded(archive, query) / 1e6:.1f} MB |")
 
 
+async def recall_cost(archive: Path) -> None:
+    """In one running MCP server, started outside any project so that it looks in all of them."""
+    from mcp import Client, StdioServerParameters
+
+    times: dict[tuple[str, str], list[float]] = defaultdict(list)
+    with tempfile.TemporaryDirectory() as folder:
+        arguments = ["mcp", "--out", str(archive.resolve())]
+        server = StdioServerParameters(command="convexport", args=arguments, env=dict(os.environ), cwd=folder)
+        async with Client(server) as client:
+            for _, query, (tool, name) in product(range(ROUNDS), (RARE_WORD, *QUESTIONS), TOOLS.items()):
+                start = time.perf_counter()
+                result = await client.call_tool(tool, {name: query})
+                times[query, tool].append(time.perf_counter() - start)
+                if result.is_error:
+                    raise SystemExit(f"{tool} failed: {result.content}")
+    print("| Query | `search` | `recall` |\n|---|---|---|")
+    for query in (RARE_WORD, *QUESTIONS):
+        searched, recalled = (statistics.median(times[query, tool]) for tool in TOOLS)
+        print(f"| `{query}` | {searched:.2f} s | {recalled:.2f} s, {recalled / searched:.1f} times |")
+
+
 def loaded(archive: Path, query: str) -> int:
     from playwright.sync_api import sync_playwright
 
@@ -70,9 +97,12 @@ def main() -> None:
     parser.add_argument("archive", type=Path)
     parser.add_argument("--questions", type=Path, help="score these, instead of measuring time and bytes")
     parser.add_argument("--match", default="best")
+    parser.add_argument("--recall", action="store_true", help="time recall beside search, in a running MCP server")
     args = parser.parse_args()
     if args.questions:
         score(args.archive, args.questions, args.match)
+    elif args.recall:
+        asyncio.run(recall_cost(args.archive))
     else:
         cost(args.archive)
 

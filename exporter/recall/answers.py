@@ -12,14 +12,13 @@ from exporter.archive.notes import caption
 from exporter.model import Conversation
 from exporter.recall.choice import Candidate, candidates, repeats, with_other_side
 from exporter.recall.quotes import Chosen, day_of, name_of, quoted
-from exporter.search.evidence import Evidence, Source, evidence
+from exporter.search.evidence import Evidence, evidence
 from exporter.search.finder import with_index
+from exporter.search.read_documents import FITS, FITS_WELL, NEAR_ENOUGH, Source
 from exporter.share.gate import Gate
 from exporter.sources.common.home import Home
 from exporter.text.brief import clipped
 
-_FITS, _FITS_WELL = 0.5, 0.62
-"""Between the two, the reply says that the fit is loose. If a word of the task was never said, it says nothing."""
 _RIVAL = 0.7
 """Conversations whose best passage scores this much of the best one's are told newest first, before the others."""
 _SMALLEST_NOTE, _SMALLEST_QUOTE = 300, 60  # characters
@@ -43,15 +42,16 @@ def recall(gate: Gate, task: str, project: str | None, size: int, used: int) -> 
     filters, where = Filters(project=project), f"in {project[:80]}" if project else "in any project"
     found = with_index(gate.archive.root, lambda index: evidence(index, task, filters, gate.by_id, redact))
     fit = max((source.fit for source in found.sources), default=0)
-    if fit < (_FITS_WELL if found.unsaid else _FITS):
+    is_near = any(source.nearness >= NEAR_ENOUGH for source in found.sources)
+    if fit < (FITS_WELL if found.unsaid else FITS) and not is_near:
         return _nothing(gate, found, where)
     remarks = [f'Read "{typed}" as "{meant}".' for typed, meant in list(found.corrections.items())[:2]]
-    if fit < _FITS_WELL:
+    if fit < FITS_WELL:
         remarks.append("These fit only loosely.")
     opening = [gate.redacted(" ".join(remarks))] if remarks else []
     closing = f"That is the best {where}, latest first. More: read_conversation(id, talk=true, around=<[number]>)."
     room = size - used - len(closing) - sum(len(one) + 2 for one in opening)
-    notes = list(_notes(gate, [source for source in found.sources if source.fit >= _FITS], room // 2))
+    notes = list(_notes(gate, [source for source in found.sources if source.fit >= FITS], room // 2))
     quotes = _quotes(gate, candidates(found.sources), room - sum(len(note) + 2 for note in notes))
     return "\n\n".join([*opening, *notes, *quotes, closing])
 
@@ -117,7 +117,7 @@ def _in_order(gate: Gate, taken: list[Candidate]) -> list[str]:
         return day_of(gate.by_id[id], last), gate.by_id[id].time
 
     def is_rival(one: Candidate) -> bool:
-        return one.score >= _RIVAL * taken[0].score or one.source.fit >= max(taken[0].source.fit, _FITS_WELL)
+        return one.score >= _RIVAL * taken[0].score or one.source.fit >= max(taken[0].source.fit, FITS_WELL)
 
     rivals = dict.fromkeys(one.source.id for one in taken if is_rival(one))
     return list(dict.fromkeys([*sorted(rivals, key=when, reverse=True), *(one.source.id for one in taken)]))

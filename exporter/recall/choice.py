@@ -6,8 +6,8 @@ from math import log
 from typing import NamedTuple
 
 from exporter.search.answers import Answer
-from exporter.search.evidence import Source
 from exporter.search.passages import NOTE, USER
+from exporter.search.read_documents import Source
 from exporter.search.turns import Thought
 from exporter.search.words import words
 

@@ -72,11 +72,11 @@ def make_server(root: Path, allow_notes: bool = False) -> MCPServer:
 
     @tool
     def recall(
-        task: Annotated[str, Field(description="What you are about to do, in a sentence")],
+        task: Annotated[str, Field(description="A question, a pasted error, or what you are about to do")],
         project: Annotated[str | None, Field(description="Default: the project of the current folder")] = None,
         size: Annotated[int, Field(ge=1000, le=50_000, description="The most characters to return")] = 6000,
     ) -> str:
-        """Recall what earlier conversations say about a task in this project: notes first, then the best turns."""
+        """Recall what was found or decided in this project: notes, then the passages that answer, the latest first."""
         with _explained():
             return replies.recall(task, project, size, len(_QUOTED))
 

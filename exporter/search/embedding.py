@@ -52,14 +52,18 @@ class Model:
         return vector / (np.linalg.norm(vector) or 1)
 
 
-def chosen_model(root: Path, say: Callable[[str], None]) -> Model:
+def chosen_model(root: Path, say: Callable[[str], None] | None) -> Model:
+    """A model that is not at hand is downloaded only if that can be told with `say`."""
     named = os.environ.get("CONVEXPORT_MODEL")
     name = named or load_settings(root).search.model
     folder = (Path.cwd() if named else root) / os.path.expanduser(name)
     if not folder.is_dir():
         if name.startswith((".", "~")) or os.path.isabs(name):
             raise ConvexportError(f"there is no model at {folder}. {_ADVICE}")
-        folder = _downloaded(name) or _download(name, say)
+        found = _downloaded(name) or (_download(name, say) if say else None)
+        if not found:
+            raise ConvexportError(f"the model {name} has not been downloaded.")
+        folder = found
     return _load(folder.resolve())
 
 

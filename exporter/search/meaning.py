@@ -1,11 +1,12 @@
 """`--match meaning`: how near a document's talk lies to the question, joined with the ranking by words."""
 
+import math
 from collections.abc import Callable, Collection
 
 import numpy as np
 
 from exporter import parallel
-from exporter.search.embedding import Vectors, chosen_model
+from exporter.search.embedding import Model, Vectors, chosen_model
 from exporter.search.matching import ByWords, Matches
 from exporter.search.passages import TITLE, Place
 from exporter.search.reader import IndexReader
@@ -16,6 +17,44 @@ _BY_LENGTH, _TITLE = 0.3, 0.2
 _NEAR = 0.03
 _LEAST_SCORE = 0.4  # of the best
 _PLACES = 5
+_MOST_USUAL = 0.95
+_AT_ONCE = 60_000  # bytes of talk
+
+
+class Meaning:
+    """How near a question lies to documents and to passages."""
+
+    def __init__(self, model: Model, question: str, talk: dict[str, Rows]) -> None:
+        self._model, self._talk, self._asked = model, talk, model.vector(question)
+        vectors = [rows["vector"].astype(np.float32) for rows in talk.values()]
+        self._by_document = dict(zip(talk, _nearness(vectors, self._asked).tolist(), strict=True))
+        pieces = np.concatenate(vectors)
+        total, count = pieces.sum(axis=0), len(pieces)
+        self._usual = min(float(total @ total - count) / max(count * (count - 1), 1), _MOST_USUAL)
+        self.is_near = self._scaled(float((pieces @ self._asked).max())) >= _NEAR * math.log(count)
+        """Whether any piece is clearly near. Among many, one is somewhat near by luck."""
+
+    def bonus(self, id: str) -> float:
+        """To add to the document's score by words."""
+        return float(_WEIGHT * self._by_document.get(id, 0))
+
+    def places(self, id: str) -> list[Place]:
+        """Of its nearest pieces."""
+        return _nearest(self._talk[id], self._asked) if id in self._talk else []
+
+    def nearness(self, text: str) -> float:
+        """0 if it is as near as any two pieces of the archive are on average, and 1 if it means the same."""
+        return self._scaled(float(self._model.vector(" ".join(text.split())) @ self._asked))
+
+    def _scaled(self, cosine: float) -> float:
+        return (cosine - self._usual) / (1 - self._usual)
+
+
+def meaning_at_hand(index: IndexReader, question: str) -> Meaning | None:
+    """For a caller that can't wait: it downloads nothing, and makes only a few of the vectors that are missing."""
+    model = chosen_model(index.root, say=None)
+    talk = current_vectors(index, model, parallel.no_progress, _AT_ONCE)
+    return Meaning(model, question, talk) if talk else None
 
 
 def match_meaning(
@@ -26,22 +65,20 @@ def match_meaning(
     say: Callable[[str], None],
 ) -> Matches:
     model = chosen_model(index.root, say)
-    kept = (rows[np.isin(rows["field"], list(fields))] for rows in current_vectors(index, model, progress))
-    talk = {id: rows for id, rows in zip(index.lookup.ids, kept, strict=True) if len(rows)}
+    every = current_vectors(index, model, progress)
+    talk = {id: own for id, rows in every.items() if len(own := rows[np.isin(rows["field"], list(fields))])}
     if not talk:  # only tools or events are searched, and they have no vectors
         return by_words.fitting()
-    asked = model.vector(by_words.corrected())
-    vectors = [rows["vector"].astype(np.float32) for rows in talk.values()]
-    by_meaning = dict(zip(talk, _nearness(vectors, asked).tolist(), strict=True))
-    scores = {id: by_words.score(id, _WEIGHT * by_meaning.get(id, 0)) for id in by_words.allowed()}
+    meaning = Meaning(model, by_words.corrected(), talk)
+    scores = {id: by_words.score(id, meaning.bonus(id)) for id in by_words.allowed()}
     least = _LEAST_SCORE * max((score for id, score in scores.items() if id not in by_words.pasted), default=0)
     scores = {id: score for id, score in scores.items() if score >= max(least, 0) or by_words.has_all_of_few(id)}
-    matches = by_words.matches(scores, by_words.is_good(scores) or _is_near(np.concatenate(vectors), asked))
+    matches = by_words.matches(scores, by_words.is_good(scores) or meaning.is_near)
 
     def places(ids: list[str]) -> list[list[Place]]:
         found = []
         for id, worded in zip(ids, matches.places(ids), strict=True):
-            near = _nearest(talk[id], asked) if id in talk else []
+            near = meaning.places(id)
             found.append(worded + near if by_words.fits_well(id) else near + worded)
         return found
 
@@ -59,16 +96,6 @@ def _nearness(documents: list[Vectors], asked: Vectors) -> Vectors:
     nearness -= nearness.mean()
     nearness /= nearness.std() or 1
     return nearness
-
-
-def _is_near(vectors: Vectors, asked: Vectors) -> bool:
-    """Whether a piece is clearly nearer to the question than any two pieces are to each other on average.
-
-    Among many pieces, one is somewhat nearer by luck.
-    """
-    total, count = vectors.sum(axis=0), len(vectors)
-    usual = (total @ total - count) / max(count * (count - 1), 1)
-    return bool((vectors @ asked).max() >= usual + _NEAR * np.log(count) * (1 - usual))
 
 
 def _nearest(rows: Rows, asked: Vectors) -> list[Place]:

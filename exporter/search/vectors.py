@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import math
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
@@ -15,7 +16,7 @@ from exporter import files, parallel
 from exporter.release import code_number
 from exporter.search.embedding import Model
 from exporter.search.folders import VECTORS, vector_files
-from exporter.search.passages import ASSISTANT, MEMORY, NOTE, PLAN, TITLE, Passage
+from exporter.search.passages import ASSISTANT, MEMORY, NOTE, PLAN, TALK, TITLE, Passage
 from exporter.search.reader import IndexReader
 from exporter.search.segment import GAP
 from exporter.search.words import words
@@ -34,14 +35,26 @@ class _Piece(NamedTuple):
     text: str
 
 
-def current_vectors(index: IndexReader, model: Model, progress: parallel.Progress) -> list[Rows]:
-    """For each document of the lookup. Only text that has no vector yet goes through the model."""
+def current_vectors(
+    index: IndexReader, model: Model, progress: parallel.Progress, room: float = math.inf
+) -> dict[str, Rows]:
+    """By document. Only text that has no vector yet goes through the model.
+
+    Documents that lack theirs get them, newest first, as far as their talk fits in `room` bytes.
+    """
     folder, lookup = index.root / VECTORS, index.lookup
     made_by = _hash(f"{code_number()} {model.identity}").hex()
     paths = [folder / f"{id}-{hash}-{made_by}.npy" for id, hash in zip(lookup.ids, lookup.hashes, strict=True)]
     earlier = {path.name.partition("-")[0]: path for path in vector_files(index.root)}
     found = {number: rows for number, path in enumerate(paths) if (rows := _read(path)) is not None}
-    missing = [number for number in range(len(paths)) if number not in found]
+    missing, waiting = [], set()
+    for number in (number for number in range(len(paths)) if number not in found):
+        size = _PIECE + sum(lookup.lengths[number][field] for field in TALK)
+        if size <= room:
+            room -= size
+            missing.append(number)
+        else:
+            waiting.add(earlier.get(lookup.ids[number]))  # most of its rows will serve again
     chunks = _talk_chunks(index) if missing else {}
     for done, number in enumerate(missing, 1):
         id = lookup.ids[number]
@@ -53,9 +66,9 @@ def current_vectors(index: IndexReader, model: Model, progress: parallel.Progres
             files.write(paths[number], data.getvalue())
         progress("Embedding", done, len(missing))
     with suppress(OSError):
-        for path in set(vector_files(index.root)).difference(paths):
+        for path in set(vector_files(index.root)).difference(paths, waiting):
             path.unlink()
-    return [found[number] for number in range(len(paths))]
+    return {lookup.ids[number]: found[number] for number in sorted(found)}
 
 
 def _talk_chunks(index: IndexReader) -> dict[str, list[str]]:

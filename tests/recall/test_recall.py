@@ -105,6 +105,22 @@ def test_a_huge_conversation_is_not_read_whole(tmp_path, monkeypatch):
     assert 0 < len(read) < len(list(root.glob(".cache/search/text/*"))) / 4
 
 
+def test_with_a_model_at_hand_other_words_find_the_answer(tmp_path, request):
+    root, task = Shelf(tmp_path / "a", *HISTORY).root, "invoice amounts wrong by one penny"
+    assert recall(root, task).startswith("Nothing on this")
+    request.getfixturevalue("model")
+    assert "Rounding happened per line" in recall(root, task)
+    assert CAUSE in recall(root, PRINTER)
+    assert all(recall(root, unknown).startswith("Nothing on this") for unknown in UNKNOWN)
+
+
+def test_recall_never_downloads_a_model(root, monkeypatch):
+    embedding = pytest.importorskip("exporter.search.embedding")
+    monkeypatch.setenv("CONVEXPORT_MODEL", "acme/not-downloaded")
+    monkeypatch.setattr(embedding, "_download", None)
+    assert CAUSE in recall(root, PRINTER)
+
+
 def test_search_shows_the_answer_to_a_question_and_the_place_of_a_keyword(root):
     hit = search(root, PRINTER, match="best")[0]
     assert (hit.anchor, hit.snippet) == ("m1", f"The receipts · {CAUSE}")
