@@ -15,6 +15,8 @@ class Carry(Struct, frozen=True):
     """The texts of the files that the agent wrote plans into, the one that it changed last at the end."""
     quiet_commits: list[Commit] = []
     """The commits whose hash no output has shown yet."""
+    question: str | None = None
+    """What the agent asked in the last thing said. None while nothing has been said."""
     time: str | None = None
     model: str | None = None
     """The last that were recorded. They hold for a message that has none."""

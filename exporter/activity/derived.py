@@ -9,6 +9,7 @@ from exporter.activity.facts import quiet_commits
 from exporter.activity.pairs import Place
 from exporter.activity.plan_files import with_changes
 from exporter.activity.recognition import actions
+from exporter.activity.statements import question_in
 from exporter.activity.talk import Said, talk
 from exporter.activity.todos import list_after
 from exporter.model import Conversation
@@ -55,8 +56,10 @@ class Window(Struct):
     def handed_on(self) -> Carry:
         carry, messages, done = self.carry, self.conversation.messages, self.derived.done
         changes = (change for one in done if isinstance(one, Edit) and one.took_effect for change in one.changes)
+        said = [one for one in self.derived.said if not messages[one.place.message].rewound]
         return replace(
             carry,
+            question=question_in(said[-1]) if said else carry.question,
             start=carry.start + len(messages),
             todos=list_after(done, carry.todos),
             plan_files=with_changes(carry.plan_files, changes),

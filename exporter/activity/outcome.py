@@ -27,7 +27,7 @@ class Exchange(Struct, array_like=True):
     result: list[str] = []
     """The sentences of the agent's last reply that tell the result."""
     result_at: int = 0
-    weight: float = 0
+    weight: float = 0.0
     is_deed: bool = False
     """The result opens with what was done, as in "Added a flag for …", so it makes sense after any other."""
 

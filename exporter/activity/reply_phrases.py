@@ -48,6 +48,7 @@ CHORE = re.compile(
     ),
     re.IGNORECASE,
 )
+OFFER = re.compile(r"(?i)\A(?:if you(?:'d)? (?:want|like|prefer)|want me|would you|should i|shall i|i can)\b|[?？]\Z")
 VERDICT_HEADING = re.compile(
     r"\n\n(?:#+ |\*\*)(?i:tl;?dr|bottom line|verdict|conclusion|root cause|short answer|overall)\b"
 )

@@ -12,10 +12,12 @@ import pyromark
 
 from exporter.activity import reply_phrases as phrases
 from exporter.activity.outcome import fitted
+from exporter.activity.talk import Said
 
 _READ = 1800
 """How many characters of a text are looked at."""
 _LONGEST = 420
+_QUESTION_ROOM = 240
 _HIDDEN = ("CodeBlock", "Table", "BlockQuote")
 _BLOCKS = ("Paragraph", "Heading", "Item", "List", *_HIDDEN)
 _OPTIONS = pyromark.Options.ENABLE_TABLES | pyromark.Options.ENABLE_STRIKETHROUGH | pyromark.Options.ENABLE_TASKLISTS
@@ -81,6 +83,17 @@ def gist(reply: str, room: int) -> list[str]:
     verdict = phrases.VERDICT_HEADING.search(reply)
     chosen = fitted(_statements(blocks(reply[verdict.start() :])), room) if verdict else []
     return chosen or fitted(_statements(blocks(reply)), room)
+
+
+def question_in(said: Said) -> str:
+    """What the agent asked or offered at the end of what it said, if that is short."""
+    if said.kind == "question":
+        asked = [" ".join(one.text.split()) for one in said.asked]
+    else:
+        closing = list(blocks(said.text.rstrip().rpartition("\n\n")[2])) if said.kind == "reply" else []
+        told = sentences(closing[-1].text) if closing else []
+        asked = [one for one in told if phrases.OFFER.search(one.replace("’", "'"))][:1]
+    return " ".join(fitted((one for one in asked if len(one) <= _QUESTION_ROOM), _QUESTION_ROOM))
 
 
 def _statements(found: Iterator[Block]) -> Iterator[str]:

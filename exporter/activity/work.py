@@ -9,9 +9,8 @@ from msgspec.structs import replace
 from exporter.activity import facts
 from exporter.activity.commits import Commit, distinct
 from exporter.activity.derived import Window
-from exporter.activity.exchanges import exchanges_in
+from exporter.activity.exchanges import Turn, turns_in
 from exporter.activity.facts import FileEdit
-from exporter.activity.outcome import Exchange
 from exporter.activity.plans import PlanFact, plans
 from exporter.activity.pull_requests import PullRequest
 from exporter.activity.titles import PROMPT_LENGTH, words_after
@@ -31,7 +30,7 @@ class Work(Struct, kw_only=True):
     """The first words that are not in the title."""
     last_said: str | None
     """The time."""
-    exchanges: list[Exchange]
+    turns: list[Turn]
     prompt_count: int
     edits: list[FileEdit]
     commits: list[Commit]
@@ -48,15 +47,15 @@ def work_depends_on(head: Conversation) -> object:
 
 def work_in(window: Window) -> Work:
     conversation, said, done, start = window.conversation, window.derived.said, window.derived.done, window.carry.start
-    messages, commits = conversation.messages, facts.commits(conversation, done, window.carry)
+    messages = conversation.messages
     return Work(
         first_prompt=first_prompt(messages)[:PROMPT_LENGTH],
         opening=_enough(words_after(conversation.title, said)),
         last_said=messages[said[-1].place.message].time if said else None,
-        exchanges=exchanges_in(window, commits),
+        turns=turns_in(window),
         prompt_count=sum(message.role == "user" for message in messages),
         edits=_moved(facts.edits(conversation, done), start),
-        commits=commits,
+        commits=facts.commits(conversation, done, window.carry),
         pull_requests=_moved(facts.pull_requests(conversation, done), start),
         tied=_moved(facts.tied_pull_requests(conversation, done), start),
         plans=_moved(plans(said), start),
@@ -72,7 +71,7 @@ def all_work(head: Conversation, each: list[Work]) -> Work:
         first_prompt=next((work.first_prompt for work in each if work.first_prompt), ""),
         opening=_enough(text for work in each for text in work.opening),
         last_said=next((work.last_said for work in reversed(each) if work.last_said), None),
-        exchanges=[one for work in each for one in work.exchanges],
+        turns=[one for work in each for one in work.turns],
         prompt_count=sum(work.prompt_count for work in each),
         edits=[edit for work in each for edit in work.edits],
         commits=distinct([one for work in each for one in work.commits]),

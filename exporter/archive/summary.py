@@ -10,6 +10,7 @@ from msgspec import msgpack
 from exporter.activity import facts
 from exporter.activity.days import day_of
 from exporter.activity.effort import Effort, all_effort, effort_in
+from exporter.activity.exchanges import exchanges_of
 from exporter.activity.outcome import Exchange, outcome_of
 from exporter.activity.work import OPENING_LENGTH, Work, all_work, work_depends_on, work_in
 from exporter.archive.entry import Entry, PartFact, packed
@@ -76,7 +77,7 @@ def add_activity(entry: Entry, stretches: Stretches, work: Work, settings: Setti
     """Gives a conversation's entry all that its messages tell."""
     head, zone, prices = stretches.head, settings.zone, settings.prices
     for name in work.__struct_fields__:
-        if name not in ("tied", "opening", "exchanges"):
+        if name not in ("tied", "opening", "turns"):
             setattr(entry, name, getattr(work, name))
     clues = all_clues(stretches.each("clues", Clues, clues_in, facts.root_of(head)), work.commits)
     entry.remotes, entry.clues = list(clues.origins), msgpack.encode(clues)
@@ -87,7 +88,7 @@ def add_activity(entry: Entry, stretches: Stretches, work: Work, settings: Setti
     effort = all_effort(head, each, zone, prices)
     entry.days, entry.packed_charges = effort.days, packed(effort.charges)
     entry.requests = [charge.request for charge in effort.charges]
-    _add_outcomes(entry, work.exchanges, zone)
+    _add_outcomes(entry, exchanges_of(work.turns, work.commits), zone)
 
 
 def _add_outcomes(entry: Entry, exchanges: list[Exchange], zone: tzinfo) -> None:

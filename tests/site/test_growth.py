@@ -69,6 +69,13 @@ def test_a_quiet_commit_gets_its_hash_from_a_much_later_stretch(tmp_path):
     assert_equals_a_whole_render(shelf)
 
 
+def test_a_decision_knows_its_question_across_a_seam(tmp_path):
+    asking = [message for n in range(20) for message in (user("No, keep it"), reply(f"Shall I drop table {n}?"))]
+    shelf = Shelf(tmp_path / "a", talk("a", *asking))
+    assert [one.about for one in derived(shelf)[2].exchanges[1:]] == [f"Shall I drop table {n}?" for n in range(19)]
+    assert len(stretches(shelf)) > 2
+
+
 def test_after_one_more_turn_only_the_first_and_last_files_are_opened(tmp_path, monkeypatch):
     pictured = [*turns(9), Message("user", [Image("assets/ab12.png")]), *turns(21, 9)]
     shelf = Shelf(tmp_path / "a", talk("a", *pictured), child("early", "c0"), child("middle", "c12"))
@@ -77,7 +84,7 @@ def test_after_one_more_turn_only_the_first_and_last_files_are_opened(tmp_path, 
     monkeypatch.setattr(reading, "read_part", lambda path, read: opened.append(path) or read_part(path, read))
     shelf.build()
     assert len(paths) > 6 and set(opened).isdisjoint(paths[1:-3])
-    assert "Reply 30" in shelf.html(talk("a"))  # as the last reply
+    assert b"Reply 30" in b"".join(tree(shelf.site / "conversations").values())
     assert_equals_a_whole_render(shelf)
 
 
