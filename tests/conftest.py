@@ -69,3 +69,10 @@ def _skip_where_links_cannot_be_made(monkeypatch):
 
     if os.name == "nt":
         monkeypatch.setattr(Path, "symlink_to", symlink_to)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.path.parent.name == "browser":
+            item.add_marker("slow")

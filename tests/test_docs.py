@@ -11,7 +11,7 @@ import pytest
 import convexport
 from exporter.cli.parser import make_parser
 from tests.homes import start
-from tests.support import ROOT, write_lines
+from tests.support import ROOT, run, write_lines
 
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -36,12 +36,14 @@ def test_every_public_name_is_documented():
     assert [name for name in convexport.__all__ if not re.search(rf"`{name}\b", text)] == []
 
 
+@pytest.mark.slow
 def test_the_library_is_typed_for_its_users(tmp_path):
     (tmp_path / "use.py").write_text("import convexport\nwrong: int = convexport.Archive().search('x')[0].title\n")
     command = [sys.executable, "-m", "mypy", "--strict", "--follow-imports=silent", tmp_path / "use.py"]
     assert 'expression has type "str"' in subprocess.run(command, cwd=ROOT, capture_output=True, text=True).stdout
 
 
+@pytest.mark.slow
 def test_another_package_adds_a_source_as_the_docs_show(machine, tmp_path):
     package = tmp_path / "packages"
     info = package / "parrot-1.dist-info"
@@ -85,3 +87,21 @@ def test_every_command_and_flag_is_documented():
 def test_each_documented_server_names_its_archive():
     unattended = re.findall(r'.*(?:-- convexport mcp|"args").*', (ROOT / "docs/mcp.md").read_text("utf-8"))
     assert len(unattended) >= 3 and all("--out" in line for line in unattended)
+
+
+def test_the_readmes_answers_are_those_of_the_example(tmp_path):
+    run(
+        "build",
+        "--home",
+        ROOT / "fixtures/claude-code",
+        "--home",
+        ROOT / "fixtures/codex",
+        "--no-site",
+        "--out",
+        tmp_path,
+    )
+    shown = examples("../README.md", "console")[0].split("$ convexport ")[1:]
+    assert len(shown) == 3
+    for command, *lines in map(str.splitlines, shown):
+        printed = run(*command.split(), "--out", tmp_path).out
+        assert [line for line in lines if line.removesuffix(" …") not in printed] == []

@@ -135,6 +135,7 @@ def test_the_site_and_the_front_matter_show_the_facts(shelf):
     assert "commits: [1a2b3c4 Oil the hinge]" in front and URL in front
 
 
+@pytest.mark.slow
 def test_a_new_archive_takes_the_machines_zone_and_a_build_with_nothing_new_imports_no_prices(machine, monkeypatch):
     monkeypatch.setenv("TZ", "Asia/Tokyo")
     arguments = ["build", "--home", str(ROOT / "fixtures/claude-code"), "--out", str(machine.out), "--jobs", "1"]

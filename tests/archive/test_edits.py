@@ -37,6 +37,7 @@ def test_added_front_matter_survives(machine, file):
     )
 
 
+@pytest.mark.slow
 def test_an_edited_body_keeps_its_edits_while_new_messages_are_appended(machine, file):
     edit(file, "first answer", "my own words")
     machine.build()

@@ -31,6 +31,7 @@ def cloned(machine, tmp_path):
     return machine
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("raw_dir", ["raw", "private/co[p]ies", "../vault"])
 def test_after_a_clean_raw_copies_are_there_and_a_literal_still_hides(cloned, tmp_path, raw_dir):
     cloned.settings(f'raw_dir = "{raw_dir}"\n{LITERAL}', "site.local.toml")
@@ -45,6 +46,7 @@ def test_after_a_clean_raw_copies_are_there_and_a_literal_still_hides(cloned, tm
     assert "about [REDACTED" in pushed and "wombat" not in pushed and local(cloned) == settings
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("how", ["appended", "replaced", "no links", "copied"])
 def test_a_later_change_to_the_local_settings_survives_a_clean(cloned, tmp_path, monkeypatch, how):
     def refuse(*paths):

@@ -41,6 +41,7 @@ def as_on_github(text):
     return cmarkgfm.markdown_to_html_with_extensions(text, options, ["table", "strikethrough"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(8))
 def test_any_conversation_reads_back_as_it_was_written(tmp_path, seed, monkeypatch):
     rng = random.Random(seed)
@@ -63,6 +64,7 @@ def test_any_memory_reads_back_as_it_was_written(tmp_path):
         assert load(tmp_path, paths(save(tmp_path, memory))).document == memory
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(4))
 def test_no_message_changes_how_a_later_one_renders(seed):
     rng = random.Random(seed)

@@ -64,6 +64,7 @@ def test_notes_leave_and_come_back_with_an_exclusion_and_go_with_forget(built):
     assert leaks(built.out, "wallaby", raw=True) == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", [["publish"], ["export", "html"], ["export", "md"]])
 def test_they_are_published_only_when_asked(built, tmp_path, command):
     built.run("note", "s1", "wallaby in /home/dev/code", "--title", "Dingo", "--tag", "numbat")

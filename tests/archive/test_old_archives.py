@@ -18,6 +18,7 @@ def holds(now, then):
     return now == then
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("format", range(1, FORMAT))
 def test_it_opens_whole(machine, tmp_path, format):
     folder = ROOT / f"tests/archives/format-{format}"

@@ -16,6 +16,7 @@ def upgraded(machine):
     return machine
 
 
+@pytest.mark.slow
 def test_a_thread_is_read_anew_from_its_raw_copy_and_keeps_its_note(upgraded, tmp_path):
     shown = upgraded.show(NOTED)
     assert (shown["title"], shown["files"], shown["commits"]) == ("Mend the garden gate", ["a.py"], ["1a2b3c4"])

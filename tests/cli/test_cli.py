@@ -110,6 +110,7 @@ def test_an_id_may_be_shortened_while_it_is_unique(machine):
     assert f"unknown id {wrong!r}; the nearest is {ids[0]!r}" in machine.run("show", wrong, status=1).err
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("arguments", "status", "message"),
     [
@@ -182,6 +183,7 @@ def test_sources_tells_what_was_found_where_and_writes_nothing(machine):
     assert not machine.out.exists()
 
 
+@pytest.mark.slow
 def test_a_clone_with_no_agents_raw_or_cache_builds_the_same_site(tmp_path):
     first, second = Machine(tmp_path / "a"), Machine(tmp_path / "b", "desktop")
     first.build("--home", FIXTURES / "claude-code", "--home", FIXTURES / "codex", site=True)

@@ -10,6 +10,8 @@ from tests.commands.test_sync import Clone, history
 from tests.homes import git, leaks
 from tests.ingest.test_leaving_out import sub_agent, with_picture
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def pair(tmp_path):

@@ -142,6 +142,7 @@ def test_undo_keeps_what_was_written_since(used):
     assert (used.home / ".claude/skills/convexport/SKILL.md").read_text().endswith("mine")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "text"),
     [
@@ -161,6 +162,7 @@ def test_a_file_that_it_cannot_extend_is_left_alone_and_the_rest_is_done(used, n
     assert "convexport" in servers(used, ".cursor/mcp.json")
 
 
+@pytest.mark.slow
 def test_links_stay_links_and_with_home_nothing_outside_it_is_written(used, tmp_path):
     for name, target in ((".cursor/mcp.json", used.home / "dotfiles.json"), (".claude.json", tmp_path / "outside")):
         target.write_text("{}")
@@ -177,6 +179,7 @@ def test_links_stay_links_and_with_home_nothing_outside_it_is_written(used, tmp_
     assert (tmp_path / "outside").read_text() == "{}" and not list(real_home.iterdir())
 
 
+@pytest.mark.slow
 def test_two_machines_share_a_remote_and_the_job_pushes_what_comes(used, tmp_path):
     remote, other = tmp_path / "remote.git", Machine(tmp_path / "other")
     git(tmp_path, "init", "--bare", remote)
@@ -222,6 +225,7 @@ def test_with_home_no_service_is_asked(used, stand_in, tmp_path):
     assert not (tmp_path / "calls").exists()
 
 
+@pytest.mark.slow
 def test_cron_keeps_its_other_lines_and_a_failed_start_is_tried_again(used, stand_in, tmp_path):
     table = tmp_path / "table"
     table.write_text("1 2 * * * backup\n")
@@ -271,6 +275,7 @@ def test_awkward_paths_read_back_from_the_other_systems_files():
     assert subprocess.check_output(line.replace("\\%", "%"), shell=True, encoding="utf-8") == AWKWARD[3]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("later", ["", "[later]\nx = 1 # too\n"])
 @pytest.mark.parametrize("moved", [False, True])
 def test_comments_after_the_entry_in_a_toml_file_stay(used, later, moved):

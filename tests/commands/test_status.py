@@ -53,6 +53,7 @@ def test_a_failed_build_stands_until_one_works(machine):
     assert status(machine, 0)["last_failure"]["resolved"]
 
 
+@pytest.mark.slow
 def test_it_follows_commits_pushes_and_a_remote_that_is_away(machine, tmp_path):
     remote = tmp_path / "remote.git"
     git(tmp_path, "init", "--bare", remote)
@@ -96,6 +97,7 @@ def test_it_says_when_an_agent_will_delete_and_whether_that_is_archived(machine,
     assert due == [old + days * DAY, old + (days + 1) * DAY]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("retention", "due"),
     [

@@ -10,6 +10,8 @@ from tests.archive.test_edits import edit
 from tests.homes import Machine, git, leaks
 from tests.support import tree
 
+pytestmark = pytest.mark.slow
+
 WORD = "zebrafish7quartz"
 
 

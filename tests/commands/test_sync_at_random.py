@@ -10,6 +10,8 @@ from tests.commands.test_sync import Clone
 from tests.homes import Machine, git
 from tests.projects.shown import commit, log, push
 
+pytestmark = pytest.mark.slow
+
 STEPS = 50
 RULE = re.compile(r"^rule\d+ = .*$", re.MULTILINE)
 

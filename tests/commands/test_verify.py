@@ -33,6 +33,7 @@ def test_a_whole_archive_passes(built):
     assert built.run("verify").out == "Checked 5 Markdown files, 1 asset and 6 raw copies: nothing damaged.\n"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("damage", DAMAGE)
 @pytest.mark.parametrize(
     "pattern",
@@ -58,6 +59,7 @@ def test_damage_is_named_and_a_build_mends_it_from_raw(built, pattern, damage):
     built.run("verify")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("damage", DAMAGE)
 def test_a_damaged_raw_copy_is_named_even_without_the_cache(built, damage):
     file = max((built.out / "raw").rglob("*.zst"), key=lambda file: file.stat().st_size)

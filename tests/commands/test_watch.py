@@ -10,7 +10,7 @@ from exporter.commands.sync import Synced
 from tests.homes import git, start
 from tests.support import ROOT
 
-pytestmark = pytest.mark.skipif(os.name == "nt", reason="ends the command with a POSIX signal")
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(os.name == "nt", reason="ends the command with a POSIX signal")]
 
 
 def until(holds):

@@ -18,6 +18,7 @@ def read(data, name="f.jsonl", **options):
     return found, [(problem.line, problem.cause) for problem in notes.problems]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("data", "texts", "warning"),
     [

@@ -16,6 +16,8 @@ from exporter.sources.claude_code.session import _SessionReader
 from tests.homes import Machine, leaks
 from tests.support import tree, write_lines
 
+pytestmark = pytest.mark.slow
+
 SECRET = "ghp_" + "aB3dE5gH7jK9mN1pQ3sT5vW7yZ9bC1dE3fG5"
 PASSWORD = "Tr0ub4dor" + "Xq81zz"
 

@@ -74,6 +74,7 @@ def test_a_damaged_cache_counts_as_none(machine, damage):
     assert store.read(machine.out, "catalog")
 
 
+@pytest.mark.slow
 def test_nothing_that_other_code_derived_is_trusted_although_the_version_is_the_same(machine, tmp_path):
     other = tmp_path / "other"
     for name in ("convexport", "exporter", "themes"):
@@ -155,6 +156,7 @@ def test_limit_takes_the_newest_of_each_source_by_what_they_recorded(machine):
     assert machine.counts() == (1, 0, 2)
 
 
+@pytest.mark.slow
 def test_the_bytes_do_not_depend_on_the_number_of_workers(tmp_path):
     homes = [word for name in ("claude-code", "codex") for word in ("--home", FIXTURES / name)]
     extra = Machine(tmp_path)
@@ -165,6 +167,7 @@ def test_the_bytes_do_not_depend_on_the_number_of_workers(tmp_path):
     assert tree(tmp_path / "1") == tree(tmp_path / "3")
 
 
+@pytest.mark.slow
 def test_a_very_large_session_lands_after_the_small_ones_with_the_same_bytes_for_any_workers(tmp_path, monkeypatch):
     behind, ahead = Machine(tmp_path / "a"), Machine(tmp_path / "b")
     for number in range(12):

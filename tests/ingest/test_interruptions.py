@@ -14,7 +14,7 @@ from tests.homes import Machine, start
 from tests.ingest.test_leaving_out import with_picture
 from tests.support import ROOT, tree
 
-pytestmark = pytest.mark.skipif(os.name == "nt", reason="uses POSIX signals and limits")
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(os.name == "nt", reason="uses POSIX signals and limits")]
 
 # The real command, which dies without warning at its Nth change to the disk.
 DYING = """

@@ -84,6 +84,7 @@ def test_forget_names_forks_and_not_strangers(machine):
 RULES = ['projects = ["clients/*"]', 'projects = ["~/clients"]', 'conversations = ["s1"]']
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rule", RULES)
 def test_an_exclusion_removes_what_is_archived_and_can_be_taken_back(built, rule):
     before = tree(built.out, "site.toml", "site")

@@ -29,6 +29,7 @@ def export(tmp_path, month, text):
     return "--import", pack(tmp_path / f"{month}.zip", members)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("how", ["one by one", "together", "without raw"])
 @pytest.mark.parametrize("order", [1, -1])
 def test_the_newest_account_export_gives_the_memory_in_any_order(machine, tmp_path, how, order):
@@ -75,6 +76,7 @@ def test_a_home_that_is_copied_or_moved_keeps_its_one_memory(machine, tmp_path):
     assert memories(machine) == {"laptop": "changed"}
 
 
+@pytest.mark.slow
 def test_two_computers_with_one_name_each_keep_their_memory(tmp_path):
     git(tmp_path, "init", "--bare", "remote.git")
     a, b = Clone(tmp_path, "a"), Clone(tmp_path, "b")

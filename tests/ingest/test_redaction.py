@@ -65,6 +65,7 @@ def test_a_secret_stands_nowhere_outside_raw(machine, tmp_path):
     assert tree(tmp_path / "back/.claude") == tree(machine.home / ".claude")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("with_raw", [True, False])
 @pytest.mark.parametrize("edited", [True, False])
 def test_a_new_rule_cleans_what_is_already_archived(machine, with_raw, edited):
@@ -172,6 +173,7 @@ def test_a_secret_that_the_user_marked_by_hand_stays_hidden_when_the_text_around
     assert machine.texts("s1") == ["hello", "The door code is [REDACTED:mine] for now"]
 
 
+@pytest.mark.slow
 def test_redacting_twice_changes_nothing_more():
     settings = RedactSettings(
         literals=["word", "RED", "secret", "two w"], patterns={"caps": "[A-Z]{3,}", "edge": r"\bxx|\]\w"}

@@ -53,6 +53,7 @@ def test_git_names_the_remote_in_several_ways(machine, shown):
     assert projects(machine) == {"s1": "acme/shop"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "commands",
     [
@@ -131,6 +132,7 @@ MOVED = "remote: This repository moved. Please use the new location:\nremote:   
 KEPT = "origin\tgit@github.com:acme/store.git (fetch)\nold\tgit@github.com:ann/shop.git (fetch)"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("folder", "commands"),
     [
@@ -196,6 +198,7 @@ def test_remotes_that_are_hidden_alike_are_not_one(machine):
     assert projects(machine) == {"a": "a", "b": "b"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(3))
 def test_the_order_of_builds_makes_no_difference(tmp_path, seed):
     sessions = [

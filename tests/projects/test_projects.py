@@ -101,6 +101,7 @@ def test_a_project_does_not_change_when_its_folder_gains_a_remote(machine):
     assert machine.show("s1")["project"] == "code/shop"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("patterns", ['["code/shop", "code/till"]', '"code/*"', '["~/code"]', '["/home/dev/code"]'])
 def test_a_rule_merges_what_is_already_archived_and_can_be_taken_back(machine, patterns):
     machine.claude("s1", "one")

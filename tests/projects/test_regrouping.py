@@ -18,6 +18,8 @@ from tests.ingest.test_leaving_out import with_picture
 from tests.projects.shown import commit, log, projects, push
 from tests.support import tree
 
+pytestmark = pytest.mark.slow
+
 SHOP = "/home/dev/code/shop"
 
 

@@ -4,6 +4,7 @@ import asyncio
 import os
 import re
 
+import pytest
 from mcp import Client, StdioServerParameters
 
 from exporter.recall.pieces import BUDGET
@@ -11,6 +12,8 @@ from tests.homes import COMMAND, leaks
 from tests.site.support import Shelf, used, user
 from tests.site.support import talk as conversation
 from tests.support import ROOT, tree
+
+pytestmark = pytest.mark.slow
 
 TOKEN = "gh" + "p_" + "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7cF0iL3oR6"
 

@@ -27,6 +27,7 @@ def recall(root, task, size=1500):
     return text
 
 
+@pytest.mark.slow
 def test_an_answer_deep_in_a_long_reply_comes_whole_under_its_heading(root):
     text = recall(root, PRINTER, 1000)
     assert f"[…] ## The receipts\n{CAUSE}" in text and "[0] user: Go through the till" in text
@@ -93,6 +94,7 @@ def test_a_clone_at_another_path_is_of_its_remotes_project(tmp_path, monkeypatch
     assert "of the till" in text and "of the zoo" not in text and "best in acme/till" in text
 
 
+@pytest.mark.slow
 def test_a_huge_conversation_is_not_read_whole(tmp_path, monkeypatch):
     turns = [one for n in range(1500) for one in (user(f"Step {n}"), reply(FILLER[n % len(FILLER)] * 3))]
     turns[1501] = reply(CAUSE)

@@ -101,6 +101,7 @@ def test_a_name_is_also_hidden_in_the_folder_that_an_agent_names_after_it(machin
     assert leaks(machine.out, "acme") == []
 
 
+@pytest.mark.slow
 def test_kingfisher_is_loaded_only_for_new_text(machine):
     script = (
         "import sys, convexport\n"

@@ -23,6 +23,7 @@ PIECES = [
 ]
 
 
+@pytest.mark.slow
 def test_redacting_twice_changes_nothing_and_no_find_touches_a_mark():
     rng = random.Random(11)
     for _ in range(4000):

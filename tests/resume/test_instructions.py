@@ -41,6 +41,7 @@ def merge(shop, *arguments, status=0):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("own", [b"", b"# Mine\n", b"\xef\xbb\xbfMine\r\nno end", b"Caf\xe9\n"])
 def test_the_block_leaves_the_rest_alone_and_never_comes_back_as_a_memory(tmp_path, shop, own):
     path = shop / "AGENTS.md"

@@ -236,6 +236,7 @@ def test_with_a_home_no_setting_of_dsh_leads_a_session_out_of_it(machine, tmp_pa
     assert not (tmp_path / "outside").exists()
 
 
+@pytest.mark.slow
 def test_with_a_home_nothing_is_written_in_the_users_own_not_even_a_cache(machine, tmp_path, monkeypatch):
     Shelf(machine.out, talk("long", user("A text that is long enough for the secret scanner. " * 9), source="chatgpt"))
     monkeypatch.delenv("KF_RULE_CACHE_DIR", raising=False)

@@ -32,6 +32,7 @@ def meaning(root, query, **filters):
     return [hit.document["native_id"] for hit in search(root, query, Filters(**filters), match="meaning")]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("question", "answer"),
     [("billing amounts inaccurate, pennies missing", "rounding"), ("shrink pictures in the background", "plan")],

@@ -69,6 +69,7 @@ def test_a_word_that_sorts_next_to_a_frequent_one_does_not_load_it(tmp_path, mon
     assert 0 < max(map(len, read)) < 1000
 
 
+@pytest.mark.slow
 def test_hits_do_not_depend_on_how_the_index_is_cut(tmp_path, monkeypatch):
     monkeypatch.setattr("exporter.search.postings._SHARD", 40)
     monkeypatch.setattr("exporter.search.chunks._TALK_CHUNK", 300)

@@ -24,6 +24,7 @@ def stale(machine, request):
     return machine
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", [("publish",), ("export", "dsh"), ("export", "html", "s1")])
 def test_no_export_holds_what_a_new_rule_names(stale, tmp_path, command):
     (tmp_path / "shared").mkdir()
@@ -32,6 +33,7 @@ def test_no_export_holds_what_a_new_rule_names(stale, tmp_path, command):
     assert leaks(tmp_path / "shared", "giraffe") == leaks(tmp_path / "shared", "wombat") == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", [("publish",), ("export", "html")])
 def test_naming_what_may_not_leave_is_refused_with_the_reason(stale, tmp_path, command):
     assert "excluded or forgotten" in stale.run(*command, "s2", "--to", tmp_path / "it", status=1).err

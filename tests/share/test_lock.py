@@ -29,6 +29,7 @@ def lock(machine, site, status=0):
     return machine.run("publish", "--to", site, "--lock", "--images", status=status)
 
 
+@pytest.mark.slow
 def test_no_plain_or_merely_deflated_text_is_in_the_folder(built, tmp_path):
     built.run("publish", "--to", tmp_path / "site", "--images")  # what lay there in the open goes
     open_names = {name for name in tree(tmp_path / "site") if not name.startswith(("static/", "."))}
@@ -64,6 +65,7 @@ def test_publishing_again_rewrites_only_what_changed(built, tmp_path):
     assert "index.html" not in kept and any(n.startswith("pages/") for n in kept) and any("data/" in n for n in kept)
 
 
+@pytest.mark.slow
 def test_an_altered_file_is_mended_and_a_new_passphrase_leaves_nothing_of_the_old(built, tmp_path, monkeypatch):
     site = tmp_path / "site"
     lock(built, site)
@@ -76,6 +78,7 @@ def test_an_altered_file_is_mended_and_a_new_passphrase_leaves_nothing_of_the_ol
     assert not [name for name in before.keys() & tree(site).keys() if name.startswith(("pages/", "data/"))]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("weak", ["", "hunter2", "Password123!", "a" * 40, "passwordpasswordpassword", "12345678" * 4])
 def test_a_weak_passphrase_is_refused_and_the_one_offered_is_taken(built, tmp_path, monkeypatch, weak):
     monkeypatch.setenv("CONVEXPORT_PASSPHRASE", weak)

@@ -7,6 +7,8 @@ from tests.homes import leaks
 from tests.ingest.test_leaving_out import sub_agent, with_picture
 from tests.support import tree
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def built(machine):

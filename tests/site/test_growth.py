@@ -115,6 +115,7 @@ def result(id, text="late", **fields):
 PLAN_FILE = used("Write", {"file_path": "/h/.claude/plans/p.md", "content": "# The plan"}, "ok", "w")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("early", "late", "children"),
     [
@@ -144,6 +145,7 @@ def test_the_first_page_keeps_the_outcome_of_a_call_that_was_answered_pages_late
     assert len(stretches(shelf)) > 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("change", ["title", "theme", "note", "outline", "page", "no reply", "chunk", "prices"])
 def test_other_changes_reach_the_early_pages(tmp_path, change):
     messages = [reply("Hi", model="local", usage=Usage(5, 7)), *turns(12)] + [user("Hello?")] * 40 * (

@@ -101,6 +101,7 @@ def test_assets_outside_their_folder_are_not_copied_and_scripts_become_text_file
     assert broken_links(shelf.site) == []
 
 
+@pytest.mark.slow
 def test_projects_have_readable_names_pages_and_their_memories(tmp_path):
     names = ["_no-project", "~", "Shop", "shop", "../数据 平台", "con"]
     notes = [Memory("codex", f"{p}/AGENTS.md", "Use tabs", machine="m", project=p) for p in ("_global", "shop")]
@@ -113,6 +114,7 @@ def test_projects_have_readable_names_pages_and_their_memories(tmp_path):
     assert broken_links(shelf.site) == []
 
 
+@pytest.mark.slow
 def test_any_conversation_gives_inert_pages_with_an_anchor_for_every_block(tmp_path):
     rng = random.Random(5)
     shelf = Shelf(tmp_path / "a")
@@ -127,6 +129,7 @@ def test_any_conversation_gives_inert_pages_with_an_anchor_for_every_block(tmp_p
         assert not any(name == "style" or name.startswith("on") for _, given in page.elements for name in given)
 
 
+@pytest.mark.slow
 def test_a_theme_overrides_one_template_and_one_stylesheet(tmp_path):
     one = talk("s", user("x"))
     shelf = built(tmp_path, one).write("site.toml", '[site]\ntheme = "mine"\n')
@@ -170,6 +173,7 @@ def test_a_missing_broken_or_prying_theme_is_named(tmp_path, template, message):
         shelf.build()
 
 
+@pytest.mark.slow
 def test_the_exported_page_names_no_other_file_and_has_images_only_when_asked(tmp_path):
     picture = asset_path(PIXEL, "png")
     one = talk("s", Message("user", [Image(picture)]), *[user("again")] * 900, parent=talk("p").id)

@@ -16,6 +16,8 @@ from exporter.site.templates import Templates
 from tests.site.support import PIXEL, Shelf, broken_links, reply, talk, used, user
 from tests.support import tree
 
+pytestmark = pytest.mark.slow
+
 
 def chatter(name, turns):
     rng = random.Random(name)

@@ -15,6 +15,8 @@ from exporter.sources.common.home import Home, Scan
 from exporter.sources.common.notes import Notes
 from tests.support import FIXTURES, read_home, run, said, tree
 
+pytestmark = pytest.mark.slow
+
 
 def chat(id, *words, updated="2026-01-01T00:00:00Z"):
     messages = [{"uuid": f"m{i}", "sender": "human", "text": word} for i, word in enumerate(words)]

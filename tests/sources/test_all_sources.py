@@ -12,6 +12,8 @@ from tests.homes import Machine, leaks
 from tests.sources.homes import fixture_home
 from tests.support import ROOT, tree
 
+pytestmark = pytest.mark.slow
+
 KEYS = sorted(registry.all_sources())
 
 

@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 from exporter.model import Attachment, Image, Thinking, ToolCall, ToolResult
 from exporter.sources.chatgpt import SOURCE
 from tests.support import FIXTURES, blocks, read_home, said
@@ -41,6 +43,7 @@ def test_every_shard_is_read_and_a_voice_chat_has_its_words(tmp_path):
     assert said(read_home(SOURCE, tmp_path, imports=[EXPORT])["voice"], "user") == ["When do I sow beans?"]
 
 
+@pytest.mark.slow
 def test_a_chain_of_thousands_keeps_its_order(tmp_path):
     words = [str(number) for number in range(3000)]
     assert said(read(tmp_path, *(message("user", word) for word in words)).one, "user") == words

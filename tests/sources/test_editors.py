@@ -76,6 +76,7 @@ def test_the_fixture_reads_with_no_problem_and_unique_keys(key, tmp_path):
     assert [m.key for conversation in read.conversations for m in conversation.messages if "#" in m.key] == []
 
 
+@pytest.mark.slow
 @each_source
 def test_a_build_copies_no_credential_and_changes_no_source(key, tmp_path):
     home, out = fixture_home(key, tmp_path), tmp_path / "out"

@@ -68,6 +68,7 @@ def test_markup_in_what_was_said_stays_text(machine):
     assert "<img" not in html and "<script" not in html and "&lt;script&gt;" in html
 
 
+@pytest.mark.slow
 def test_a_long_one_goes_on_in_parts_and_growth_changes_only_its_head_and_end(machine):
     pasted = "".join(f"line {n} of a log 日本語\n" for n in range(20_000)) + "`" * 130_000
     texts = ["Read this", "Gladly.", pasted, *(f"turn {n} " + "word " * 2000 for n in range(41))]
@@ -173,6 +174,7 @@ def test_a_plain_merge_does_not_stop_on_it(tmp_path):
     ]
 
 
+@pytest.mark.slow
 def test_sync_carries_it_and_keeps_an_edit_that_a_pull_would_replace(tmp_path):
     git(tmp_path, "init", "--bare", "remote.git")
     clones = a, b, _ = [Clone(tmp_path, name) for name in "abc"]
