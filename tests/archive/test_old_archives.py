@@ -19,7 +19,7 @@ def holds(now, then):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("format", range(1, FORMAT))
+@pytest.mark.parametrize("format", range(1, FORMAT + 1))
 def test_it_opens_whole(machine, tmp_path, format):
     folder = ROOT / f"tests/archives/format-{format}"
     shutil.copytree(folder / "archive", machine.out)
