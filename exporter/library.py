@@ -1,18 +1,22 @@
-"""What `import convexport` offers, over the same code as the command line."""
+"""What `import convexport` offers, over the same code as the command line.
+
+Every command imports this module, so it imports what is slow only when that is used.
+"""
 
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, TypedDict, Unpack
+from typing import TYPE_CHECKING, Literal, TypedDict, Unpack
 
-from exporter.archive.catalog import Catalog
 from exporter.archive.filters import Filters
-from exporter.archive.folder import ArchiveFolder
 from exporter.archive.location import locate
 from exporter.errors import ConvexportError
 from exporter.ingest.report import Report
 from exporter.model import Conversation, Memory
+
+if TYPE_CHECKING:
+    from exporter.archive.catalog import Catalog
 
 PathLike = str | os.PathLike[str]
 
@@ -58,7 +62,14 @@ class Archive:
     """An archive, opened for reading. Each call sees what builds have added since the last."""
 
     def __init__(self, path: PathLike | None = None) -> None:
+        from exporter.archive.folder import ArchiveFolder
+
         self._archive = ArchiveFolder(locate(os.fspath(path) if path else None))
+
+    def _catalog(self) -> "Catalog":
+        from exporter.archive.catalog import Catalog
+
+        return Catalog(self._archive)
 
     @property
     def path(self) -> Path:
@@ -66,16 +77,16 @@ class Archive:
 
     def conversations(self, **filters: Unpack[FilterArguments]) -> Iterator[Conversation]:
         """Newest first, sub-agents too, read one at a time."""
-        entries = (e for e in Catalog(self._archive).select(Filters(**filters)) if e.kind == "conversation")
+        entries = (e for e in self._catalog().select(Filters(**filters)) if e.kind == "conversation")
         return (found for found in map(self._archive.load, entries) if isinstance(found, Conversation))
 
     def memories(self, *, source: str | None = None, project: str | None = None) -> Iterator[Memory]:
-        entries = (e for e in Catalog(self._archive).select(Filters(source, project)) if e.kind == "memory")
+        entries = (e for e in self._catalog().select(Filters(source, project)) if e.kind == "memory")
         return (found for found in map(self._archive.load, entries) if isinstance(found, Memory))
 
     def conversation(self, id: str) -> Conversation:
         """By id or native id, which may be shortened while it is unique."""
-        catalog = Catalog(self._archive)
+        catalog = self._catalog()
         found = catalog.load(catalog.find(id))
         if not isinstance(found, Conversation):
             raise ConvexportError(f"{id!r} is a memory, not a conversation")
@@ -94,7 +105,7 @@ class Archive:
         """Best first. `within` is a conversation's id, and gives each of its matching places."""
         from exporter.search import search
 
-        id = Catalog(self._archive).find(within).id if within else None
+        id = self._catalog().find(within).id if within else None
         chosen, told = Filters(role=role, **filters), list[str]()
         found = search(self.path, query, chosen, match=match, within=id, limit=limit, say=told.append)
         hits = Hits(

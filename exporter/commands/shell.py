@@ -2,8 +2,11 @@
 
 import os
 import shlex
-import subprocess
 
 
 def command_line(words: list[str]) -> str:
-    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
+    if os.name != "nt":
+        return shlex.join(words)
+    import subprocess  # it would slow every search down
+
+    return subprocess.list2cmdline(words)

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 
 from exporter.redact.alignment import Place
-from exporter.redact.false_alarms import is_known_false_alarm
 from exporter.redact.marks import BEFORE_FORMAT_3, BY_NAME, DISTINCTIVE, LITERAL_KIND, OWN_RULES
 
 Mend = Callable[[str, Sequence[Place]], bool]
@@ -12,6 +11,8 @@ Mend = Callable[[str, Sequence[Place]], bool]
 
 def _before_format_3(kind: str, places: Sequence[Place]) -> bool:
     """Those releases did not note which rule made a mark, so a text must show by itself that it is a false alarm."""
+    from exporter.redact.false_alarms import is_known_false_alarm  # slow to import, and needed once for an archive
+
     if kind not in BY_NAME:
         return False
     known = (is_known_false_alarm(*place) for place in places)
