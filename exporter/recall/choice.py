@@ -8,12 +8,12 @@ from typing import NamedTuple
 from exporter.search.answers import Answer
 from exporter.search.passages import NOTE, USER
 from exporter.search.read_documents import Source
-from exporter.search.turns import Thought
+from exporter.search.turns import Thought, Turn
 from exporter.search.words import words
 
 _CONSIDERED = 120
 _LEADING, _TELLING_WORDS, _ALIKE = 4, 25, 0.5
-_LEAST = 0.4  # of the best score
+_LEADS, _LEAST, _LEAST_IN_TURN = 0.75, 0.4, 0.25  # of the best score
 _FURTHER = 0.94
 _REPEAT = 0.6  # of a passage's words
 _VERDICT = 240  # characters
@@ -37,8 +37,14 @@ def candidates(sources: list[Source]) -> list[Candidate]:
     ]
     found = sorted(_with_likeness(found), key=lambda one: -one.score)
     leaders = {one.source.id: one for one in reversed(found) if one.source.fit >= found[0].source.fit}
-    kept = [one for one in found if one.score >= _LEAST * found[0].score or one is leaders.get(one.source.id)]
+    kept = [one for one in found if _is_close(one, found[0]) or one is leaders.get(one.source.id)]
     return sorted(_varied(kept), key=lambda one: -one.score)
+
+
+def _is_close(one: Candidate, best: Candidate) -> bool:
+    """In the best one's turn less will do: the cause is often told on the way, and only the result at the end."""
+    is_same_turn = one.source is best.source and one.answer.turn == best.answer.turn
+    return one.score >= (_LEAST_IN_TURN if is_same_turn else _LEAST) * best.score
 
 
 def _varied(ranked: list[Candidate]) -> Iterator[Candidate]:
@@ -52,7 +58,7 @@ def _varied(ranked: list[Candidate]) -> Iterator[Candidate]:
 def _with_likeness(found: list[Candidate]) -> Iterator[Candidate]:
     """Raises those that use the rare words of the leading ones, as a correction of them does."""
     counts, telling = Counter(word for one in found for word in one.words), dict[str, float]()
-    for one in found[:_LEADING]:
+    for one in (one for one in found[:_LEADING] if one.score >= _LEADS * found[0].score):
         for word in (word for word in one.words if counts[word] > 1):
             telling[word] = telling.get(word, 0) + one.score * log(len(found) / counts[word]) ** 2
     chosen = sorted(telling, key=lambda word: (-telling[word], word))[:_TELLING_WORDS]
@@ -78,7 +84,16 @@ def with_other_side(candidate: Candidate) -> list[tuple[int, Thought]]:
     found = [(number, thought)]
     if thought.passage.field == USER and number and len(thought.passage.text) <= _VERDICT:
         found += [(number - 1, proposal) for proposal in turns[number - 1].last_reply[-1:]]
-    elif thought in turns[number].last_reply and number + 1 < len(turns):
-        after = [one for one in turns[number + 1].prompt[:1] if not one.text.startswith(("/", "!"))]
-        found += [(number + 1, one) for one in after if len(one.passage.text) <= _VERDICT]
+    elif thought in turns[number].last_reply and (verdict := _verdict(turns[number + 1 :])):
+        closing = turns[number].last_reply[-1]
+        if closing is thought or not closing.text.rstrip("*").endswith(("?", "？")):
+            found.append((number + 1, verdict))
+        elif len(closing.text) <= _VERDICT:  # without the question, a "no" would seem to answer something else
+            found += [(number, closing), (number + 1, verdict)]
     return found
+
+
+def _verdict(later: list[Turn]) -> Thought | None:
+    """What the person said next, if it is short and no command."""
+    said = later[0].prompt if later else []
+    return said[0] if said and len(said[0].passage.text) <= _VERDICT and said[0].text[0] not in "/!" else None

@@ -62,7 +62,7 @@ def plain(markdown: str) -> str:
 
 def passage_line(markdown: str) -> str:
     """The same for a whole passage. A dot keeps a heading, an item or a row from running into the next."""
-    lines = filter(None, map(plain, markdown.split("\n")))
+    lines = filter(None, (plain(line).removeprefix("· ") for line in markdown.split("\n")))
     return re.sub(r"(?<=[.,:;!?。：！？]) · ", " ", " · ".join(lines))
 
 

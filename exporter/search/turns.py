@@ -33,7 +33,9 @@ class Turn(NamedTuple):
 
     @property
     def prompt(self) -> list[Thought]:
-        return [thought for thought in self.thoughts if thought.passage.field == USER]
+        """Without one that was rewound, if another took its place."""
+        said = [thought for thought in self.thoughts if thought.passage.field == USER]
+        return [thought for thought in said if not thought.passage.fate] or said
 
     @property
     def last_reply(self) -> list[Thought]:

@@ -39,6 +39,13 @@ def test_a_verdict_comes_with_its_proposal_whichever_has_the_words(root):
         assert re.search(r"\[1\] assistant: We could store .*\n\[2\] user: no, drop that", recall(root, task))
 
 
+def test_a_verdict_never_stands_without_the_question_that_it_answers(tmp_path):
+    said = reply("\n\n".join([CAUSE, *FILLER[:5], "Shall I replace the old model too?"]))
+    root = Shelf(tmp_path / "a", *HISTORY[1:], on(2, "asks", user("Look at the till"), said, user("No, keep it"))).root
+    text = recall(root, PRINTER, 1000)
+    assert CAUSE in text and "replace the old model too?\n[2] user: No, keep it" in text
+
+
 def test_a_correction_stands_before_what_it_replaced_each_under_its_day(root):
     text = recall(root, "How large is a batch of flour orders for the supplier?")
     assert re.search(r"(?s)On 2026-03-06:.*is now 120.*On 2026-03-04:.*batch of 500", text)
@@ -47,6 +54,10 @@ def test_a_correction_stands_before_what_it_replaced_each_under_its_day(root):
 def test_of_two_conversations_that_answer_the_later_comes_first(root):
     text = recall(root, "How do we read the oven temperature sensor?")
     assert re.search(r"(?s)On 2026-03-09:.*MQTT.*On 2026-03-05:.*serial port", text)
+
+
+def test_a_later_turn_on_another_subject_does_not_pad_the_answer(root):
+    assert "I sorted the imports" not in recall(root, PRINTER, 6000)
 
 
 def test_a_pasted_error_gives_the_reply_that_followed_it(root):

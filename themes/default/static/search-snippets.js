@@ -16,7 +16,8 @@ convexport.snippets = (() => {
   ];
   const squeezed = (text) => text.replace(/\s+/g, " ").trim();
   const plain = (markdown) => squeezed(MARKDOWN.reduce((text, [sign, replacement]) => text.replace(sign, replacement), markdown));
-  const passageLine = (markdown) => markdown.split("\n").map(plain).filter(Boolean).join(" · ").replace(/(?<=[.,:;!?。：！？]) · /g, " ");
+  const passageLine = (markdown) =>
+    markdown.split("\n").map((line) => plain(line).replace(/^· /, "")).filter(Boolean).join(" · ").replace(/(?<=[.,:;!?。：！？]) · /g, " ");
 
   /** Each place with its passage, and where in the text its word starts. A passage comes once, at its first place. */
   async function* locatedIn(places) {
