@@ -13,9 +13,9 @@ from exporter.search.words import words
 
 _CONSIDERED = 120
 _LEADING, _TELLING_WORDS, _ALIKE = 4, 25, 0.5
-_LEADS, _LEAST, _LEAST_IN_TURN = 0.75, 0.4, 0.25  # of the best score
+_LEADS, _LEAST = 0.75, 0.4  # of the best score
 _FURTHER = 0.94
-_REPEAT = 0.6  # of a passage's words
+_REPEAT = 0.7  # of a passage's words
 _VERDICT = 240  # characters
 
 
@@ -37,14 +37,8 @@ def candidates(sources: list[Source]) -> list[Candidate]:
     ]
     found = sorted(_with_likeness(found), key=lambda one: -one.score)
     leaders = {one.source.id: one for one in reversed(found) if one.source.fit >= found[0].source.fit}
-    kept = [one for one in found if _is_close(one, found[0]) or one is leaders.get(one.source.id)]
+    kept = [one for one in found if one.score >= _LEAST * found[0].score or one is leaders.get(one.source.id)]
     return sorted(_varied(kept), key=lambda one: -one.score)
-
-
-def _is_close(one: Candidate, best: Candidate) -> bool:
-    """In the best one's turn less will do: the cause is often told on the way, and only the result at the end."""
-    is_same_turn = one.source is best.source and one.answer.turn == best.answer.turn
-    return one.score >= (_LEAST_IN_TURN if is_same_turn else _LEAST) * best.score
 
 
 def _varied(ranked: list[Candidate]) -> Iterator[Candidate]:

@@ -30,8 +30,8 @@ def recall(root, task, size=1500):
 @pytest.mark.slow
 def test_an_answer_deep_in_a_long_reply_comes_whole_under_its_heading(root):
     text = recall(root, PRINTER, 1000)
-    assert f"[…] ## The receipts\n{CAUSE}" in text and "[0] user: Go through the till" in text
-    assert FILLER[5] not in text
+    assert f"## The receipts\n{CAUSE}" in text and "[0] user: Go through the till" in text
+    assert "[…]" in text and FILLER[5] not in text
 
 
 def test_a_verdict_comes_with_its_proposal_whichever_has_the_words(root):
