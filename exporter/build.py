@@ -94,7 +94,7 @@ def build(
         results += archive_items(job, tasks_for_raw_copies(job, sources, {result.task.name for result in results}))
 
         removed |= remove_unwanted(job.catalog, (id for result in results for id in result.left_out))
-        regrouped = regroup(job, results)
+        regrouped = regroup(job, results, archived)
         removed |= regrouped.removed
         notes = redact_notes(job)
         cleaned = rechecked.cleaned + sum(result.outcome.hid for result in results if result.outcome)

@@ -103,7 +103,7 @@ class Archive:
         **filters: Unpack[FilterArguments],
     ) -> Hits:
         """Best first. `within` is a conversation's id, and gives each of its matching places."""
-        from exporter.search import search
+        from exporter.search.finder import search
 
         id = self._catalog().find(within).id if within else None
         chosen, told = Filters(role=role, **filters), list[str]()

@@ -9,7 +9,6 @@ from exporter.activity.facts import quiet_commits
 from exporter.activity.pairs import Place
 from exporter.activity.plan_files import with_changes
 from exporter.activity.recognition import actions
-from exporter.activity.statements import question_in
 from exporter.activity.talk import Said, talk
 from exporter.activity.todos import list_after
 from exporter.model import Conversation
@@ -54,6 +53,8 @@ class Window(Struct):
         self.conversation = replace(self.conversation, started=carry.time, updated=None, models=models, usage=None)
 
     def handed_on(self) -> Carry:
+        from exporter.activity.statements import question_in  # slow to import
+
         carry, messages, done = self.carry, self.conversation.messages, self.derived.done
         changes = (change for one in done if isinstance(one, Edit) and one.took_effect for change in one.changes)
         said = [one for one in self.derived.said if not messages[one.place.message].rewound]

@@ -5,13 +5,12 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
 from math import log1p, sqrt
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from exporter.activity.actions import Action, Edit
 from exporter.activity.commits import Commit
 from exporter.activity.derived import Window
-from exporter.activity.outcome import ROOM, Exchange, fitted
+from exporter.activity.outcome import ROOM, Exchange, Turn, fitted
 from exporter.activity.reply_phrases import tells_a_deed
 from exporter.activity.statements import gist, question_in, sentences
 from exporter.activity.talk import Said
@@ -35,20 +34,6 @@ _CHECK = re.compile(r"(?i)(?:does|do|is|are|ready|sounds?|looks?|makes?) (?!you 
 _PAUSE = re.compile(r"(?i)(?:hang on|hold on|wait|stop|one sec|sorry)\b")
 _LONGEST_VERDICT = 700
 """A longer prompt is a paste or a new task."""
-
-
-class Turn(Struct, array_like=True):
-    """An exchange as far as one stretch has it, with all that its weight is worked out from."""
-
-    exchange: Exchange
-    goes_on: bool
-    """It began in an earlier stretch."""
-    edits: int
-    calls: int
-    is_chore: bool
-    reply_length: int = 0
-    worth: float = 0.0
-    """From 0 to 1: how well its result stands alone."""
 
 
 def turns_in(window: Window) -> list[Turn]:

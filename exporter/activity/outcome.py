@@ -32,6 +32,20 @@ class Exchange(Struct, array_like=True):
     """The result opens with what was done, as in "Added a flag for …", so it makes sense after any other."""
 
 
+class Turn(Struct, array_like=True):
+    """An exchange as far as one stretch has it, with all that its weight is worked out from."""
+
+    exchange: Exchange
+    goes_on: bool
+    """It began in an earlier stretch."""
+    edits: int
+    calls: int
+    is_chore: bool
+    reply_length: int = 0
+    worth: float = 0.0
+    """From 0 to 1: how well its result stands alone."""
+
+
 class Outcome(Struct, array_like=True, frozen=True):
     text: str
     message: int

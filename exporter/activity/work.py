@@ -9,8 +9,8 @@ from msgspec.structs import replace
 from exporter.activity import facts
 from exporter.activity.commits import Commit, distinct
 from exporter.activity.derived import Window
-from exporter.activity.exchanges import Turn, turns_in
 from exporter.activity.facts import FileEdit
+from exporter.activity.outcome import Turn
 from exporter.activity.plans import PlanFact, plans
 from exporter.activity.pull_requests import PullRequest
 from exporter.activity.titles import PROMPT_LENGTH, words_after
@@ -46,6 +46,8 @@ def work_depends_on(head: Conversation) -> object:
 
 
 def work_in(window: Window) -> Work:
+    from exporter.activity.exchanges import turns_in  # slow to import
+
     conversation, said, done, start = window.conversation, window.derived.said, window.derived.done, window.carry.start
     messages = conversation.messages
     return Work(

@@ -36,25 +36,26 @@ class Staged(Struct):
             (root / waiting).unlink()
         self.removals.append(path)
 
-    def commit(self, root: Path) -> None:
+    def commit(self, root: Path, is_new: bool = False) -> None:
         """A change to several Markdown files is noted first, so that `recover` can finish it after a kill.
 
         Only a change that replaces or removes a file waits for the disk, so a first build never does.
+        Nor does one to a document that `is_new` in this build: its files hold nothing that the source lacks.
         """
         several = sum(path.endswith(".md") for path in (*self.writes, *self.removals)) > 1
-        if self.removals or any((root / path).exists() for path in self.writes):
+        if not is_new and (self.removals or any((root / path).exists() for path in self.writes)):
             files.flush([root / waiting for waiting in self.writes.values()])
         if several:
             files.write(root / _JOURNAL, json.encode(self))
         try:
-            self._land(root)
+            self._land(root, is_new)
         except PermissionError:  # trying it again would stop every later build, and the order has lost nothing
             (root / _JOURNAL).unlink(missing_ok=True)
             raise
         if several:
             (root / _JOURNAL).unlink()
 
-    def _land(self, root: Path) -> None:
+    def _land(self, root: Path, is_new: bool = False) -> None:
         """In an order that loses nothing even without the journal: later parts, the manifest, and removals last."""
         for path, waiting in sorted(self.writes.items(), key=lambda pair: _landing_order(pair[0])):
             (root / path).parent.mkdir(parents=True, exist_ok=True)
@@ -65,7 +66,8 @@ class Staged(Struct):
             except OSError:  # the folder is linked to another disk
                 files.write(root / path, (root / waiting).read_bytes())
                 (root / waiting).unlink()
-        if going := [path for path in self.removals if path not in self.writes]:
+        going = [path for path in self.removals if path not in self.writes]
+        if going and not is_new:
             files.flush([root / path for path in self.writes])
         for path in going:
             files.remove(root / path, root)

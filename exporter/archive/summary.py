@@ -10,8 +10,7 @@ from msgspec import msgpack
 from exporter.activity import facts
 from exporter.activity.days import day_of
 from exporter.activity.effort import Effort, all_effort, effort_in
-from exporter.activity.exchanges import exchanges_of
-from exporter.activity.outcome import Exchange, outcome_of
+from exporter.activity.outcome import outcome_of
 from exporter.activity.work import OPENING_LENGTH, Work, all_work, work_depends_on, work_in
 from exporter.archive.entry import Entry, PartFact, packed
 from exporter.archive.hashes import hash_of_parts
@@ -88,10 +87,13 @@ def add_activity(entry: Entry, stretches: Stretches, work: Work, settings: Setti
     effort = all_effort(head, each, zone, prices)
     entry.days, entry.packed_charges = effort.days, packed(effort.charges)
     entry.requests = [charge.request for charge in effort.charges]
-    _add_outcomes(entry, exchanges_of(work.turns, work.commits), zone)
+    _add_outcomes(entry, work, zone)
 
 
-def _add_outcomes(entry: Entry, exchanges: list[Exchange], zone: tzinfo) -> None:
+def _add_outcomes(entry: Entry, work: Work, zone: tzinfo) -> None:
+    from exporter.activity.exchanges import exchanges_of  # slow to import
+
+    exchanges = exchanges_of(work.turns, work.commits)
     if len(exchanges) > _EXCHANGES:
         weightiest = sorted(exchanges[1:], key=lambda one: (-one.weight, one.message))[:_EXCHANGES]
         kept = [exchanges[0], *sorted(weightiest, key=lambda one: one.message)]

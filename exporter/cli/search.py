@@ -11,7 +11,7 @@ from exporter.archive.location import locate
 from exporter.cli.filters import filters_of
 from exporter.cli.output import print_encoded, safe, say, shorten, warn
 from exporter.commands.shell import command_line
-from exporter.search import Hit, Hits, search
+from exporter.search.finder import Hit, Hits, search
 from exporter.search.passages import FIELDS, TALK, TITLE
 
 _SHOWN = 20

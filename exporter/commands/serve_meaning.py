@@ -4,8 +4,9 @@ import threading
 from pathlib import Path
 from typing import Any
 
+from exporter.archive.filters import Filters
 from exporter.errors import ConvexportError
-from exporter.search import Filters, search
+from exporter.search.finder import search
 
 _PATIENCE = 1  # seconds
 _MOST_HITS = 50

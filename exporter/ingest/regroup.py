@@ -31,13 +31,16 @@ class Regrouped(Struct):
     problems: list[Problem] = []
 
 
-def regroup(job: Job, results: list[Archived]) -> Regrouped:
-    """`results` are those of this build. What is removed takes its evidence along, so the rest is judged again."""
+def regroup(job: Job, results: list[Archived], archived: set[str]) -> Regrouped:
+    """`results` are those of this build, and `archived` has the ids from before it.
+
+    What is removed takes its evidence along, so the rest is judged again.
+    """
     done = Regrouped()
     while not kept(job.archive.root, _SETTLED, bool, _state(job)):
         wanted, is_for_all = _wanted(job)
         moving = [entry for entry in job.catalog.by_id.values() if wanted[entry.id] != Placement.of(entry)]
-        _move_all(job, [entry for entry in moving if not entry.damage], wanted, results, done)
+        _move_all(job, [entry for entry in moving if not entry.damage], wanted, results, archived, done)
         if moving and (removed := remove_unwanted(job.catalog)):
             done.removed |= removed
             continue
@@ -86,13 +89,18 @@ def _repositories(by_id: dict[str, Entry], wanted: dict[str, Placement]) -> list
 
 
 def _move_all(
-    job: Job, entries: list[Entry], wanted: dict[str, Placement], results: list[Archived], done: Regrouped
+    job: Job,
+    entries: list[Entry],
+    wanted: dict[str, Placement],
+    results: list[Archived],
+    archived: set[str],
+    done: Regrouped,
 ) -> None:
     ids, catalog, hashes = {entry.id for entry in entries}, job.catalog, {}
     copies = [entry for entry in catalog.duplicates if entry.id in ids and not entry.damage]
     for count, entry in enumerate([*entries, *copies], 1):
         try:
-            moved = _move(job, entry, wanted[entry.id])
+            moved = _move(job, entry, wanted[entry.id], entry.id not in archived)
         except PermissionError as error:
             problem = Problem(str(error.filename), None, str(error.strerror), "Close it there, and build again.")
             done.problems.append(job.policy.censor(problem))
@@ -113,14 +121,14 @@ def _move_all(
                 follow_move(RawCopies(job.archive.raw, name).checkpoint, hashes)
 
 
-def _move(job: Job, entry: Entry, placement: Placement) -> Entry:
+def _move(job: Job, entry: Entry, placement: Placement, is_new: bool) -> Entry:
     staged = Staged(entry.id)
     moved = stage_move(job.archive.root, entry, placement, staged)
     if moved is None:
         staged = Staged(entry.id)
         updater = Updater(job.archive, job.policy, {entry.id: entry.paths}, staged)
         moved = updater.refile(entry.paths, placement)
-    staged.commit(job.archive.root)
+    staged.commit(job.archive.root, is_new)
     return moved
 
 

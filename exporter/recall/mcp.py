@@ -11,9 +11,9 @@ from mcp.types import CallToolResult, TextContent, Tool, ToolAnnotations
 from pydantic import Field
 
 from exporter import __version__
+from exporter.archive.filters import Filters
 from exporter.errors import ConvexportError
 from exporter.recall.replies import Replies
-from exporter.search import Filters
 
 _INSTRUCTIONS = """The user's archive of past conversations with coding agents, and those agents' memory files.
 Before a task, call recall. Search it when the user asks how or where something was solved before,

@@ -11,7 +11,7 @@ from exporter.errors import ConvexportError
 from exporter.model import GLOBAL_PROJECT, Memory, Note
 from exporter.recall.answers import project_at, recall
 from exporter.recall.pieces import BUDGET, Reader
-from exporter.search import search
+from exporter.search.finder import search
 from exporter.share.annotations import Addition, annotate, conversation_named, key_of
 from exporter.share.gate import Gate
 from exporter.share.links import link_to, repository_link

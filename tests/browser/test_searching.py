@@ -9,8 +9,9 @@ from urllib.parse import urlencode
 import pytest
 from playwright.sync_api import expect
 
+from exporter.archive.filters import Filters
 from exporter.commands.serve import make_server
-from exporter.search import Filters, search
+from exporter.search.finder import search
 from exporter.search.words import composed, terms, words
 from tests.browser.documents import RICH, page_of
 from tests.recall import history

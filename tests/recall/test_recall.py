@@ -8,7 +8,8 @@ import pytest
 from exporter.archive import reading
 from exporter.model import Memory
 from exporter.recall.replies import Replies
-from exporter.search import reader, search
+from exporter.search import reader
+from exporter.search.finder import search
 from tests.recall.history import CAUSE, ERROR, FILLER, HISTORY, UNKNOWN, on, routine
 from tests.site.support import Shelf, reply, user
 from tests.support import run

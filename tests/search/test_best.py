@@ -3,8 +3,9 @@
 import pytest
 
 import convexport
+from exporter.archive.filters import Filters
 from exporter.recall.replies import Replies
-from exporter.search import Filters, search
+from exporter.search.finder import search
 from exporter.search.matching import NOTHING_FITS
 from tests.search.questions import HISTORY, QUESTIONS, SLOW
 from tests.site.support import Shelf

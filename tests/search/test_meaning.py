@@ -5,8 +5,9 @@ import sys
 
 import pytest
 
+from exporter.archive.filters import Filters
 from exporter.recall.replies import Replies
-from exporter.search import Filters, search
+from exporter.search.finder import search
 from exporter.search.matching import NOTHING_FITS
 from tests.search.questions import ERROR, HISTORY, case
 from tests.site.support import Shelf, reply, used, user

@@ -7,7 +7,9 @@ import sys
 import pytest
 
 from exporter.archive import store
-from exporter.search import Filters, index, search
+from exporter.archive.filters import Filters
+from exporter.search import index
+from exporter.search.finder import search
 from exporter.search.packing import unpack
 from exporter.search.words import composed, located, words
 from tests import hostile

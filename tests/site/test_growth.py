@@ -10,8 +10,8 @@ from exporter.archive import reading, store
 from exporter.archive.catalog import Catalog
 from exporter.archive.notes import write_note
 from exporter.model import Image, Message, Note, Text, Thinking, ToolCall, ToolResult, Usage
-from exporter.search import search
 from exporter.search.contents import read_contents
+from exporter.search.finder import search
 from tests.homes import leaks
 from tests.site.support import PIXEL, Shelf, reply, talk, used, user
 from tests.support import run, tree

@@ -11,7 +11,8 @@ import pytest
 from exporter import files
 from exporter.errors import ConvexportError
 from exporter.model import Image, Message
-from exporter.search import index, search
+from exporter.search import index
+from exporter.search.finder import search
 from exporter.site.templates import Templates
 from tests.site.support import PIXEL, Shelf, broken_links, reply, talk, used, user
 from tests.support import tree
