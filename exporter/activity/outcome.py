@@ -75,7 +75,7 @@ def stems(text: str) -> set[str]:
 
 def _fit(exchange: Exchange, topic: set[str]) -> float:
     """From 0 to 1, which takes three of the topic's words."""
-    return min(len(topic & stems(" ".join(exchange.result))) / 3, 1)
+    return min(len(topic & stems(" ".join(exchange.result))) / 3, 1) if topic else 0
 
 
 def fitted(sentences: Iterable[str], room: int) -> list[str]:

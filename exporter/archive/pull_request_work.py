@@ -1,5 +1,6 @@
 """The conversations behind a pull request, and the part of each that concerns it."""
 
+import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -16,6 +17,7 @@ _ASKED, _DECIDED, _RESULTS, _COMMITS = 4, 8, 5, 20
 """How many of each a record lists."""
 _RESULT_ROOM = 200
 _WORTH_TELLING = 0.6
+_GO_AHEAD = re.compile(r"(?i)(?:(?:ok|okay|yes|yeah|then|now),? )*(?:let['’]?s|go ahead|do (?:it|that)|yes)\b")
 
 Team = list[Entry]
 """A conversation, followed by its sub-agents."""
@@ -125,9 +127,13 @@ def _from_the_topic_on(exchanges: list[Exchange], topic: str) -> list[Exchange]:
     enough = max(shared, default=0) / 2
     start = next((index for index, count in enumerate(shared) if count >= enough), 0)
     # A go-ahead rests on what was asked before it, and so does a prompt that came in before any result.
-    while start and not (exchanges[start].asked and exchanges[start - 1].result):
+    while start and (_is_go_ahead(exchanges[start]) or not exchanges[start - 1].result):
         start -= 1
     return exchanges[start:]
+
+
+def _is_go_ahead(exchange: Exchange) -> bool:
+    return not exchange.asked or bool(_GO_AHEAD.match(exchange.asked))
 
 
 def _start(team: Team) -> tuple[str, str]:

@@ -74,6 +74,15 @@ def test_the_record_of_a_pull_request_has_its_own_part_of_every_conversation_beh
     assert "keep it in memory" in page and "Make the expiry a setting" in page and "tax number" not in page
 
 
+def test_the_record_starts_with_the_request_that_a_go_ahead_rests_on(tmp_path):
+    before = [user("Rename the logo file"), reply("Renamed the logo to mark.svg.")]
+    before += [user("Look at ticket 70"), reply("The server hangs up after a minute.")]
+    fix = [user("let's make that fix"), *opening(12, "Retry uploads in smaller batches")]
+    Shelf(tmp_path, conversation("a", 2, *before, *fix, reply("Added a retry of uploads in smaller batches.")))
+    text = run("report", "--pr", "12", "--out", tmp_path).out
+    assert "Look at ticket 70" in text and "logo" not in text
+
+
 def test_a_number_that_two_repositories_have_or_none_is_said_so(tmp_path):
     other = conversation("zoo", 4, user("Feed them"), *opening(12, "Feed", SHOP.replace("shop", "zoo")), project="zoo")
     Shelf(tmp_path, two_pull_requests(), other)
