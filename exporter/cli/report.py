@@ -18,12 +18,12 @@ def run(args: argparse.Namespace) -> int:
     gate, filters = open_as(Gate, args), filters_of(args)
     if not (filters.since or filters.until or filters.on_facts):
         filters = filters._replace(since="7d")
-    settings, behind = gate.archive.settings, _pull_requests(gate, filters) if filters.pr else []
-    if filters.pr and not args.json and not args.detail:
-        return _print_records(gate, behind, str(filters.pr))
-    selected = {entry.id for entry in gate.select(filters._replace(pr=None))}
+    settings, selected = gate.archive.settings, {entry.id for entry in gate.select(filters._replace(pr=None))}
     if filters.pr:
-        selected &= {team[0].id for one in behind for team in one.teams}
+        behind = _pull_requests(gate, str(filters.pr), selected)
+        if not args.json and not args.detail:
+            return _print_records(gate, behind, str(filters.pr))
+        selected = {team[0].id for one in behind for team in one.teams}
     chosen = gate.with_sub_agents(selected)
     entries, span = [entry for entry in gate.entries if entry.id in chosen], filters.days(settings.timezone)
     days, gaps = journal(entries, settings.zone, span), statistics(entries, span).gaps
@@ -38,10 +38,9 @@ def run(args: argparse.Namespace) -> int:
     return 0
 
 
-def _pull_requests(gate: Gate, filters: Filters) -> list[Behind]:
-    """Those of this number or address, with the conversations that the other filters keep."""
-    kept, wanted = {entry.id for entry in gate.select(filters._replace(pr=None))}, Filters(pr=filters.pr)
-    every = pull_requests_of(gate.entries)
+def _pull_requests(gate: Gate, name: str, kept: set[str]) -> list[Behind]:
+    """Those of this number or address, with only the conversations whose ids are `kept`."""
+    wanted, every = Filters(pr=name), pull_requests_of(gate.entries)
     found = [one for one in every if wanted.keeps_facts({"pull_requests": [one.pull_request.url]})]
     for one in found:
         one.teams = [team for team in one.teams if team[0].id in kept]

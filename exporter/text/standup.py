@@ -72,7 +72,8 @@ def _lines(work: list[Work]) -> list[_Line]:
     for one in work:
         for commit in one.commits:
             branch = commit.branch or one.branch or ""
-            is_told = branch in in_pull_requests if commit.branch or not one.pull_requests else True
+            # A quiet commit names no branch, so it counts for the pull request that its conversation opened.
+            is_told = branch in in_pull_requests or bool(one.pull_requests and not commit.branch)
             if not is_told and commit.subject not in titles and not commit.subject.lower().startswith("merge "):
                 piece = one.id if branch in ("", *TRUNKS) else branch
                 commits[piece][commit.subject] = commit

@@ -70,8 +70,10 @@ class TalkUpdate:
 
     def _remove_strays(self, paths: list[str], entries: list[Entry], damaged: set[str]) -> None:
         """They are of a conversation that was renamed, excluded or forgotten, unless a name only looks like ours."""
-        root, forgotten = self._archive.root, self._archive.forgotten() if paths else set()
-        known = {id[:8]: id for id in (*(entry.id for entry in entries), *forgotten, *damaged)} if paths else {}
+        if not paths:
+            return
+        root, forgotten = self._archive.root, self._archive.forgotten()
+        known = {id[:8]: id for id in (*(entry.id for entry in entries), *forgotten, *damaged)}
         for path in paths:
             data = (root / path).read_bytes()
             id = id_in(data) or known.get((short_id_in(path) or "")[:8])

@@ -39,7 +39,6 @@ _POINTS_BACK = re.compile(
     r"(?i)\b(?:do|fix|add|apply|implement|address|make|try|change|update|remove|go with)"
     r" (?:it|that|this|them|those|these|both|all|so|option|#?\d|the (?:first|second|third|last|plan|changes?|fix)\b)"
 )
-_OFFER = re.compile(r"(?i)\?\Z|\A(?:if you(?:'d)? (?:want|like|prefer)|want me|would you|should i|shall i|i can)\b")
 _INQUIRY = re.compile(r"(?i)(?:(?:btw|by the way|also|and),? )?(?:what|when|where|who|which|how)\b.*\?")
 _LOOKS = re.compile(r"(?i)(?:now,? )?let me (?:\w+ )?(?:check|look|see|read|verify|run|search|find)\b")
 _CAUSE = re.compile(
@@ -127,7 +126,7 @@ def _offer(said: Said) -> str:
     if said.kind == "question":
         return one_line(" ".join(asked.text for asked in said.asked))
     closing = _prose(said.text.rstrip().rpartition("\n\n")[2])
-    return next((_closed(one) for one in closing if _OFFER.search(one.replace("’", "'"))), "")
+    return next((_closed(one) for one in closing if phrases.OFFER.search(one.replace("’", "'"))), "")
 
 
 def _opens_work(said: Said) -> bool:
@@ -225,7 +224,7 @@ def _passage(markdown: str, topic: set[str]) -> tuple[float, str]:
 def _explains(sentence: str) -> bool:
     """An announcement such as "I'll round once" counts only if it gives a cause."""
     plain = sentence.replace("’", "'")
-    if len(plain.split()) < 4 or len(plain) > _ROOM * 1.5 or _OFFER.search(plain) or _LOOKS.match(plain):
+    if len(plain.split()) < 4 or len(plain) > _ROOM * 1.5 or phrases.OFFER.search(plain) or _LOOKS.match(plain):
         return False
     is_empty = phrases.NO_RESULT.match(plain) or phrases.CHORE.match(plain) or phrases.POINTS_ON.search(plain)
     return not phrases.UNFINISHED.search(plain) and (not is_empty or bool(_CAUSE.search(plain)))
